@@ -1,0 +1,33 @@
+# frozen_string_literal: true
+
+# Six threads fill orders. Each order waits for a query for longer than it takes to render, so the
+# query looks like the thing to fix. Is it?
+#
+#   gvl_coz run -- ruby examples/orders.rb [SECONDS]
+require "gvl_coz"
+
+def query
+  sleep rand(0.004..0.008)
+end
+
+def render
+  Array.new(6000) { |line| "#{line}: #{line * 7}" }.join("\n")
+end
+
+seconds = Float(ARGV.fetch(0, 20))
+puts "Filling orders for #{seconds.round} seconds..."
+closed = false
+workers = Array.new(6) do |number|
+  Thread.new do
+    Thread.current.name = "worker #{number + 1}"
+    until closed
+      GvlCoz.latency(:order) do
+        GvlCoz.region(:query) { query }
+        GvlCoz.region(:render) { render }
+      end
+    end
+  end
+end
+sleep seconds
+closed = true
+workers.each(&:join)

@@ -1,0 +1,108 @@
+#include "bindings/bindings.h"
+#include "vm/hook.h"
+#include "vm/timers.h"
+
+static VALUE times_to_array(const thread_times *times) {
+    return rb_ary_new_from_args(6, LL2NUM(times->held), LL2NUM(times->waited),
+                                LL2NUM(times->blocked), LL2NUM(times->gc), LL2NUM(times->releases),
+                                LL2NUM(times->preemptions));
+}
+
+static VALUE thread_to_array(const thread_reading *thread) {
+    return rb_ary_new_from_args(
+        5, ULL2NUM(thread->id), thread->named ? name_to_string(&thread->name) : Qnil,
+        thread->is_main ? Qtrue : Qfalse, thread->finished ? Qfalse : Qtrue,
+        times_to_array(&thread->times));
+}
+
+static VALUE histogram_to_array(const histogram *lengths) {
+    VALUE counts = rb_ary_new_capa(HISTOGRAM_BUCKETS);
+    for (int i = 0; i < HISTOGRAM_BUCKETS; i++) rb_ary_push(counts, ULL2NUM(lengths->counts[i]));
+    return counts;
+}
+
+static VALUE native_start(VALUE self) {
+    return timers_held(HOLD_START) ? Qnil : status_to_problem(timers_hold(HOLD_START));
+}
+
+static VALUE native_stop(VALUE self) {
+    if (timers_held(HOLD_START)) timers_release(HOLD_START);
+    return Qnil;
+}
+
+static VALUE native_started_p(VALUE self) { return timers_held(HOLD_START) ? Qtrue : Qfalse; }
+
+static VALUE native_hook_installed_p(VALUE self) { return hook_installed() ? Qtrue : Qfalse; }
+
+static VALUE native_epoch(VALUE self) { return ULL2NUM(timers_epoch()); }
+
+static VALUE native_fault(VALUE self) { return faulted() ? rb_str_new_cstr(fault_cause) : Qnil; }
+
+static VALUE native_read_thread(VALUE self, VALUE thread) {
+    thread_reading reading;
+    return timers_read_thread(thread, &reading) ? thread_to_array(&reading) : Qnil;
+}
+
+static VALUE process_to_array(VALUE data) {
+    const process_reading *reading = (const process_reading *)data;
+    VALUE threads = rb_ary_new_capa((long)reading->count);
+    for (size_t i = 0; i < reading->count; i++) {
+        rb_ary_push(threads, thread_to_array(&reading->threads[i]));
+    }
+    return rb_ary_new_from_args(5, threads, times_to_array(&reading->totals),
+                                SIZET2NUM(reading->waiting), histogram_to_array(&reading->waits),
+                                histogram_to_array(&reading->holds));
+}
+
+static VALUE free_threads(VALUE data) {
+    free(((process_reading *)data)->threads);
+    return Qnil;
+}
+
+static VALUE native_read_process(VALUE self, VALUE finished_wanted) {
+    process_reading reading;
+    if (!timers_read_process(NUM2SIZET(finished_wanted), &reading)) return Qnil;
+    return rb_ensure(process_to_array, (VALUE)&reading, free_threads, (VALUE)&reading);
+}
+
+static VALUE measure_block(VALUE epoch) {
+    thread_times before;
+    thread_times after;
+    bool known = timers_read_current(&before);
+    VALUE value = rb_yield_values(0);
+    known = known && timers_epoch() == NUM2ULL(epoch) && timers_read_current(&after);
+    return known ? rb_ary_new_from_args(3, value, times_to_array(&before), times_to_array(&after))
+                 : rb_ary_new_from_args(1, value);
+}
+
+static VALUE end_measure(VALUE epoch) {
+    /* The epoch can only have changed by a fork, which dropped the hold. */
+    if (timers_epoch() == NUM2ULL(epoch)) timers_release(HOLD_MEASURE);
+    return Qnil;
+}
+
+/* In C, so that no asynchronous exception can come between the hold and its ensure. */
+static VALUE native_measure(VALUE self) {
+    if (!in_main_ractor() || timers_hold(HOLD_MEASURE) != GVL_COZ_OK) {
+        return rb_ary_new_from_args(1, rb_yield_values(0));
+    }
+    VALUE epoch = ULL2NUM(timers_epoch());
+    return rb_ensure(measure_block, epoch, end_measure, epoch);
+}
+
+void define_timer_methods(VALUE native) {
+    rb_define_const(native, "HISTOGRAM_FIRST_EXPONENT", INT2FIX(HISTOGRAM_FIRST_EXPONENT));
+    rb_define_const(native, "FINISHED_THREADS_KEPT", INT2FIX(FINISHED_THREADS_KEPT));
+    rb_define_singleton_method(native, "start", native_start, 0);
+    rb_define_singleton_method(native, "stop", native_stop, 0);
+    rb_define_singleton_method(native, "started?", native_started_p, 0);
+    rb_define_singleton_method(native, "hook_installed?", native_hook_installed_p, 0);
+    rb_define_singleton_method(native, "epoch", native_epoch, 0);
+    rb_define_singleton_method(native, "fault", native_fault, 0);
+    rb_define_singleton_method(native, "read_thread", native_read_thread, 1);
+    rb_define_singleton_method(native, "read_process", native_read_process, 1);
+
+    rb_ext_ractor_safe(true);
+    rb_define_singleton_method(native, "measure", native_measure, 0);
+    rb_ext_ractor_safe(false);
+}

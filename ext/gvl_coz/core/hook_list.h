@@ -1,0 +1,44 @@
+/* The subscribers to GVL events, behind a readers-writer lock. */
+#ifndef GVL_COZ_HOOK_LIST_H
+#define GVL_COZ_HOOK_LIST_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "include/gvl_coz.h"
+
+typedef struct {
+    gvl_coz_subscription id;
+    uint32_t events;
+    gvl_coz_callback callback;
+    void *data;
+} subscriber;
+
+typedef struct {
+    pthread_rwlock_t lock;
+    _Atomic uint32_t wanted_events;
+    size_t count;
+    gvl_coz_subscription last_id;
+    subscriber subscribers[GVL_COZ_MAX_SUBSCRIBERS];
+} hook_list;
+
+#define HOOK_LIST_INITIALIZER                                                                      \
+    { .lock = PTHREAD_RWLOCK_INITIALIZER }
+
+gvl_coz_status hook_list_add(hook_list *list, uint32_t events, gvl_coz_callback callback,
+                             void *data, gvl_coz_subscription *id);
+gvl_coz_status hook_list_remove(hook_list *list, gvl_coz_subscription id);
+gvl_coz_status hook_list_dispatch(hook_list *list, const gvl_coz_event *event);
+bool hook_list_in_callback(void);
+
+/* In a forked child, where the lock may still count readers that no longer exist. */
+gvl_coz_status hook_list_reset_lock(hook_list *list);
+
+/* Lets a dispatcher skip the lock for an event that nobody wants. */
+static inline bool hook_list_wants(hook_list *list, uint32_t events) {
+    return (atomic_load_explicit(&list->wanted_events, memory_order_relaxed) & events) != 0;
+}
+
+#endif

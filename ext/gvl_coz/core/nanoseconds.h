@@ -1,0 +1,15 @@
+/* Every time in the C code is an int64_t of nanoseconds. */
+#ifndef GVL_COZ_NANOSECONDS_H
+#define GVL_COZ_NANOSECONDS_H
+
+#include <stdint.h>
+
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+#define NEVER INT64_MAX
+
+static inline int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t earlier(int64_t a, int64_t b) { return a < b ? a : b; }
+
+#endif

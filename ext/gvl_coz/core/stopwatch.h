@@ -1,0 +1,61 @@
+/* One thread's time, each nanosecond counted once: as held, waited or blocked. */
+#ifndef GVL_COZ_STOPWATCH_H
+#define GVL_COZ_STOPWATCH_H
+
+#include <stdbool.h>
+
+#include "core/thread_state.h"
+
+typedef struct {
+    int64_t held, waited, blocked, gc;
+    int64_t releases, preemptions;
+} thread_times;
+
+typedef struct {
+    thread_times times;
+    int64_t counted_to;
+} stopwatch;
+
+static inline int64_t stopwatch_lap(stopwatch *watch, int64_t time) {
+    int64_t lap = later(time - watch->counted_to, 0);
+    watch->counted_to += lap;
+    return lap;
+}
+
+static inline void stopwatch_acquired(stopwatch *watch, int64_t wanted_at, int64_t now,
+                                      bool preempted) {
+    if (preempted) {
+        watch->times.preemptions++;
+    } else {
+        watch->times.blocked += stopwatch_lap(watch, wanted_at);
+    }
+    watch->times.waited += stopwatch_lap(watch, now);
+}
+
+static inline void stopwatch_released(stopwatch *watch, int64_t now) {
+    watch->times.held += stopwatch_lap(watch, now);
+    watch->times.releases++;
+}
+
+/* Counts the phase in progress up to now, so that no later reading can be smaller. */
+static inline void stopwatch_catch_up(stopwatch *watch, thread_phase phase, int64_t since,
+                                      int64_t now) {
+    if (phase == PHASE_HOLDING) {
+        watch->times.held += stopwatch_lap(watch, now);
+    } else if (phase == PHASE_WAITING) {
+        stopwatch_acquired(watch, earlier(since, now), now, false);
+    } else {
+        watch->times.blocked += stopwatch_lap(watch, now);
+    }
+}
+
+static inline void thread_times_add(thread_times *sum, const thread_times *times) {
+    sum->held += times->held;
+    sum->waited += times->waited;
+    sum->blocked += times->blocked;
+    sum->gc += times->gc;
+    sum->releases += times->releases;
+    sum->preemptions += times->preemptions;
+}
+
+#endif

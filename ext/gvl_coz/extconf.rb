@@ -1,0 +1,22 @@
+# frozen_string_literal: true
+
+require_relative "../../lib/gvl_coz/platform"
+
+unless GvlCoz.const_get(:Platform).suitable?
+  # The gem still installs, so that one Gemfile serves every Ruby.
+  File.write("Makefile", "all install clean:\n\t@:\n")
+  return
+end
+
+require "mkmf"
+
+layers = %w[core vm bindings]
+$srcs = Dir.glob(["*.c", *layers.map { |layer| "#{layer}/*.c" }], base: __dir__).map { |path| File.basename(path) }
+$VPATH.concat(layers.map { |layer| "$(srcdir)/#{layer}" })
+$headers = Dir.glob("*/*.h", base: __dir__).map { |path| "$(srcdir)/#{path}" }
+
+have_func("pthread_condattr_setclock", "pthread.h")
+append_cflags(%w[-std=gnu11 -fvisibility=hidden -Wall -Wno-unused-parameter -Wextra])
+append_cflags("-Werror") if ENV["GVL_COZ_STRICT_BUILD"]
+
+create_makefile("gvl_coz/gvl_coz")

@@ -1,0 +1,28 @@
+/* Loads the extension. It installs nothing but a fork handler until something is started. */
+#include "bindings/bindings.h"
+#include "vm/clock.h"
+#include "vm/experiment.h"
+#include "vm/hook.h"
+#include "vm/identity.h"
+#include "vm/timers.h"
+
+/* Through pthread_atfork, because Process.daemon bypasses Process._fork. Locks come first. */
+static void start_clean_in_child(void) {
+    clock_after_fork();
+    registry_after_fork();
+    hook_after_fork();
+    experiment_after_fork();
+    timers_after_fork();
+}
+
+RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
+    registry_init();
+    hook_init();
+    identity_init();
+    if (pthread_atfork(NULL, NULL, start_clean_in_child) != 0) fault("out of memory");
+
+    VALUE native = rb_define_module_under(rb_define_module("GvlCoz"), "Native");
+    define_timer_methods(native);
+    define_mark_methods(native);
+    define_experiment_methods(native);
+}

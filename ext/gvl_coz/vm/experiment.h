@@ -1,0 +1,59 @@
+/*
+ * The subscriber that keeps the virtual clock while a profile runs.
+ *
+ * A profile is a run of experiments. Each begins with a switch, and counts marks during a window.
+ * The functions need the main Ractor's GVL.
+ */
+#ifndef GVL_COZ_EXPERIMENT_H
+#define GVL_COZ_EXPERIMENT_H
+
+#include "vm/registry.h"
+
+typedef struct {
+    const short_name *region; /* the target, or NULL */
+    double speedup;
+    bool placebo;
+    bool pays; /* false: trigger no job, to show what the machinery itself costs */
+    int64_t time_limit;
+} experiment_plan;
+
+typedef struct {
+    int64_t real, elapsed; /* its length, in real and in virtual time */
+    int64_t work;          /* thread-time of the threads that made marks, idle time apart */
+    int64_t held;          /* the GVL's time in use... */
+    int64_t preempted;     /* ...and the part of it in holds that ended by preemption */
+    int64_t wakeups;       /* how often one working thread ended another's wait */
+    bool capped;
+} window_totals;
+
+typedef struct {
+    pthread_mutex_t lock; /* never held around a call into Ruby */
+    bool profiling;
+    uint64_t profile_number, number;
+    virtual_clock clock;
+    tally *counts;
+    int target;
+    bool pays;
+    int64_t deadline; /* no delay outlasts it, whatever becomes of the controller */
+    bool saw_fiber_scheduler;
+    int64_t opened_at, opened_at_virtual;
+    window_totals window;
+} experiment_state;
+
+extern experiment_state experiment;
+
+gvl_coz_status experiment_begin_profile(void);
+void experiment_end_profile(void);
+
+/* The calling thread runs the experiments: it is never delayed, and its time does not count. */
+void experiment_exempt_current_thread(void);
+
+void experiment_switch(const experiment_plan *plan);
+void experiment_open_window(void);
+
+/* Also brings the tally up to date, which stays so until the caller gives up the GVL. */
+window_totals experiment_read_window(void);
+
+void experiment_after_fork(void);
+
+#endif

@@ -1,0 +1,27 @@
+/* What happens when gvl_coz itself fails: it stops measuring for good, and warns once. */
+#ifndef GVL_COZ_FAULT_H
+#define GVL_COZ_FAULT_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+extern const char *_Atomic fault_cause;
+
+/* Any context. `cause` must be a literal. */
+void fault(const char *cause);
+
+static inline bool faulted(void) {
+    return atomic_load_explicit(&fault_cause, memory_order_relaxed) != NULL;
+}
+
+/* Takes a pthread function's result. */
+static inline bool succeeded(int error) {
+    if (error) fault("a lock failed");
+    return !error;
+}
+
+static inline bool take(pthread_mutex_t *mutex) { return succeeded(pthread_mutex_lock(mutex)); }
+static inline void give(pthread_mutex_t *mutex) { succeeded(pthread_mutex_unlock(mutex)); }
+
+#endif

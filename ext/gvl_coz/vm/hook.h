@@ -1,0 +1,33 @@
+/* The one VM hook: it feeds each thread's state machine, whose events go to the hook list. */
+#ifndef GVL_COZ_HOOK_H
+#define GVL_COZ_HOOK_H
+
+#include "vm/registry.h"
+
+/* What gvl_coz's own subscribers find behind the public event. */
+typedef struct {
+    gvl_coz_event event;
+    thread_record *record;
+} hook_event;
+
+static inline thread_record *event_record(const gvl_coz_event *event) {
+    return ((const hook_event *)event)->record;
+}
+
+/* With the GVL, in any Ractor. */
+bool in_main_ractor(void);
+
+/* With the main Ractor's GVL. */
+gvl_coz_status hook_subscribe(uint32_t events, gvl_coz_callback callback, void *data,
+                              gvl_coz_subscription *subscription);
+gvl_coz_status hook_unsubscribe(gvl_coz_subscription subscription);
+bool hook_installed(void);
+
+/* With the main Ractor's GVL. NULL while nobody subscribes, and after a fault. */
+thread_record *hook_current_thread(void);
+thread_record *hook_adopt(VALUE live_thread, bool runnable);
+
+void hook_init(void);
+void hook_after_fork(void);
+
+#endif

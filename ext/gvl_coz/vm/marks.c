@@ -1,0 +1,108 @@
+#include "vm/marks.h"
+
+#include <ruby.h>
+#include <ruby/fiber/scheduler.h>
+
+#include "vm/clock.h"
+#include "vm/delays.h"
+#include "vm/experiment.h"
+#include "vm/hook.h"
+
+/* Unless it returns NULL, the caller has the experiment's lock, and marked_at is now. */
+static participant *begin_mark(void) {
+    if (!experiment.profiling || !in_main_ractor()) return NULL;
+
+    delays_pay();
+    thread_record *record = experiment.profiling ? hook_current_thread() : NULL;
+    if (!record || !record->part.joined) return NULL;
+
+    bool scheduled = !NIL_P(rb_fiber_scheduler_get());
+    if (!take(&experiment.lock)) return NULL;
+    experiment.saw_fiber_scheduler |= scheduled;
+    record->part.marked_at = clock_now();
+    return &record->part;
+}
+
+static void end_mark(void) { give(&experiment.lock); }
+
+static int64_t virtual_time(const participant *part) {
+    return virtual_clock_read(&experiment.clock, &part->clock, part->marked_at);
+}
+
+void marks_progress(const short_name *point) {
+    if (!begin_mark()) return;
+    tally_visit(experiment.counts, point);
+    end_mark();
+}
+
+unit_stamp marks_begin_unit(void) {
+    const participant *part = begin_mark();
+    if (!part) return (unit_stamp){0};
+
+    unit_stamp stamp = {experiment.number, virtual_time(part)};
+    end_mark();
+    return stamp;
+}
+
+void marks_finish_unit(unit_stamp began, const short_name *point, const short_name *label) {
+    const participant *part = begin_mark();
+    if (!part) return;
+
+    bool whole = began.experiment_number == experiment.number;
+    tally_unit(experiment.counts, point, label,
+               whole ? later(virtual_time(part) - began.time, 0) : STRADDLED);
+    end_mark();
+}
+
+static void follow_target(participant *part) {
+    bool in_target = open_regions_include(&part->regions, experiment.target);
+    if (in_target == part->clock.in_target) return;
+
+    virtual_clock_set_in_target(&experiment.clock, &part->clock, in_target, part->marked_at);
+    if (!in_target) delays_wake_next(part->marked_at);
+}
+
+mark_token marks_enter_region(const short_name *name) {
+    participant *part = begin_mark();
+    if (!part) return (mark_token){0};
+
+    int region = tally_enter(experiment.counts, &part->regions, name, part->marked_at);
+    follow_target(part);
+    end_mark();
+    return (mark_token){experiment.profile_number, region};
+}
+
+void marks_leave_region(mark_token token) {
+    participant *part = begin_mark();
+    if (!part) return;
+
+    if (token.profile_number == experiment.profile_number) {
+        tally_leave(experiment.counts, &part->regions, token.region, part->marked_at);
+        follow_target(part);
+    }
+    end_mark();
+}
+
+static void change_idle_depth(participant *part, int change) {
+    part->idle_depth += change;
+    bool idle = part->idle_depth > 0;
+    occupancy_change(&part->work, (int)part->clock.idle - (int)idle, part->marked_at);
+    part->clock.idle = idle;
+}
+
+mark_token marks_enter_idle(void) {
+    participant *part = begin_mark();
+    if (!part) return (mark_token){0};
+
+    change_idle_depth(part, 1);
+    end_mark();
+    return (mark_token){experiment.profile_number, NO_NAME};
+}
+
+void marks_leave_idle(mark_token token) {
+    participant *part = begin_mark();
+    if (!part) return;
+
+    if (token.profile_number == experiment.profile_number) change_idle_depth(part, -1);
+    end_mark();
+}

@@ -1,0 +1,22 @@
+/* What a profile keeps for each thread. Guarded by the experiment's lock. */
+#ifndef GVL_COZ_PARTICIPANT_H
+#define GVL_COZ_PARTICIPANT_H
+
+#include "core/tally.h"
+#include "core/virtual_clock.h"
+
+struct sleeper;
+
+typedef struct {
+    virtual_thread clock; /* first, so that the clock's list is also the list of participants */
+    bool joined;
+    bool exempt;             /* runs the experiments, so is never delayed */
+    struct sleeper *sleeper; /* set while it sleeps in a delay */
+    int64_t marked_at;       /* the real time of its last mark, or 0 */
+    int64_t last_hold;
+    int idle_depth;
+    occupancy work; /* its time outside GvlCoz.idle */
+    open_regions regions;
+} participant;
+
+#endif

@@ -1,0 +1,190 @@
+#include "vm/timers.h"
+
+#include "vm/clock.h"
+#include "vm/hook.h"
+#include "vm/identity.h"
+
+#define TIMED_EVENTS (GVL_COZ_ALL_EVENTS & ~GVL_COZ_ACQUIRE_ENTER)
+#define GC_EVENTS (RUBY_INTERNAL_EVENT_GC_ENTER | RUBY_INTERNAL_EVENT_GC_EXIT)
+
+static size_t holds[HOLD_KINDS];
+static gvl_coz_subscription subscription;
+static bool tracing;
+static uint64_t epoch;
+static int64_t started_at;
+
+/* Written only by the GVL's holder, so they need no atomics. */
+static histogram wait_lengths, hold_lengths;
+static int64_t gc_entered_at;
+
+/* Under the registry's lock. */
+static thread_times finished_totals;
+
+static void catch_up(thread_record *record, int64_t now) {
+    if (record->finished) return;
+
+    thread_phase phase = thread_state_phase(&record->state);
+    stopwatch_catch_up(&record->watch, phase, thread_state_since(&record->state), now);
+}
+
+/* Hook context. A wait is counted when it ends, so acquire-enter costs nothing here. */
+static void on_event(const gvl_coz_event *event, void *unused) {
+    thread_record *record = event_record(event);
+    if (event->type == GVL_COZ_RELEASE) {
+        stopwatch_released(&record->watch, event->time_ns);
+        histogram_add(&hold_lengths, event->time_ns - event->since_ns);
+    } else if (event->type == GVL_COZ_ACQUIRE_EXIT) {
+        stopwatch_acquired(&record->watch, event->since_ns, event->time_ns,
+                           event->flags & GVL_COZ_FLAG_PREEMPTED);
+        histogram_add(&wait_lengths, event->time_ns - event->since_ns);
+    } else if (event->type == GVL_COZ_THREAD_START) {
+        record->watch.counted_to = later(event->time_ns, started_at);
+    } else if (record->ractor == RACTOR_MAIN) {
+        catch_up(record, event->time_ns);
+        thread_times_add(&finished_totals, &record->watch.times);
+    }
+}
+
+/* Inside the GC: nothing here may allocate from Ruby. */
+static void on_gc(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE klass) {
+    thread_record *record = subscription && in_main_ractor() ? hook_current_thread() : NULL;
+    if (!record) return;
+
+    if (event == RUBY_INTERNAL_EVENT_GC_ENTER) {
+        gc_entered_at = clock_now();
+    } else if (gc_entered_at) {
+        record->watch.times.gc += later(clock_now() - gc_entered_at, 0);
+        gc_entered_at = 0;
+    }
+}
+
+static void on_thread_end(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE klass) {
+    if (subscription && in_main_ractor()) identity_thread_ending();
+}
+
+static void trace(bool wanted) {
+    if (wanted == tracing) return;
+
+    tracing = wanted;
+    if (wanted) {
+        rb_add_event_hook(on_gc, GC_EVENTS, Qnil);
+        rb_add_event_hook(on_thread_end, RUBY_EVENT_THREAD_END, Qnil);
+    } else {
+        rb_remove_event_hook(on_gc);
+        rb_remove_event_hook(on_thread_end);
+    }
+}
+
+static void restart_watches(const record_list *list) {
+    for (thread_record *each = list->first; each; each = each->next) {
+        each->watch = (stopwatch){.counted_to = started_at};
+    }
+}
+
+static void restart_counts(void) {
+    if (!take(&registry.lock)) return;
+
+    epoch++;
+    started_at = clock_now();
+    gc_entered_at = 0;
+    wait_lengths = hold_lengths = (histogram){0};
+    finished_totals = (thread_times){0};
+    restart_watches(&registry.live);
+    restart_watches(&registry.finished);
+    give(&registry.lock);
+}
+
+gvl_coz_status timers_hold(timers_hold_kind kind) {
+    if (!subscription) {
+        gvl_coz_status status = hook_subscribe(TIMED_EVENTS, on_event, NULL, &subscription);
+        if (status != GVL_COZ_OK) return status;
+        restart_counts();
+        trace(true);
+    }
+    holds[kind]++;
+    return GVL_COZ_OK;
+}
+
+static void unsubscribe_unless_held(void) {
+    if (!subscription || holds[HOLD_START] || holds[HOLD_MEASURE] || holds[HOLD_PROFILE]) return;
+
+    hook_unsubscribe(subscription);
+    subscription = 0;
+}
+
+void timers_release(timers_hold_kind kind) {
+    holds[kind]--;
+    unsubscribe_unless_held();
+    trace(subscription != 0);
+}
+
+bool timers_held(timers_hold_kind kind) { return holds[kind] > 0; }
+
+uint64_t timers_epoch(void) { return epoch; }
+
+bool timers_read_current(thread_times *times) {
+    thread_record *record = subscription ? hook_current_thread() : NULL;
+    if (!record) return false;
+
+    catch_up(record, clock_now());
+    *times = record->watch.times;
+    return true;
+}
+
+static thread_reading read_record(thread_record *record, int64_t now) {
+    catch_up(record, now);
+    return (thread_reading){record->id,    record->finished,    record->is_main,
+                            record->named, record->watch.times, record->name};
+}
+
+static bool lock_for_reading(void) {
+    return subscription && hook_current_thread() && take(&registry.lock);
+}
+
+bool timers_read_thread(VALUE thread, thread_reading *reading) {
+    uint64_t id = identity_of(thread);
+    if (!lock_for_reading()) return false;
+
+    thread_record *record = registry_find(thread);
+    if (!record) {
+        record = registry.finished.last;
+        while (record && record->id != id) record = record->previous;
+    }
+    bool known = record && record->ractor == RACTOR_MAIN;
+    if (known) *reading = read_record(record, clock_now());
+    give(&registry.lock);
+    return known;
+}
+
+static void read_threads(size_t finished_wanted, process_reading *reading) {
+    int64_t now = clock_now();
+    for (thread_record *each = registry.live.first; each; each = each->next) {
+        if (each->ractor != RACTOR_MAIN) continue;
+        reading->threads[reading->count++] = read_record(each, now);
+        reading->waiting += thread_state_phase(&each->state) == PHASE_WAITING;
+        thread_times_add(&reading->totals, &each->watch.times);
+    }
+    thread_record *each = registry.finished.last;
+    for (; each && finished_wanted; each = each->previous, finished_wanted--) {
+        reading->threads[reading->count++] = read_record(each, now);
+    }
+}
+
+bool timers_read_process(size_t finished_wanted, process_reading *reading) {
+    identity_refresh_all();
+    if (!lock_for_reading()) return false;
+
+    *reading = (process_reading){finished_totals, wait_lengths, hold_lengths, 0, 0, NULL};
+    reading->threads =
+        malloc((registry.live.count + registry.finished.count) * sizeof(thread_reading));
+    if (reading->threads) read_threads(finished_wanted, reading);
+    give(&registry.lock);
+    return reading->threads != NULL;
+}
+
+/* The VM is not ready for calls here, so the tracepoints stay, idle, until the next release. */
+void timers_after_fork(void) {
+    holds[HOLD_MEASURE] = holds[HOLD_PROFILE] = 0;
+    unsubscribe_unless_held();
+    restart_counts();
+}

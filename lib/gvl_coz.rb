@@ -1,0 +1,20 @@
+# frozen_string_literal: true
+
+require_relative "gvl_coz/version"
+require_relative "gvl_coz/errors"
+require_relative "gvl_coz/platform"
+require_relative "gvl_coz/extension"
+require_relative "gvl_coz/marks"
+require_relative "gvl_coz/timers"
+require_relative "gvl_coz/profiling"
+
+# Times every thread's use of the Global VM Lock, and predicts what making a part faster would gain.
+# Loading it installs no hook, thread or signal handler.
+module GvlCoz
+  autoload :Profile, File.expand_path("gvl_coz/profile", __dir__)
+
+  # The folder that holds gvl_coz.h, for another extension's extconf.rb.
+  def self.include_dir
+    File.expand_path("../ext/gvl_coz/include", __dir__)
+  end
+end

@@ -1,0 +1,56 @@
+# frozen_string_literal: true
+
+require_relative "latency_sample"
+require_relative "ratio"
+
+module GvlCoz
+  module Analysis
+    # One arm against its baselines, at one point. Each answer is nil where there is too little to go on.
+    class Comparison
+      ENOUGH_ROUNDS = 3
+      ENOUGH_VISITS = 10
+
+      def initialize(pairs, point, label = nil)
+        @sides = pairs.empty? ? [[], []] : pairs.transpose
+        @point = point
+        @label = label
+      end
+
+      def rounds = @sides.fetch(0).size
+      def enough_rounds? = rounds >= ENOUGH_ROUNDS
+      def enough_visits? = rates.all? { |rate| rate.numerator >= ENOUGH_VISITS }
+
+      def throughput
+        return unless enough_rounds? && enough_visits?
+
+        # A window's edges cut a count anywhere between two visits, however steady the rounds look.
+        rounding = Math.sqrt(rates.sum(0.0) { |rate| rounds / 6.0 / (rate.numerator**2) })
+        Ratio.compare(rates.fetch(0), rates.fetch(1))&.widen(rounding)
+      end
+
+      def latency(metric)
+        return unless enough_rounds? && samples.all? { |sample| sample.enough_for?(metric) && sample.whole_for?(metric) }
+
+        LatencySample.compare(samples.fetch(0), samples.fetch(1), metric)
+      end
+
+      def units_too_long?
+        enough_rounds? && enough_visits? && !samples.all? { |sample| sample.whole_for?(:p95) }
+      end
+
+      private
+
+      def rates
+        @rates ||= @sides.map do |side|
+          Ratio.new(side.map { |windows| [windows.sum { |each| each.visits(@point) }, windows.sum(&:elapsed)] })
+        end
+      end
+
+      def samples
+        @samples ||= @sides.map do |side|
+          LatencySample.new(side.map { |windows| windows.filter_map { |each| each.latencies(@point, @label) } })
+        end
+      end
+    end
+  end
+end

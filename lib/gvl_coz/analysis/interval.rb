@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Analysis
+    # A ratio with its 95% interval, kept as logarithms: the centre, and the reach on each side.
+    class Interval
+      NORMAL_QUANTILE = 1.959964
+      SMALL_STUDENT_QUANTILES = [12.706, 4.303, 3.182, 2.776, 2.571].freeze
+
+      # Student's t at 97.5%: from a table, then by its expansion around the normal quantile.
+      def self.student(degrees)
+        SMALL_STUDENT_QUANTILES.fetch(degrees - 1) do
+          NORMAL_QUANTILE + (2.3723 / degrees) + (2.8226 / (degrees**2)) + (2.556 / (degrees**3))
+        end
+      end
+
+      # The 95% reach of a total, from what each independent round contributed to its error.
+      def self.reach(residuals)
+        rounds = residuals.size
+        student(rounds - 1) * Math.sqrt(residuals.sum(0.0) { |each| each * each } * rounds / (rounds - 1))
+      end
+
+      def initialize(centre, below, above = below)
+        @centre = centre
+        @below = below
+        @above = above
+      end
+
+      def change = Math.exp(@centre) - 1
+      def low = Math.exp(@centre - @below) - 1
+      def high = Math.exp([@centre + @above, 20.0].min) - 1
+
+      # How far the interval is from including "no change".
+      def clearance = [low, -high, 0.0].max
+
+      # Adds an independent source of error.
+      def widen(reach)
+        Interval.new(@centre, Math.hypot(@below, reach), Math.hypot(@above, reach))
+      end
+    end
+  end
+end

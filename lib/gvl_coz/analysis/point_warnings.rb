@@ -1,0 +1,99 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Analysis
+    # The warnings about one point. Each point is judged alone.
+    class PointWarnings
+      WANTED_ROUNDS = 8
+
+      def initialize(dataset, predictor, point, speedup)
+        @dataset = dataset
+        @point = point
+        @check = predictor.check(point)
+        targets = dataset.targets & dataset.entered_targets
+        @comparisons = targets.map { |target| predictor.comparison(target, speedup, point) }
+        @estimates = targets.map { |target| predictor.predict(target, speedup, point).throughput }
+      end
+
+      def to_a
+        return [] if @comparisons.empty?
+
+        reason = arrival_limited || too_few_visits || too_short || unchecked
+        reason ? [reason] : [imprecise, units_too_long, bias, machinery].compact
+      end
+
+      private
+
+      def arrival_limited
+        return unless @check.arrival_limited?
+
+        ["arrival_limited", "Work at #{@point} arrives at its own pace, so no speedup can raise its throughput, and " \
+                            "experiments would misjudge its latency. Profile it under a load that waits for each " \
+                            "answer, or with a backlog of jobs. If the load was only ramping up, use a warm-up."]
+      end
+
+      def too_few_visits
+        visits = @dataset.visits.fetch(@point)
+        wanted = Comparison::ENOUGH_VISITS * WANTED_ROUNDS * (@comparisons.size + 2)
+        starved = @comparisons.any? { |each| each.enough_rounds? && !each.enough_visits? }
+        return unless starved || (visits < Comparison::ENOUGH_VISITS * 3 && @dataset.duration > 1)
+
+        ["too_few_visits", "#{@point} was visited only #{visits} time(s), too few to compare. Run for about " \
+                           "#{longer(wanted.fdiv([visits, 1].max))}, or mark a smaller unit of work."]
+      end
+
+      def too_short
+        rounds = @comparisons.map(&:rounds).min.to_i
+        return if rounds >= Comparison::ENOUGH_ROUNDS
+
+        factor = [WANTED_ROUNDS / (rounds + 0.5), (@comparisons.size + 2) * 3 / [@dataset.duration, 0.001].max].max
+        ["run_too_short", "The run was too short to predict anything at #{@point}: it completed #{rounds} round(s) of " \
+                          "experiments. Run for about #{longer(factor)}, or name fewer targets and speedups."]
+      end
+
+      def unchecked
+        return if @check.passed?
+
+        ["run_too_short", "Placebo experiments have not yet shown that #{@point} can go faster than its work arrives, " \
+                          "so its predictions are withheld. Run for about #{longer(3)}."]
+      end
+
+      def imprecise
+        reaches = @estimates.select { |each| each.verdict == :inconclusive }.map { |each| (each.high.to_f - each.low.to_f) / 2 }
+        return if reaches.empty?
+
+        ["imprecise", "#{reaches.size} prediction(s) at #{@point} cannot yet tell a gain from none. " \
+                      "Run for about #{longer((reaches.max.to_f / Estimate::NEGLIGIBLE)**2)}."]
+      end
+
+      def units_too_long
+        return if @comparisons.none?(&:units_too_long?)
+
+        ["units_too_long", "Many units at #{@point} outlasted an experiment, so some latency predictions are withheld. " \
+                           "Experiments lengthen as a run goes on: run for longer, or give slow units a point of their own."]
+      end
+
+      def bias
+        return unless @check.bias > Estimate::NEGLIGIBLE
+
+        ["placebo_bias", "Placebo experiments, which should change nothing, moved #{@point} by " \
+                         "#{percent(@check.placebo_change)}. The intervals were widened to match; a quieter machine may help."]
+      end
+
+      def machinery
+        cost = @check.machinery
+        return unless cost && cost.low > Estimate::NEGLIGIBLE
+
+        ["machinery_overhead", "#{@point} ran #{percent(cost.change)} faster without the experiments' machinery, " \
+                               "so the predictions describe a slightly slower program than yours."]
+      end
+
+      def percent(fraction) = format("%+d%%", (fraction.to_f * 100).round)
+
+      def longer(factor)
+        seconds = (@dataset.duration * [factor, 2.0].max / 5).ceil * 5
+        seconds < 120 ? "#{[seconds, 5].max} s" : "#{(seconds / 60.0).ceil} minutes"
+      end
+    end
+  end
+end

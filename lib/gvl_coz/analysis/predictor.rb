@@ -1,0 +1,63 @@
+# frozen_string_literal: true
+
+require_relative "comparison"
+require_relative "method_check"
+require_relative "../prediction"
+
+module GvlCoz
+  module Analysis
+    # Turns comparisons into predictions, allowing for what the checks on the method found.
+    class Predictor
+      # What more rounds cannot remove: a really faster program differs a little from a virtually faster
+      # one, in caches and wake-up costs. docs/benchmarks.md has the measurements.
+      MODEL_ERROR = 0.01
+
+      def initialize(dataset)
+        @dataset = dataset
+        @checks = {}
+        @predictions = {}
+        @baselines = {}
+      end
+
+      def check(point)
+        @checks[point] ||= MethodCheck.new(@dataset, point)
+      end
+
+      def comparison(target, speedup, point, label = nil)
+        Comparison.new(@dataset.pairs(["target", target, speedup]), point, label)
+      end
+
+      def predict(target, speedup, point, label = nil)
+        @predictions[[target, speedup, point, label]] ||= begin
+          comparison = comparison(target, speedup, point, label)
+          estimates = baselines(point, label).to_h do |metric, baseline|
+            interval = metric == :throughput ? comparison.throughput : comparison.latency(metric)
+            [metric, estimate(metric, baseline, interval, check(point))]
+          end
+          Prediction.new(target:, speedup:, point:, label:, estimates:)
+        end
+      end
+
+      private
+
+      def baselines(point, label)
+        @baselines[[point, label]] ||= { throughput: @dataset.throughput(point) }.merge(latency_baselines(point, label))
+      end
+
+      def latency_baselines(point, label)
+        return {} unless @dataset.latency?(point)
+
+        sample = LatencySample.new([@dataset.undelayed_windows.filter_map { |window| window.latencies(point, label) }])
+        Prediction::LATENCY_METRICS.to_h { |metric| [metric, sample.value(metric)] }
+      end
+
+      def estimate(metric, baseline, interval, check)
+        return Estimate.new(metric, baseline:, verdict: :arrival_limited) if check.arrival_limited?
+        return Estimate.new(metric, baseline:) unless interval && check.passed?
+
+        interval = interval.widen(MODEL_ERROR + check.bias)
+        Estimate.new(metric, baseline:, change: interval.change, low: interval.low, high: interval.high)
+      end
+    end
+  end
+end

@@ -1,0 +1,95 @@
+# frozen_string_literal: true
+
+require "json"
+require_relative "dataset"
+require_relative "records"
+require_relative "run"
+require_relative "../profile_file"
+
+module GvlCoz
+  module Analysis
+    # Reads profile files into runs, one for each process that wrote to them.
+    class Reader
+      MAX_LINE_BYTES = 32 * 1024 * 1024
+      BYTE_ORDER_MARK = "\xEF\xBB\xBF".b.freeze
+
+      def initialize
+        @runs = {}
+        @warnings = []
+      end
+
+      def dataset
+        Dataset.new(@runs.values, @warnings)
+      end
+
+      def read_file(path)
+        File.open(path, "rb") { |file| read_lines(file.each_line(MAX_LINE_BYTES), Text.valid(path)) }
+      rescue SystemCallError => e
+        raise FileError, "cannot read #{path}: #{ProfileFile.cause(e)}"
+      end
+
+      def read_lines(lines, name)
+        last = nil
+        damaged = []
+        lines.each_with_index do |line, index|
+          text = line.b.delete_prefix(BYTE_ORDER_MARK).strip
+          next if text.empty?
+
+          record = parse(text)
+          check_format(record, text, name) if last.nil? || record&.fetch("type", nil) == "header"
+          last = index + 1
+          damaged << last unless accept(record)
+        end
+        report_damage(name, damaged, last)
+      end
+
+      private
+
+      def parse(text)
+        record = JSON.parse(Text.valid(text))
+        record if record.is_a?(Hash)
+      rescue JSON::ParserError
+        nil
+      end
+
+      def check_format(record, text, name)
+        raise FileError, "#{name} is cut off inside its first record" if record.nil? && text.start_with?('{"type":"h')
+        raise FileError, "#{name} is not a gvl_coz profile#{hint(record)}" if record&.[]("format") != ProfileFile::FORMAT
+
+        version = record&.[]("version")
+        return if version.is_a?(Numeric) && version < ProfileFile::VERSION + 1
+
+        raise FileError, "#{name} is #{ProfileFile::FORMAT} version #{version.inspect}, and gvl_coz #{VERSION} reads " \
+                         "up to version #{ProfileFile::VERSION}: update the gem"
+      end
+
+      def hint(record)
+        record&.[]("format") == "gvl_coz.report" ? ": it is a report made from one" : ""
+      end
+
+      def accept(record)
+        return false unless record && Records.sound?(record)
+        return true unless Records::SHAPES.key?(record["type"])
+
+        @runs[record["run"]] ||= Run.new(record) if record["type"] == "header"
+        run = @runs[record["run"]]
+        run&.add(record)
+        !run.nil?
+      end
+
+      def report_damage(name, damaged, last)
+        raise FileError, "#{name} is empty: the program wrote no profile" unless last
+        raise FileError, "#{name} is damaged: none of its records can be read" if @runs.empty?
+
+        if damaged.last == last
+          @warnings << ["cut_off", "#{name} ends in the middle of a record (line #{damaged.pop}); all before it was read."]
+        end
+        return if damaged.empty?
+
+        @warnings << ["damaged_records", "#{name} has #{damaged.size} unreadable line(s), from line #{damaged.first}; " \
+                                         "they were skipped."]
+      end
+    end
+  end
+  private_constant :Analysis
+end

@@ -1,0 +1,77 @@
+# frozen_string_literal: true
+
+require_relative "point_warnings"
+
+module GvlCoz
+  module Analysis
+    # Why a profile says less than it might: pairs of a code and a message with the cause and the fix.
+    class Warnings
+      PREEMPTED_SHARE = 0.2
+
+      def initialize(dataset, predictor, speedup)
+        @dataset = dataset
+        @predictor = predictor
+        @speedup = speedup
+      end
+
+      def to_a
+        recorded = @dataset.warnings
+        return recorded + [*unfinished] if recorded.any? { |code, _message| code == "unsupported_thread_mode" }
+
+        recorded + [*unfinished, *no_points, *no_targets, *never_entered, *capped, *preemption, *about_points]
+      end
+
+      private
+
+      def unfinished
+        pids = @dataset.runs.reject(&:finished?).map(&:pid)
+        return if pids.empty?
+
+        [["unfinished", "Process #{pids.first(5).join(", ")} was killed or is still running; " \
+                        "the profile has what it wrote until then."]]
+      end
+
+      def no_points
+        return if @dataset.points.any?
+
+        [["no_progress_points", "No progress point was visited, so there was nothing to speed up. Call " \
+                                "GvlCoz.progress(:job) after each unit of work, or wrap it in GvlCoz.latency(:job) { }."]]
+      end
+
+      def no_targets
+        return if @dataset.targets.any?
+
+        [["no_targets", "No region was entered, so there was nothing to experiment on. " \
+                        "Wrap each part that you might make faster in GvlCoz.region(:name) { }."]]
+      end
+
+      def never_entered
+        entered = @dataset.entered_targets
+        fix = entered.empty? ? "Mark it with GvlCoz.region." : "The program entered #{entered.first(10).join(", ")}."
+        (@dataset.targets - entered).map do |target|
+          ["target_never_entered", "#{target} was never entered. Check its spelling, and that the run reaches it. #{fix}"]
+        end
+      end
+
+      def capped
+        count = @dataset.windows.count(&:capped?)
+        return if count.zero?
+
+        [["experiments_discarded", "#{count} experiment(s) needed a delay of more than 10 s and were discarded. " \
+                                   "Use a smaller speedup, or mark smaller units."]]
+      end
+
+      def preemption
+        calm = @dataset.undelayed_windows
+        return unless calm.sum(&:preempted) > calm.sum(&:elapsed) * PREEMPTED_SHARE
+
+        [["preemption_bias", "Threads often ran until Ruby preempted them. Experiments cannot stretch the timeslice, " \
+                             "so predictions may be off by more than their intervals. Confirm them by making the change."]]
+      end
+
+      def about_points
+        @dataset.points.flat_map { |point| PointWarnings.new(@dataset, @predictor, point, @speedup).to_a }
+      end
+    end
+  end
+end

@@ -1,0 +1,38 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Analysis
+    # What one experiment counted.
+    class Window
+      def initialize(record)
+        @record = record
+      end
+
+      def round = @record["round"]
+      def kind = @record["kind"]
+      def closed_at = @record["at"].to_f
+      def real = @record["real"].to_f
+      def elapsed = @record["elapsed"].to_f
+      def work = @record["work"].to_f
+      def held = @record["held"].to_f
+      def preempted = @record["preempted"].to_f
+      def capped? = @record["capped"] == true
+      def usable? = !capped? && elapsed.positive?
+      def delayed? = @record["speedup"].positive?
+      def points = @record["points"].keys
+      def regions = @record["regions"].keys
+
+      # Windows of the same arm repeat the same experiment.
+      def arm = [kind, @record["target"], @record["speedup"].to_f]
+
+      def visits(point) = @record["points"].dig(point, "visits") || 0
+      def visits_so_far(point) = @record["points"].dig(point, "visits_so_far") || 0
+      def time_in(region) = @record["regions"].fetch(region, 0).to_f
+      def labels(point) = @record["points"].dig(point, "labels")&.keys || []
+
+      def latencies(point, label)
+        label ? @record["points"].dig(point, "labels", label) : @record["points"].dig(point, "latency")
+      end
+    end
+  end
+end

@@ -1,0 +1,72 @@
+# frozen_string_literal: true
+
+require "optparse"
+require_relative "../gvl_coz"
+require_relative "text"
+require_relative "cli/report_command"
+require_relative "cli/run_command"
+
+module GvlCoz
+  # The gvl_coz command.
+  module CLI
+    BAD_INPUT = 1
+    BAD_USAGE = 2
+
+    class UsageError < Error; end
+
+    HELP = <<~TEXT.freeze
+      Usage: #{RunCommand::USAGE}
+             #{ReportCommand::USAGE}
+
+      run     profiles a Ruby program, then says what making each part faster would gain
+      report  says so again from the profile that `run` wrote
+
+      `gvl_coz COMMAND --help` explains the options.
+    TEXT
+
+    # Returns the exit status.
+    def self.start(arguments)
+      dispatch(*arguments.map { |argument| argument.valid_encoding? ? argument : argument.b })
+    rescue UsageError, OptionParser::ParseError => e
+      complain("#{e.message} (see gvl_coz --help)", BAD_USAGE)
+    rescue Error => e
+      complain(e.message, BAD_INPUT)
+    rescue Errno::EPIPE
+      0
+    end
+
+    def self.dispatch(command = nil, *arguments)
+      case command
+      when "run" then RunCommand.new(arguments).call
+      when "report" then ReportCommand.new(arguments).call
+      when "-h", "--help", "help" then show(HELP)
+      when "-v", "--version" then show("gvl_coz #{VERSION}")
+      else raise UsageError, command ? "unknown command #{command}" : "no command given"
+      end
+    end
+
+    def self.show(text)
+      puts text
+      0
+    end
+
+    # Not Kernel#warn, which -W0 silences.
+    def self.say(text)
+      $stderr.write(text.end_with?("\n") ? text : "#{text}\n")
+    end
+
+    def self.complain(message, status)
+      say("gvl_coz: #{Text.printable(message)}")
+      status
+    end
+
+    def self.option_parser(usage)
+      OptionParser.new("Usage: #{usage}") do |parser|
+        parser.program_name = "gvl_coz"
+        parser.version = VERSION
+        yield parser
+      end
+    end
+  end
+  private_constant :CLI
+end

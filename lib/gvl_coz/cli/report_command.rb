@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module CLI
+    # `gvl_coz report`
+    class ReportCommand
+      USAGE = "gvl_coz report [--json] [--by METRIC] FILE..."
+      METRICS = %w[throughput mean p50 p95 p99].freeze
+
+      def self.text(profile, by = nil)
+        require_relative "../reports/terminal"
+        Reports::Terminal.new(profile, by: by).to_s
+      end
+
+      def initialize(arguments)
+        @json = false
+        @by = nil
+        @paths = parser.parse(arguments)
+        raise UsageError, "report needs a profile to read" if @paths.empty?
+      end
+
+      def call
+        profile = Profile.load(*@paths)
+        CLI.show(@json ? JSON.generate(profile.to_h(by: @by)) : ReportCommand.text(profile, @by))
+      end
+
+      private
+
+      def parser
+        CLI.option_parser(USAGE) do |parser|
+          parser.on("--json", "Print one JSON object instead of text") { @json = true }
+          parser.on("--by METRIC", "Rank by #{METRICS.join(", ")}") do |metric|
+            raise UsageError, "--by takes one of #{METRICS.join(", ")}, not #{metric}" unless METRICS.include?(metric)
+
+            @by = metric.to_sym
+          end
+        end
+      end
+    end
+  end
+end

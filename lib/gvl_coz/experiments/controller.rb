@@ -1,0 +1,112 @@
+# frozen_string_literal: true
+
+require_relative "experimenter"
+require_relative "journal"
+require_relative "stopper"
+
+module GvlCoz
+  module Experiments
+    # The background thread of a profile. Whatever happens in it, the delays end and the program goes on.
+    class Controller
+      IDLE_POLL = 1.0
+
+      # A program that joins every thread in Thread.list must not wait for this one.
+      class BackgroundThread < Thread
+        alias await join
+
+        def join(_limit = nil) = self
+        def value = nil
+      end
+
+      def initialize(settings, log)
+        @settings = settings
+        @log = log
+        @obstacle = Obstacles.thread_mode # Here, since a fiber scheduler belongs to the calling thread.
+        @stopper = Stopper.new(settings.duration&.+(settings.warmup))
+        Thread.handle_interrupt(Object => :never) { launch }
+      end
+
+      def running?
+        @thread.alive?
+      end
+
+      def stop
+        @stopper.stop
+        Experimenter.stop_delaying
+        @thread.await
+        nil
+      end
+
+      private
+
+      def launch
+        @log.header(@settings)
+        begin_profile
+        begin
+          @journal = Journal.new(@log)
+          @thread = BackgroundThread.new { control }
+          @thread.name = "gvl_coz"
+        rescue StandardError
+          end_profile
+          raise
+        end
+      end
+
+      def begin_profile
+        problem = Native.begin_profile or return
+        @log.close
+        raise Error, problem
+      end
+
+      def end_profile
+        Native.end_profile
+        @log.close
+      end
+
+      # The thread inherits `launch`'s mask, so a kill lands only where the ensure can follow it.
+      def control
+        @journal.controller_id = Native.become_controller
+        begin
+          Thread.handle_interrupt(Object => :immediate) { catch(:stopped) { experiment } }
+        ensure
+          conclude
+        end
+      rescue StandardError => e
+        give_up(e)
+      ensure
+        end_profile
+      end
+
+      def experiment
+        warm_up
+        obstacle = @obstacle || Experimenter.new(@settings, @log, @stopper, @journal).run
+        @log.warning("unsupported_thread_mode", obstacle)
+        warn "gvl_coz: #{obstacle}" if @log.keeps_lines?
+        loop do
+          @stopper.sleep(IDLE_POLL)
+          @journal.summarize_if_due
+        end
+      end
+
+      def warm_up
+        return unless @settings.warmup.positive?
+
+        @stopper.sleep(@settings.warmup)
+        @journal.restart
+      end
+
+      def conclude
+        Experimenter.stop_delaying
+        @log.warning("profile_full", "The profile reached its size limit and ended early.") if @log.full?
+        @journal.summarize(final: true)
+      end
+
+      def give_up(error)
+        message = "stopped measuring: #{Native.fault || "#{error.message} (#{error.class})"}"
+        warn "gvl_coz: #{message}" unless Native.fault # The C core has said so already.
+        @log.warning("fault", "gvl_coz #{message}. Please report this.")
+      end
+    end
+  end
+  private_constant :Experiments
+end

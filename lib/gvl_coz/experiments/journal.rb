@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+require_relative "obstacles"
+require_relative "stopper"
+require_relative "thread_ledger"
+
+module GvlCoz
+  module Experiments
+    # Writes the running summary: threads' times, visits and regions. Each replaces the one before,
+    # and they come ever more rarely, so a killed process loses a tenth of its run at most.
+    class Journal
+      FIRST_SUMMARY = 0.25
+      GROWTH = 1.1
+
+      attr_writer :controller_id
+
+      def initialize(log)
+        @log = log
+        @warned = []
+        restart
+      end
+
+      def restart
+        @ledger = ThreadLedger.new
+        @began = Stopper.now
+        @due = FIRST_SUMMARY
+      end
+
+      def delaying
+        @ledger.pause
+        yield
+      ensure
+        @ledger.resume
+      end
+
+      def summarize_if_due
+        throw :stopped if @log.full?
+        summarize(final: false) if Stopper.now - @began >= @due
+      end
+
+      def summarize(final:)
+        @ledger.pause
+        @ledger.resume
+        duration = Stopper.now - @began
+        @due = (duration * GROWTH) + FIRST_SUMMARY
+        (Obstacles.too_many_names - @warned).each { |message| @log.warning("too_many_names", (@warned << message).last) }
+        @log.write("summary", final:, duration:, visits: Native.visits, regions: Native.regions,
+                              threads: @ledger.rows(except: @controller_id))
+      end
+    end
+  end
+end

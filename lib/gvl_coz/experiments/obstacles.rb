@@ -1,0 +1,29 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Experiments
+    # What keeps experiments from being run, or from seeing everything.
+    module Obstacles
+      # Why the virtual clock would be wrong in this process, or nil.
+      def self.thread_mode
+        cause, fix =
+          if RUBY_DESCRIPTION.include?("+MN")
+            ["M:N threads", "unset RUBY_MN_THREADS"]
+          elsif Ractor.count > 1
+            ["more than one Ractor", "profile the work in the main Ractor alone"]
+          elsif Fiber.scheduler || Native.troubles.include?(:fiber_scheduler)
+            ["a fiber scheduler", "profile the work on plain threads"]
+          end
+        "Experiments cannot run with #{cause}, so only the timers ran. For predictions, #{fix}." if cause
+      end
+
+      def self.too_many_names
+        (Native.troubles - [:fiber_scheduler]).map do |kind|
+          nesting = " (or nested more than #{Native::NESTING_LIMIT})" if kind == :regions
+          "The program used more than #{Native::NAME_LIMIT} #{kind}#{nesting}, and the rest were not told apart. " \
+            "Keep ids and other data out of their names."
+        end
+      end
+    end
+  end
+end

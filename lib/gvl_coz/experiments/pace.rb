@@ -1,0 +1,72 @@
+# frozen_string_literal: true
+
+require_relative "../latency_buckets"
+
+module GvlCoz
+  module Experiments
+    # How long experiments must settle and run, in virtual seconds, judged by the busiest point.
+    # A rare point gathers its visits over many experiments instead of holding the others up.
+    class Pace
+      ENOUGH_VISITS = 20
+      SHORTEST = 0.1
+      LONGEST = 30.0
+      SHORTEST_SETTLING = 0.02
+
+      # Threads that wake each other may have a queue between them, which must fill or drain first.
+      QUEUE_SETTLING_VISITS = 40
+      QUEUE_SETTLING_LIMIT = 0.3
+      COUPLED_WAKEUPS_PER_VISIT = 0.05
+
+      # Experiments grow with the run, which dilutes whatever settling missed and keeps files small.
+      GROWTH = 0.01
+      GROWTH_LIMIT = 2.0
+      MEMORY = 0.7
+
+      attr_reader :settling, :length
+
+      def initialize
+        @settling = SHORTEST_SETTLING
+        @length = SHORTEST
+        @sums = Hash.new(0.0)
+        @longest_unit = 0.0
+      end
+
+      # Takes a window without delays.
+      def observe(window)
+        point = window["points"].values.max_by { |each| each["visits"] } || {}
+        latency = point["latency"] || {}
+        news = window.slice("elapsed", "work", "wakeups").merge(point.slice("visits"), latency.slice("count", "sum"))
+        (@sums.keys | news.keys).each { |key| @sums[key] = (@sums[key] * MEMORY) + news.fetch(key, 0) }
+        @longest_unit = [@longest_unit * MEMORY, LatencyBuckets.longest(latency.fetch("buckets", []))].max
+      end
+
+      def adjust(run_time)
+        floor = (run_time * GROWTH).clamp(SHORTEST, GROWTH_LIMIT)
+        settling = [SHORTEST_SETTLING, floor / 5, unit_time(floor), queue_time].max
+        needed = [floor, settling * 2, time_for(ENOUGH_VISITS)].max
+        @length = [needed, @length * 4, LONGEST].min
+        @settling = [settling, @length].min
+      end
+
+      private
+
+      def time_for(visits)
+        @sums["visits"] < 0.5 ? LONGEST : visits * @sums["elapsed"] / @sums["visits"]
+      end
+
+      # Long enough for the units begun before the switch to finish.
+      def unit_time(floor)
+        return 2 * @sums["work"] / [@sums["visits"], 1.0].max if @sums["count"] < 0.5
+
+        mean = @sums["sum"] / @sums["count"]
+        [2 * mean, [@longest_unit, [10 * mean, floor].max].min].max
+      end
+
+      def queue_time
+        return 0.0 if @sums["wakeups"] <= @sums["visits"] * COUPLED_WAKEUPS_PER_VISIT
+
+        [time_for(QUEUE_SETTLING_VISITS), QUEUE_SETTLING_LIMIT].min
+      end
+    end
+  end
+end

@@ -1,0 +1,54 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Experiments
+    # One experiment to run. `kind` is :target, :baseline, :placebo, :undelayed or :opening.
+    class Plan
+      attr_reader :kind, :target, :speedup
+
+      def initialize(kind, target = nil, speedup = 0.0)
+        @kind = kind
+        @target = target
+        @speedup = speedup
+      end
+
+      def delays?
+        speedup.positive?
+      end
+
+      # Baselines go through the same motions as experiments, so that their cost cancels out.
+      def pays?
+        kind != :undelayed && kind != :opening
+      end
+    end
+
+    # Which experiments make up each round. Every one is later compared with its own round's baselines.
+    class Schedule
+      PLACEBO_SPEEDUP = 0.4
+      FIRST_ROUNDS = 6
+
+      def initialize(speedups, random = Random.new)
+        @speedups = speedups
+        @random = random
+      end
+
+      def round(number, targets)
+        plans = targets.product(@speedups).map { |target, speedup| Plan.new(:target, target, speedup) }
+        baselines = Array.new([Math.sqrt(plans.size).ceil, 1].max) { Plan.new(:baseline) }
+        (plans + baselines + checks(number, plans.size)).shuffle(random: @random)
+      end
+
+      private
+
+      # The checks on the method come often at first, since no gain is reported without them.
+      def checks(number, experiments)
+        plans = []
+        if experiments.positive? && (number <= FIRST_ROUNDS || experiments > 2 || number.even?)
+          plans << Plan.new(:placebo, nil, PLACEBO_SPEEDUP)
+        end
+        plans << Plan.new(:undelayed) if (number % 3).zero?
+        plans
+      end
+    end
+  end
+end

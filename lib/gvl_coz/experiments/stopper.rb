@@ -1,0 +1,32 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Experiments
+    # The controller's sleep, which a request to stop or the end of the duration cuts short.
+    class Stopper
+      def self.now
+        Process.clock_gettime(Process::CLOCK_MONOTONIC)
+      end
+
+      def initialize(seconds)
+        @deadline = seconds ? Stopper.now + seconds : Float::INFINITY
+        @requests = Thread::Queue.new
+      end
+
+      # Safe in a signal handler.
+      def stop
+        @requests.close
+      end
+
+      def stopped?
+        @requests.closed? || Stopper.now >= @deadline
+      end
+
+      # Throws :stopped rather than sleep past the end.
+      def sleep(seconds)
+        @requests.pop(timeout: [seconds, @deadline - Stopper.now].min.clamp(0.0..)) unless stopped?
+        throw :stopped if stopped?
+      end
+    end
+  end
+end

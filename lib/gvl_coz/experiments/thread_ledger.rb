@@ -1,0 +1,50 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Experiments
+    # Adds up threads' times over the periods without delays; the others would measure our own doing.
+    class ThreadLedger
+      FINISHED_ROWS = 100
+
+      def initialize
+        @threads = {}
+        @totals = Times.new
+        @origin = Origin.new
+      end
+
+      def pause
+        origin = @origin or return
+        @origin = nil
+        period = origin.snapshot(finished: Native::FINISHED_THREADS_KEPT)
+        @totals += period.totals
+        period.threads.each { |thread| @threads[thread.id] = thread + @threads.fetch(thread.id) { Times.new } }
+        forget_finished(period.threads.select(&:alive?).map(&:id))
+      end
+
+      def resume
+        @origin = Origin.new unless counting?
+      end
+
+      def counting?
+        !@origin.nil?
+      end
+
+      # As of the last pause. Threads past the limit share one row.
+      def rows(except:)
+        rows = @threads.values.reject { |thread| thread.id == except }.map do |thread|
+          thread.to_h.except(:alive).merge(name: thread.name || ("main" if thread.main?))
+        end
+        rest = @threads.values.reduce(@totals, :-)
+        rest.wall.to_f.positive? ? rows << { id: nil, name: "(other threads)" }.merge(rest.to_h) : rows
+      end
+
+      private
+
+      def forget_finished(live_ids)
+        finished = @threads.except(*live_ids).values
+        surplus = [finished.size - FINISHED_ROWS, 0].max
+        finished.min_by(surplus) { |thread| thread.wall.to_f }.each { |thread| @threads.delete(thread.id) }
+      end
+    end
+  end
+end

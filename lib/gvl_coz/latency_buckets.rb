@@ -1,0 +1,25 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  # How a file holds latencies: bucket N runs from 2**(N/64) to 2**((N+1)/64) nanoseconds, and the
+  # buckets in use are listed flat, each as its distance from the one before and its count.
+  module LatencyBuckets
+    PER_DOUBLING = 64.0
+
+    def self.seconds(position)
+      (2.0**(position / PER_DOUBLING)) / 1e9
+    end
+
+    # Pairs of a bucket's number and its count, in rising order.
+    def self.decode(flat)
+      bucket = 0
+      flat.each_slice(2).map { |gap, count| [bucket += gap.to_i, count.to_i] }
+    end
+
+    def self.longest(flat)
+      bucket, = decode(flat).last
+      bucket ? seconds(bucket + 1) : 0.0
+    end
+  end
+  private_constant :LatencyBuckets
+end

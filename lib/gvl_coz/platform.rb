@@ -1,0 +1,19 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  # Which Rubies can run the C core. The build and the library both ask.
+  module Platform
+    OLDEST_RUBY = [3, 3].freeze
+
+    def self.suitable?
+      RUBY_ENGINE == "ruby" && (RUBY_VERSION.split(".").map(&:to_i) <=> OLDEST_RUBY) != -1 &&
+        !RUBY_PLATFORM.match?(/mswin|mingw|wasi/)
+    end
+
+    def self.requirement
+      "gvl_coz needs CRuby #{OLDEST_RUBY.join(".")} or newer on a system with pthreads, " \
+        "and this is #{RUBY_ENGINE} #{RUBY_VERSION} on #{RUBY_PLATFORM}"
+    end
+  end
+  private_constant :Platform
+end

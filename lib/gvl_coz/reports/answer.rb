@@ -1,0 +1,62 @@
+# frozen_string_literal: true
+
+require_relative "figures"
+
+module GvlCoz
+  module Reports
+    # The sentences that a report opens with, about the busiest point.
+    class Answer
+      DECOY_SHARE = 0.2
+
+      def initialize(profile, by)
+        @profile = profile
+        @point = profile.points.first
+        @metric = profile.ranked_by(by)
+        @rows = profile.ranking(by:).select { |rank| rank.point == @point }.map do |rank|
+          [rank, profile.predict(rank.target, speedup: profile.ranking_speedup, point: @point)]
+        end
+      end
+
+      def sentences
+        [lead, decoy].compact
+      end
+
+      private
+
+      def lead
+        _, best = with_verdict(:helps).first
+        return gain(best) if best
+        return "Work at #{@point} arrives at its own pace: no speedup can raise its throughput." if all?(:arrival_limited)
+        return "No target would change #{subject} by more than 3%, even #{faster}." if all?(:no_effect)
+        return "No target would improve #{subject}, even #{faster}." if all?(:no_effect, :hurts)
+        return "#{@point} has no latency to rank by: mark its units with GvlCoz.latency." if lacks_latency?
+
+        "There is no answer yet; the warnings below say why."
+      end
+
+      def gain(prediction)
+        estimate = prediction[@metric]
+        least, most = [estimate.low, estimate.high].map { |bound| (bound.to_f.abs * 100).round }.minmax
+        "If #{prediction.target} ran #{faster}, #{subject} would #{@metric == :throughput ? "rise" : "fall"} by " \
+          "#{Figures.percent(estimate.gain)} (#{least} to #{most})."
+      end
+
+      def decoy
+        rank, = with_verdict(:no_effect).max_by { |each, _prediction| each.share.to_f }
+        return unless rank && rank.share.to_f >= DECOY_SHARE && with_verdict(:helps).any?
+
+        "#{rank.target} takes #{Figures.percent(rank.share)} of the time, but making it faster would gain nothing."
+      end
+
+      def with_verdict(*verdicts) = @rows.select { |_rank, prediction| verdicts.include?(prediction.verdict(by: @metric)) }
+      def all?(*verdicts) = @rows.any? && with_verdict(*verdicts).size == @rows.size
+      def lacks_latency? = @metric != :throughput && @rows.any? { |_rank, prediction| prediction.latency.nil? }
+      def subject = "#{Figures::METRICS.fetch(@metric)} at #{@point}"
+
+      def faster
+        percent = (@profile.ranking_speedup * 100).round
+        percent == 50 ? "in half the time" : "in #{percent}% less time"
+      end
+    end
+  end
+end

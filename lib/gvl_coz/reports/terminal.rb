@@ -1,0 +1,82 @@
+# frozen_string_literal: true
+
+require_relative "answer"
+require_relative "figures"
+require_relative "table"
+
+module GvlCoz
+  module Reports
+    # The report as plain text: the answer, the ranking, the threads, the warnings.
+    class Terminal
+      WIDTH = 100
+      THREADS_SHOWN = 20
+
+      def initialize(profile, by: nil)
+        @profile = profile
+        @by = by
+      end
+
+      def to_s
+        rankings = @profile.ranking(by: @by).group_by(&:point).map { |point, ranks| ranking(point, ranks) }
+        answer = Answer.new(@profile, @by).sentences.map { |sentence| Text.printable(sentence) }
+        "#{[answer, *rankings, threads, warnings].reject(&:empty?).map { |lines| lines.join("\n") }.join("\n\n")}\n"
+      end
+
+      private
+
+      def ranking(point, ranks)
+        metric = ranks.fetch(0).by
+        rows = ranks.product(@profile.speedups).map do |rank, speedup|
+          [rank, @profile.predict(rank.target, speedup:, point:)]
+        end
+        first = rows.fetch(0).last
+        metrics = first.latency ? [:throughput, metric == :throughput ? :p95 : metric] : [:throughput]
+        heading = ["target", "share", "speedup", *Figures::METRICS.values_at(*metrics), "verdict"]
+        body = rows.map { |rank, prediction| ranking_row(rank, prediction, metrics) }
+        [baseline(first), *Table.lines([heading, *body], left: [0, heading.size - 1])]
+      end
+
+      def ranking_row(rank, prediction, metrics)
+        [rank.target, Figures.percent(rank.share), Figures.percent(prediction.speedup),
+         *metrics.map { |metric| Figures.change(prediction[metric]) }, prediction.verdict(by: rank.by).to_s.tr("_", " ")]
+      end
+
+      def baseline(prediction)
+        rate = prediction.throughput.baseline
+        latencies = %i[mean p95].filter_map do |metric|
+          "#{metric} #{Figures.time(prediction[metric].baseline)}" if prediction[metric].baseline
+        end
+        figures = [*("#{Figures.number(rate)} a second" if rate), *latencies]
+        Text.printable("Point #{prediction.point}#{": " if figures.any?}#{figures.join(", ")}")
+      end
+
+      def threads
+        all = @profile.threads
+        return [] if all.empty?
+
+        several = all.uniq { |row| [row.host, row.pid] }.size > 1
+        shown = all.sort_by.with_index { |row, index| [-row.waited, index] }.first(THREADS_SHOWN)
+        rows = shown.map { |row| thread_row(row, several) }
+        more = all.size > shown.size ? ["  and #{all.size - shown.size} that waited less; --json lists them all"] : []
+        ["Threads and the GVL, while no delays were inserted",
+         *Table.lines([%w[thread wall held waited blocked gc], *rows], left: [0]), *more]
+      end
+
+      def thread_row(row, several)
+        name = row.name || "thread #{row.id}"
+        shares = [row.held, row.waited, row.blocked].map do |part|
+          "#{Figures.time(part)} #{Figures.percent(row.wall.positive? ? part.fdiv(row.wall) : nil).rjust(4)}"
+        end
+        [several ? "#{name} (pid #{row.pid})" : name, Figures.time(row.wall), *shares, Figures.time(row.gc)]
+      end
+
+      def warnings
+        @profile.warnings.flat_map do |warning|
+          Text.printable("Warning: #{warning.message} [#{warning.code}]").scan(/\S.{0,#{WIDTH - 3}}(?=\s|\z)|\S+/o)
+              .each_with_index.map { |line, index| index.zero? ? line.to_s : "  #{line}" }
+        end
+      end
+    end
+  end
+  private_constant :Reports
+end

@@ -1,0 +1,59 @@
+# frozen_string_literal: true
+
+require_relative "settings"
+require_relative "profile_file"
+require_relative "experiments/controller"
+require_relative "experiments/log"
+
+module GvlCoz
+  # A profile in progress, from GvlCoz.start_profile. There is one at a time.
+  class RunningProfile
+    class << self
+      def start(settings, output)
+        if @current&.running?
+          raise Error, "a profile is already running: stop it first" unless @current.automatic?
+
+          @current.finish
+        end
+        launch(settings, Experiments::Log.new(file: output && ProfileFile.create(output), keep: true))
+      end
+
+      # For `gvl_coz run`, which reads the file itself, and gives way to the program's own profile.
+      def start_automatic(settings, path)
+        launch(settings, Experiments::Log.new(file: ProfileFile.append(path), keep: false))
+      end
+
+      private
+
+      def launch(settings, log)
+        at_exit { @current&.finish } unless @current
+        @current = new(settings, log)
+      end
+    end
+
+    def initialize(settings, log)
+      @pid = Process.pid
+      @log = log
+      @controller = Experiments::Controller.new(settings, log)
+    end
+
+    def running?
+      Process.pid == @pid && @controller.running?
+    end
+
+    def automatic?
+      !@log.keeps_lines?
+    end
+
+    # Ends the experiments and completes the file, without analysing anything.
+    def finish
+      @controller.stop if running?
+    end
+
+    # Ends the experiments, if they have not ended yet, and returns the Profile.
+    def stop
+      finish
+      @stop ||= Profile.parse(@log.lines)
+    end
+  end
+end
