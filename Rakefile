@@ -13,4 +13,16 @@ Rake::TestTask.new(test: :compile) do |task|
   task.test_files = FileList["test/**/*_test.rb"]
 end
 
+BENCHMARKS = %w[overhead accuracy].freeze
+
+namespace :bench do
+  BENCHMARKS.each do |name|
+    desc "Measure #{name} (FULL=1 for the long form)"
+    task(name => :compile) { ruby "bench/#{name}.rb" }
+  end
+end
+
+desc "Run the quick form of every benchmark"
+task bench: BENCHMARKS.map { |name| "bench:#{name}" }
+
 task default: :test

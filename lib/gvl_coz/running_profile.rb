@@ -45,7 +45,7 @@ module GvlCoz
       !@log.keeps_lines?
     end
 
-    # Ends the experiments and completes the file, without analysing anything.
+    # Ends the experiments and completes the file, without analysing anything. Safe in a signal handler.
     def finish
       @controller.stop if running?
     end
@@ -53,7 +53,16 @@ module GvlCoz
     # Ends the experiments, if they have not ended yet, and returns the Profile.
     def stop
       finish
-      @stop ||= Profile.parse(@log.lines)
+      @stop ||= analyse
+    end
+
+    private
+
+    def analyse
+      Profile.parse(@log.lines)
+    rescue ThreadError
+      # A signal handler may not load the analysis, but another thread may.
+      Thread.new { Profile.parse(@log.lines) }.value
     end
   end
 end

@@ -135,10 +135,16 @@ static VALUE native_visits(VALUE self) {
     VALUE visits = rb_hash_new();
     const tally *counts = experiment.counts;
     for (int i = 0; experiment.profiling && i < counts->point_names.count; i++) {
+        if (!counts->points[i].all_visits) continue;
         rb_hash_aset(visits, name_to_string(&counts->point_names.names[i]),
                      LL2NUM(counts->points[i].all_visits));
     }
     return visits;
+}
+
+static VALUE native_forget_visits(VALUE self) {
+    if (experiment.profiling) tally_forget_visits(experiment.counts);
+    return Qnil;
 }
 
 static VALUE native_regions(VALUE self) {
@@ -180,6 +186,7 @@ void define_experiment_methods(VALUE native) {
     rb_define_singleton_method(native, "read_window", native_read_window, 0);
     rb_define_singleton_method(native, "window_elapsed", native_window_elapsed, 0);
     rb_define_singleton_method(native, "visits", native_visits, 0);
+    rb_define_singleton_method(native, "forget_visits", native_forget_visits, 0);
     rb_define_singleton_method(native, "regions", native_regions, 0);
     rb_define_singleton_method(native, "troubles", native_troubles, 0);
     rb_define_singleton_method(native, "hostname", native_hostname, 0);

@@ -97,6 +97,10 @@ void tally_start_window(tally *counts, int64_t now) {
     for (int i = 0; i < counts->label_names.count; i++) latencies_clear(&counts->labels[i]);
 }
 
+void tally_forget_visits(tally *counts) {
+    for (int i = 0; i < counts->point_names.count; i++) counts->points[i].all_visits = 0;
+}
+
 void tally_free(tally *counts) {
     if (!counts) return;
     for (int i = 0; i < counts->point_names.count; i++) latencies_free(&counts->points[i].latency);

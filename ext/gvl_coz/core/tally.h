@@ -54,6 +54,7 @@ bool open_regions_include(const open_regions *thread, int region);
 
 void tally_catch_up(tally *counts, int64_t now);
 void tally_start_window(tally *counts, int64_t now);
+void tally_forget_visits(tally *counts);
 void tally_free(tally *counts);
 
 #endif

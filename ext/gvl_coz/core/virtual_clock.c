@@ -110,6 +110,8 @@ void virtual_clock_acquired(virtual_clock *clock, virtual_thread *thread, bool s
 }
 
 int64_t virtual_clock_due(const virtual_clock *clock, const virtual_thread *thread, int64_t now) {
+    if (clock->speedup == 0) return now;
+
     int64_t place = thread->time - VIRTUAL_TOLERANCE;
     int64_t delay = clock->placebo ? stretch(clock, true, place - placebo_time(clock, now)) : 0;
     for (const virtual_thread *other = clock->threads; other; other = other->next) {

@@ -65,7 +65,10 @@ void virtual_clock_acquired(virtual_clock *clock, virtual_thread *thread, bool s
 /* `thread` is NULL for a holder that takes no part in the experiment. */
 void virtual_clock_released(virtual_clock *clock, virtual_thread *thread, int64_t now);
 
-/* The real time at which the thread stops being early; NEVER while another is ahead in line. */
+/*
+ * The real time at which the thread stops being early; NEVER while another is ahead in line.
+ * Without a speedup nobody is early, even where the VM's queue and the clocks disagree by a hair.
+ */
 int64_t virtual_clock_due(const virtual_clock *clock, const virtual_thread *thread, int64_t now);
 
 /* An unpaid thread is about to give the GVL back, and keeps its place in line. */

@@ -4,6 +4,7 @@
 #include <ruby.h>
 #include <ruby/debug.h>
 #include <ruby/thread.h>
+#include <sched.h>
 
 #include "vm/clock.h"
 #include "vm/experiment.h"
@@ -12,13 +13,16 @@
 /* A thread that makes no marks may be a watchdog or Timeout's, so its debt is soon forgiven. */
 #define BYSTANDER_DELAY_CAP (250 * MILLISECOND)
 #define WORKER_DELAY_CAP (10 * SECOND)
+#define WIPED_STACK_WORDS 256
+#define SPIN_SLICE (200 * MICROSECOND)
 
 /* On the delayed thread's stack, so that it outlives a profile that ends meanwhile. */
 typedef struct sleeper {
     pthread_cond_t wakeup;
     participant *part; /* NULL once the delay is cancelled */
     int64_t wake_at, give_up_at;
-    bool asleep, slept, interrupted;
+    atomic_bool asleep;
+    bool slept, interrupted;
 } sleeper;
 
 static rb_postponed_job_handle_t job = POSTPONED_JOB_HANDLE_INVALID;
@@ -36,6 +40,16 @@ void delays_cancel(participant *part) {
     part->sleeper = NULL;
 }
 
+/*
+ * A core that goes idle comes back slower, with cold caches, and that would be blamed on the
+ * program. So where the GVL is idle only because of a delay, the first in line keeps a core busy.
+ */
+static int64_t start_of_spin(const participant *part, int64_t due) {
+    const virtual_clock *clock = &experiment.clock;
+    if (due == NEVER || clock->runner) return due;
+    return earlier(due, clock->gvl_anchor + later(part->clock.time - clock->gvl_time, 0));
+}
+
 /* Only the first in line can be due; whatever lets it go on wakes the one after it. */
 void delays_wake_next(int64_t now) {
     if (experiment.clock.speedup == 0) return;
@@ -47,8 +61,10 @@ void delays_wake_next(int64_t now) {
             first = (participant *)each;
         }
     }
-    if (first && virtual_clock_due(&experiment.clock, &first->clock, now) <
-                     first->sleeper->wake_at - VIRTUAL_TOLERANCE) {
+    if (!first) return;
+
+    int64_t due = virtual_clock_due(&experiment.clock, &first->clock, now);
+    if (start_of_spin(first, due) < first->sleeper->wake_at - VIRTUAL_TOLERANCE) {
         wake(first->sleeper);
     }
 }
@@ -65,7 +81,7 @@ static bool create_wakeup(pthread_cond_t *wakeup) {
 #endif
 }
 
-static bool sleep_until(sleeper *delay, int64_t time) {
+static void sleep_until(sleeper *delay, int64_t time) {
     delay->wake_at = time;
 #ifndef HAVE_PTHREAD_CONDATTR_SETCLOCK
     struct timespec wall;
@@ -76,7 +92,16 @@ static bool sleep_until(sleeper *delay, int64_t time) {
     delay->asleep = true;
     int error = pthread_cond_timedwait(&delay->wakeup, &experiment.lock, &until);
     delay->asleep = false;
-    return error == ETIMEDOUT || succeeded(error);
+    if (error != ETIMEDOUT) succeeded(error);
+}
+
+static bool spin_until(sleeper *delay, int64_t time) {
+    delay->wake_at = time;
+    delay->asleep = true;
+    give(&experiment.lock);
+    while (delay->asleep && clock_now() < time) sched_yield();
+    delay->asleep = false;
+    return take(&experiment.lock);
 }
 
 /* Without the GVL. */
@@ -89,7 +114,14 @@ static void *wait_for_turn(void *data) {
         int64_t now = clock_now();
         int64_t due = virtual_clock_due(&experiment.clock, &delay->part->clock, now);
         int64_t until = earlier(due, delay->give_up_at);
-        if (until <= now || !sleep_until(delay, until)) break;
+        if (until <= now) break;
+
+        int64_t spin_from = start_of_spin(delay->part, due);
+        if (spin_from > now) {
+            sleep_until(delay, earlier(until, spin_from));
+        } else if (!spin_until(delay, earlier(until, now + SPIN_SLICE))) {
+            return NULL;
+        }
     }
     give(&experiment.lock);
     return NULL;
@@ -149,9 +181,9 @@ static bool must_sleep(sleeper *delay, int64_t began) {
     return sleeps;
 }
 
-void delays_pay(void) {
+static __attribute__((noinline)) void pay(void) {
     sleeper delay = {0};
-    if (!debtor() || !create_wakeup(&delay.wakeup)) return;
+    if (!create_wakeup(&delay.wakeup)) return;
 
     int saved_errno = errno;
     int64_t began = clock_now();
@@ -163,6 +195,22 @@ void delays_pay(void) {
     }
     succeeded(pthread_cond_destroy(&delay.wakeup));
     errno = saved_errno;
+}
+
+/*
+ * The GC scans a sleeping thread's stack for anything that looks like a pointer. Leftovers of
+ * earlier calls in the gaps of our frames would keep garbage alive, and make delays cost GC time.
+ */
+static __attribute__((noinline)) void wipe_stack_below(void) {
+    volatile uintptr_t words[WIPED_STACK_WORDS];
+    for (size_t i = 0; i < WIPED_STACK_WORDS; i++) words[i] = 0;
+    (void)words;
+}
+
+void delays_pay(void) {
+    if (!debtor()) return;
+    wipe_stack_below();
+    pay();
 }
 
 static void pay_in_job(void *unused) {

@@ -92,6 +92,7 @@ module GvlCoz
         return unless @settings.warmup.positive?
 
         @stopper.sleep(@settings.warmup)
+        Native.forget_visits
         @journal.restart
       end
 

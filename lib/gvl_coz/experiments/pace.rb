@@ -14,11 +14,14 @@ module GvlCoz
 
       # Threads that wake each other may have a queue between them, which must fill or drain first.
       QUEUE_SETTLING_VISITS = 40
-      QUEUE_SETTLING_LIMIT = 0.3
+      QUEUE_SETTLING_LIMIT = 0.2
       COUPLED_WAKEUPS_PER_VISIT = 0.05
 
-      # Experiments grow with the run, which dilutes whatever settling missed and keeps files small.
+      # Short experiments give a first answer soon. Later ones grow, which wastes less on settling,
+      # dilutes whatever settling missed, and keeps files small.
       GROWTH = 0.01
+      SECONDS_PER_SETTLING = 8.0
+      MOST_SETTLINGS = 5.0
       GROWTH_LIMIT = 2.0
       MEMORY = 0.7
 
@@ -42,8 +45,8 @@ module GvlCoz
 
       def adjust(run_time)
         floor = (run_time * GROWTH).clamp(SHORTEST, GROWTH_LIMIT)
-        settling = [SHORTEST_SETTLING, floor / 5, unit_time(floor), queue_time].max
-        needed = [floor, settling * 2, time_for(ENOUGH_VISITS)].max
+        settling = [SHORTEST_SETTLING, floor / 10, unit_time(floor), queue_time(floor)].max
+        needed = [floor, settling * (run_time / SECONDS_PER_SETTLING).clamp(1.0, MOST_SETTLINGS), time_for(ENOUGH_VISITS)].max
         @length = [needed, @length * 4, LONGEST].min
         @settling = [settling, @length].min
       end
@@ -62,10 +65,10 @@ module GvlCoz
         [2 * mean, [@longest_unit, [10 * mean, floor].max].min].max
       end
 
-      def queue_time
+      def queue_time(floor)
         return 0.0 if @sums["wakeups"] <= @sums["visits"] * COUPLED_WAKEUPS_PER_VISIT
 
-        [time_for(QUEUE_SETTLING_VISITS), QUEUE_SETTLING_LIMIT].min
+        [time_for(QUEUE_SETTLING_VISITS), [QUEUE_SETTLING_LIMIT, floor].max].min
       end
     end
   end

@@ -1,0 +1,54 @@
+# frozen_string_literal: true
+
+# Predicts, then really makes the change, and compares. FULL=1 adds 25% and 90%, and runs for longer.
+# ONLY=knee,hog picks workloads, LENGTH sets each profile's seconds, and YJIT=1 turns that on.
+require_relative "support"
+require_relative "accuracy/cell"
+
+# How long each is profiled, relative to the others: few, long bursts need more.
+WORKLOADS = { "light" => 1, "knee" => 1, "saturated" => 1, "fine" => 1, "pipeline" => 1.3, "locked" => 1.3, "hog" => 2,
+              "pool" => 1.3, "remote" => 1, "compress" => 1, "arrivals" => 0.5 }.freeze
+
+def goal(text, measured, met) = { goal: text, measured:, met: }
+
+def mean_error_goal(cells, metric, limit, title)
+  answered = cells.select { |cell| cell.answered?(metric) }
+  error = Bench.mean(answered.map { |cell| cell.error(metric) })
+  goal("#{title}: mean #{metric} error at most #{limit} points", "#{error.round(1)}, in #{answered.size} of #{cells.size} cells",
+       error <= limit && answered.size == cells.size)
+end
+
+def goals_for(cells, allowance, title)
+  return [] if cells.empty?
+
+  within = cells.count { |cell| cell.within?(allowance) }
+  overlapping = cells.count(&:overlaps?)
+  reach = Bench.median(cells.map { |cell| cell.answered? ? cell.reach : 100.0 })
+  [mean_error_goal(cells, :throughput, 2 * allowance, title),
+   goal("#{title}: every error within #{5 * allowance} points, or #{10 * allowance}% of the change",
+        "#{within} of #{cells.size}", within == cells.size),
+   mean_error_goal(cells, :p95, 5 * allowance, title),
+   goal("#{title}: intervals overlap in 90% of cells", "#{overlapping} of #{cells.size}", overlapping >= cells.size * 0.9),
+   goal("#{title}: median interval within ±#{3 * allowance} points", "±#{reach.round(1)}", reach <= 3 * allowance)]
+end
+
+def arrival_goals(cells)
+  limited = cells.count { |cell| cell.verdict == "arrival_limited" }
+  cells.empty? ? [] : [goal("fixed-rate arrivals are recognised", "#{limited} of #{cells.size}", limited == cells.size)]
+end
+
+speedups = Bench.full? ? [0.25, 0.5, 0.9] : [0.5]
+seconds = Float(ENV.fetch("LENGTH", Bench.full? ? 90 : 20))
+cells = WORKLOADS.slice(*ENV.fetch("ONLY", WORKLOADS.keys.join(",")).split(",")).flat_map do |name, weight|
+  warn "accuracy: #{name}"
+  Bench.child("accuracy/trial.rb", name, seconds * weight, *speedups,
+              limit: (seconds * weight * 3) + 120, flags: ENV["YJIT"] == "1" ? ["--yjit"] : []).map { |row| Cell.new(**row) }
+end
+
+arrivals, closed = cells.partition(&:arrivals?)
+moderate, extreme = closed.partition { |cell| cell.speedup <= 0.5 }
+goals = goals_for(moderate, 1, "up to 50%") + goals_for(extreme, 2, "at 90%") + arrival_goals(arrivals)
+puts "Changes in throughput and p95 latency, in percent, with 95% intervals", ""
+Bench.table(Cell.heading, cells.map(&:to_row))
+Bench.goals(goals)
+Bench.save("accuracy", cells: cells.map(&:to_h), goals:)

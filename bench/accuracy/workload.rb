@@ -1,0 +1,67 @@
+# frozen_string_literal: true
+
+require "gvl_coz"
+require_relative "../support"
+
+# A program whose parts can really be made faster. Each part is a method, with a duration that is
+# drawn from half to one and a half times its mean.
+class Workload
+  def self.named(name) = subclasses_at_any_depth.find { |each| each.name.downcase == name }
+  def self.subclasses_at_any_depth = subclasses.flat_map { |each| [each, *each.subclasses_at_any_depth] }
+
+  # The latencies of the units that finish from now on are appended to this.
+  attr_accessor :latencies
+
+  def initialize
+    @scales = Hash.new(1.0)
+    @latencies = []
+    @spins_per_ms = per_millisecond(200) { |count| spin(count * 100) } * 100
+  end
+
+  def targets = self.class::TARGETS
+
+  # Seconds for its queues to settle after a change, and for one slice of the truth.
+  def settling = 0.06
+  def slice = 0.4
+
+  def really_speed_up(part, speedup)
+    @scales = Hash.new(1.0).merge(part => 1 - speedup)
+  end
+
+  def stop = @stopped = true
+
+  private
+
+  def workers(count)
+    count.times { Thread.new { yield until @stopped }.abort_on_exception = true }
+  end
+
+  def unit(&)
+    began = Bench.now
+    GvlCoz.latency(:unit, &)
+    @latencies << (Bench.now - began)
+  end
+
+  def part(name) = GvlCoz.region(name) { send(name) }
+  def draw(milliseconds, name) = milliseconds * rand(0.5..1.5) * @scales[name]
+
+  # A count of steps, never a deadline, which would absorb delays.
+  def cpu(milliseconds, name = nil) = spin((draw(milliseconds, name) * @spins_per_ms).round)
+  def io(milliseconds, name = nil) = sleep(draw(milliseconds, name) / 1000)
+
+  def spin(count)
+    total = 0
+    total = step(total) while total < count
+  end
+
+  def step(total) = total + 1
+
+  def per_millisecond(count)
+    rates = Array.new(60) do
+      began = Bench.now
+      yield count
+      count / (Bench.now - began) / 1000
+    end
+    Bench.median(rates.drop(35))
+  end
+end

@@ -1,0 +1,149 @@
+#include "core/virtual_clock.h"
+
+#include "check.h"
+
+#define MS MILLISECOND
+#define START (100 * MS)
+#define AT(milliseconds) (START + (milliseconds)*MS)
+
+static virtual_clock process;
+static virtual_thread a, b;
+
+/* At time 0 `a` is running and `b` is blocked. */
+static void begin(double speedup, bool placebo) {
+    process = (virtual_clock){0};
+    virtual_clock_add(&process, &a, VIRTUAL_RUNNING, START);
+    virtual_clock_add(&process, &b, VIRTUAL_BLOCKED, START);
+    virtual_clock_switch(&process, speedup, placebo, START);
+}
+
+static void acquire_at_once(virtual_thread *thread, int64_t now) {
+    virtual_clock_wants(&process, thread, false, now);
+    virtual_clock_acquired(&process, thread, false, now, now);
+}
+
+static int64_t settle(virtual_thread *thread, int64_t now) {
+    virtual_clock_settle(&process, thread, now);
+    return virtual_clock_read(&process, thread, now);
+}
+
+static void test_cpu_and_waits_in_the_target_shrink(void) {
+    begin(0.5, false);
+    virtual_clock_set_in_target(&process, &a, true, AT(2));
+    virtual_clock_released(&process, &a, AT(6));
+    acquire_at_once(&a, AT(12));
+    CHECK_EQUAL(virtual_clock_due(&process, &a, AT(12)), AT(12));
+    CHECK_EQUAL(settle(&a, AT(12)), AT(7));
+}
+
+static void test_an_early_thread_waits_for_the_slowest_clock(void) {
+    begin(0.5, false);
+    virtual_clock_set_in_target(&process, &a, true, AT(0));
+    virtual_clock_released(&process, &a, AT(0));
+    acquire_at_once(&b, AT(4));
+    CHECK_EQUAL(virtual_clock_due(&process, &b, AT(4)), AT(8) - 2 * VIRTUAL_TOLERANCE);
+
+    /* `a` wakes at 3 ms on its clock, before `b`'s 4, so it goes first and `b` queues behind it. */
+    virtual_clock_step_aside(&process, &b, AT(4));
+    virtual_clock_released(&process, &b, AT(4));
+    acquire_at_once(&a, AT(6));
+    CHECK_EQUAL(virtual_clock_due(&process, &b, AT(6)), NEVER);
+    CHECK_EQUAL(settle(&a, AT(6)), AT(3));
+    virtual_clock_set_in_target(&process, &a, false, AT(6));
+    virtual_clock_released(&process, &a, AT(11));
+    acquire_at_once(&b, AT(12));
+    CHECK_EQUAL(settle(&b, AT(12)), AT(8));
+}
+
+static void test_a_woken_thread_takes_its_wakers_time(bool timed) {
+    begin(0.5, false);
+    virtual_clock_set_in_target(&process, &a, true, AT(0));
+    virtual_clock_wants(&process, &b, !timed, AT(10));
+    virtual_clock_released(&process, &a, AT(10));
+    virtual_clock_acquired(&process, &b, timed, AT(10), AT(10));
+    CHECK_EQUAL(virtual_clock_due(&process, &b, AT(10)), AT(10));
+    CHECK_EQUAL(settle(&b, AT(10)), AT(5));
+}
+
+static void test_an_idle_thread_owes_nothing(void) {
+    begin(0.5, false);
+    b.idle = true;
+    virtual_clock_set_in_target(&process, &a, true, AT(0));
+    virtual_clock_released(&process, &a, AT(0));
+    acquire_at_once(&b, AT(10));
+    CHECK_EQUAL(virtual_clock_due(&process, &b, AT(10)), AT(10));
+    CHECK_EQUAL(settle(&b, AT(10)), AT(5));
+}
+
+static void test_a_placebo_delays_without_changing_any_clock(void) {
+    begin(0.5, true);
+    virtual_clock_released(&process, &a, AT(1));
+    acquire_at_once(&a, AT(3));
+    CHECK_EQUAL(virtual_clock_due(&process, &a, AT(3)), AT(6) - 2 * VIRTUAL_TOLERANCE);
+    virtual_clock_step_aside(&process, &a, AT(3));
+    virtual_clock_released(&process, &a, AT(3));
+    acquire_at_once(&a, AT(6));
+    CHECK_EQUAL(settle(&a, AT(6)), AT(3));
+}
+
+static void test_debts_never_drag_the_others_forward(bool releases_unpaid) {
+    begin(0.5, false);
+    virtual_clock_set_in_target(&process, &a, true, AT(0));
+    virtual_clock_released(&process, &a, AT(0));
+    acquire_at_once(&b, AT(10));
+    if (!releases_unpaid) CHECK_EQUAL(settle(&b, AT(10)), AT(5));
+    virtual_clock_released(&process, &b, AT(10));
+    acquire_at_once(&a, AT(12));
+    CHECK_EQUAL(settle(&a, AT(12)), AT(6));
+}
+
+static void test_without_a_speedup_nobody_is_delayed(void) {
+    begin(0, false);
+    virtual_clock_released(&process, &a, AT(1));
+    virtual_clock_wants(&process, &b, false, AT(2));
+    acquire_at_once(&a, AT(3));
+    CHECK_EQUAL(virtual_clock_due(&process, &a, AT(3)), AT(3));
+}
+
+/* A first-come, first-served GVL with random holds, waits and hand-over times. */
+static void test_without_a_speedup_it_is_real_time(uint64_t seed) {
+    enum { THREADS = 5 };
+    virtual_thread threads[THREADS];
+    int64_t wakes[THREADS];
+    process = (virtual_clock){0};
+    for (int i = 0; i < THREADS; i++) {
+        virtual_clock_add(&process, &threads[i], VIRTUAL_BLOCKED, START);
+        wakes[i] = START + 1 + random_below(&seed, 5 * MS);
+    }
+    virtual_clock_switch(&process, 0, false, START);
+
+    for (int64_t now = START, turn = 0; turn < 300; turn++) {
+        int next = 0;
+        for (int i = 1; i < THREADS; i++) next = wakes[i] < wakes[next] ? i : next;
+        now = wakes[next] <= now ? now + random_below(&seed, 80 * MICROSECOND) : wakes[next];
+        virtual_clock_wants(&process, &threads[next], false, wakes[next]);
+        virtual_clock_acquired(&process, &threads[next], false, wakes[next], now);
+        now += random_below(&seed, MICROSECOND);
+        CHECK_EQUAL(virtual_clock_due(&process, &threads[next], now), now);
+        CHECK_EQUAL(settle(&threads[next], now), now);
+        virtual_clock_set_in_target(&process, &threads[next], turn % 2, now);
+        now += random_below(&seed, 2 * MS);
+        virtual_clock_released(&process, &threads[next], now);
+        CHECK_EQUAL(virtual_clock_now(&process, now), now);
+        wakes[next] = now + 1 + random_below(&seed, 8 * MS);
+    }
+}
+
+int main(void) {
+    test_cpu_and_waits_in_the_target_shrink();
+    test_an_early_thread_waits_for_the_slowest_clock();
+    test_an_idle_thread_owes_nothing();
+    test_without_a_speedup_nobody_is_delayed();
+    test_a_placebo_delays_without_changing_any_clock();
+    for (int variant = 0; variant < 2; variant++) {
+        test_a_woken_thread_takes_its_wakers_time(variant);
+        test_debts_never_drag_the_others_forward(variant);
+    }
+    for (uint64_t seed = 1; seed <= 100; seed++) test_without_a_speedup_it_is_real_time(seed);
+    return 0;
+}

@@ -1,0 +1,38 @@
+# frozen_string_literal: true
+
+require "test_helper"
+
+# The C core has tests of its own, in C, on a made-up clock. They run under sanitizers where there are any.
+class CoreTest < GvlCozTest
+  EXTENSION = File.join(ROOT, "ext/gvl_coz")
+  FLAGS = %w[-std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Werror -pthread].freeze
+
+  Dir[File.join(__dir__, "core/*_test.c")].each do |source|
+    define_method(:"test_#{File.basename(source, "_test.c")}") { check(source, "address,undefined") }
+  end
+
+  def test_hook_list_has_no_data_race
+    check(File.join(__dir__, "core/hook_list_test.c"), "thread")
+  end
+
+  private
+
+  def check(source, sanitizers)
+    sanitize = ["-fsanitize=#{sanitizers}", "-fno-sanitize-recover=all"]
+    sanitize = [] unless usable?(sanitize)
+    succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, source, *Dir["#{EXTENSION}/core/*.c"], "-lm", "-o", "test")
+    succeed(*launcher, "./test")
+  end
+
+  def usable?(sanitize)
+    write("probe.c", "int main(void) { return 0; }")
+    usable = execute("cc", *sanitize, "probe.c", "-o", "probe").status.success? && execute(*launcher, "./probe").status.success?
+    flunk "#{sanitize.first} does not work here" if ENV["CI"] && !usable
+    usable
+  end
+
+  # Older sanitizers crash at random under a recent kernel's address randomisation.
+  def launcher
+    @launcher ||= system("setarch", "-R", "true", %i[out err] => File::NULL) ? %w[setarch -R] : []
+  end
+end

@@ -1,0 +1,132 @@
+# frozen_string_literal: true
+
+require "test_helper"
+
+class SnapshotTest < GvlCozTest
+  def test_reading_before_starting_says_so
+    refute_predicate GvlCoz, :running?
+    assert_match(/GvlCoz.start/, assert_raises(GvlCoz::Error) { GvlCoz.snapshot }.message)
+    GvlCoz.measure { assert_raises(GvlCoz::Error) { GvlCoz.thread_stats } }
+  end
+
+  def test_counts_run_from_start_even_inside_a_measure
+    GvlCoz.measure do
+      sleep 0.1
+      GvlCoz.start
+
+      assert_operator GvlCoz.thread_stats.wall, :<, 0.09
+      assert_equal 0, GvlCoz.snapshot.hold_histogram.count
+    end
+  end
+
+  def test_threads_older_than_start_are_covered
+    sleeper = background("older") { sleep }
+    wait_until { sleeper.stop? }
+    GvlCoz.start
+    sleep 0.05
+    stats = GvlCoz.snapshot.threads.find { |thread| thread.name == "older" }
+
+    assert_operator stats.blocked, :>=, 0.05
+    assert_equal [0, 0], [stats.held, stats.waited]
+  end
+
+  def test_a_wait_in_progress_is_included
+    GvlCoz.start
+    Thread.pass
+    waiters = Array.new(3) { Thread.new { nil } }
+    spin_for(0.02)
+    waiting = GvlCoz.snapshot.waiting_threads
+    waited = GvlCoz.thread_stats(waiters.first).waited
+    waiters.each(&:join)
+
+    assert_equal 3, waiting
+    assert_operator waited, :>=, 0.02
+    assert_equal 0, GvlCoz.snapshot.waiting_threads
+  end
+
+  def test_restarting_among_waiters_keeps_every_figure_sound
+    workers(4) { compute(0.2).then { Thread.pass } }
+    100.times do
+      GvlCoz.start
+      Thread.pass
+      snapshot = GvlCoz.snapshot
+      GvlCoz.stop
+
+      assert_includes 1..Thread.list.size, snapshot.waiting_threads
+      assert(snapshot.threads.all? { |thread| thread.to_h.values.grep(Numeric).none?(&:negative?) })
+    end
+  end
+
+  def test_subtraction_gives_the_interval
+    GvlCoz.start
+    background("before") { sleep 0.05 }.join
+    earlier = GvlCoz.snapshot
+    background("between") { 3.times { sleep 0.01 } }.join
+    later = GvlCoz.snapshot
+    interval = later - earlier
+
+    assert_predicate interval, :frozen?
+    assert_equal ["between"], interval.threads.reject(&:alive?).map(&:name)
+    assert_in_delta interval.threads.sum(&:wall), interval.totals.wall, 1e-6
+    assert_equal interval.totals.releases, interval.hold_histogram.count
+    assert_raises(ArgumentError) { earlier - later }
+  end
+
+  def test_snapshots_of_different_starts_do_not_subtract
+    first, second = Array.new(2) { GvlCoz.start.then { GvlCoz.snapshot }.tap { GvlCoz.stop } }
+
+    assert_raises(ArgumentError) { second - first }
+  end
+
+  def test_histograms_have_power_of_two_bounds_in_seconds
+    GvlCoz.start
+    background { 5.times { spin_for(0.017).then { sleep 0.001 } } }.join
+    holds = GvlCoz.snapshot.to_h.fetch(:hold_histogram)
+
+    assert_operator holds.fetch(1.0 / 32), :>=, 3
+    assert(holds.keys.all? { |bound| (Math.log2(bound) % 1).zero? })
+  end
+
+  def test_finished_threads_keep_their_names_and_times_however_they_ended
+    GvlCoz.start
+    threads = %w[returned raised killed].map do |name|
+      Thread.new do
+        Thread.current.then { |own| own.name = name }
+        Thread.current.report_on_exception = false
+        sleep 0.02
+        { "raised" => -> { raise "no" }, "killed" => -> { Thread.current.kill } }[name]&.call
+      end
+    end
+    wait_until { threads.none?(&:alive?) }
+    stats = Array.new(2) { GC.compact.then { threads.map { |thread| GvlCoz.thread_stats(thread) } } }.last
+
+    assert_equal %w[returned raised killed], stats.map(&:name)
+    assert(stats.all? { |each| each.blocked >= 0.02 && !each.alive? })
+  end
+
+  def test_a_thread_that_ended_before_start_is_unknown
+    ended = Thread.new { nil }.join
+    GvlCoz.start
+
+    assert_raises(GvlCoz::Error) { GvlCoz.thread_stats(ended) }
+    assert_raises(TypeError) { GvlCoz.thread_stats("worker") }
+  end
+
+  def test_short_threads_stay_separate_in_bounded_memory
+    growth, releases, listed, crossed = in_own_process(<<~RUBY, limit: 120)
+      GvlCoz.start
+      churn = ->(count) { (count / 20).times { Array.new(20) { Thread.new { nil } }.each(&:join) } }
+      churn.call(20_000)
+      before = resident_megabytes
+      churn.call(80_000)
+      8.times { |naps| Thread.new { Thread.current.name = naps.to_s; naps.times { sleep 0.001 } }.join }
+      snapshot = GvlCoz.snapshot
+      [resident_megabytes - before, snapshot.totals.releases, snapshot.threads.size,
+       snapshot.threads.select(&:name).count { _1.releases != _1.name.to_i + 1 }]
+    RUBY
+
+    assert_operator growth, :<, 15
+    assert_operator releases, :>=, 100_000
+    assert_equal [65, 0], [listed, crossed]
+  end
+end

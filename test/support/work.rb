@@ -1,0 +1,58 @@
+# frozen_string_literal: true
+
+# Work whose use of the GVL is known beforehand.
+module Work
+  def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+
+  def spin_for(seconds)
+    deadline = now + seconds
+    nil while now < deadline
+  end
+
+  # A fixed amount of work, which unlike a deadline cannot absorb a delay.
+  def compute(milliseconds)
+    count_to(milliseconds * Work.steps_per_millisecond)
+  end
+
+  def count_to(steps)
+    step = 0
+    step = step.succ while step < steps
+  end
+
+  def self.steps_per_millisecond
+    @steps_per_millisecond ||= begin
+      worker = Object.new.extend(Work)
+      times = Array.new(60) { worker.now.tap { worker.count_to(50_000) }.then { |began| worker.now - began } }
+      (50 / times.last(20).min).round
+    end
+  end
+
+  def background(name = nil, &)
+    Work.steps_per_millisecond
+    Thread.new(&).tap do |thread|
+      thread.name = name
+      (@threads ||= []) << thread
+    end
+  end
+
+  def workers(count, &body) = Array.new(count) { background { loop(&body) } }
+
+  def stop_threads
+    (@threads ||= []).each(&:kill).each(&:join).clear
+  end
+
+  def resident_megabytes
+    GC.start
+    status = "/proc/self/status"
+    (File.exist?(status) ? File.read(status)[/VmRSS:\s*(\d+)/, 1] : `ps -o rss= -p #{Process.pid}`).to_i / 1024.0
+  end
+
+  def wait_until(limit = 10)
+    deadline = now + limit
+    until yield
+      raise "gave up waiting" if now > deadline
+
+      sleep 0.002
+    end
+  end
+end
