@@ -13,7 +13,8 @@ UNBUNDLED = ENV.keys.grep(/\ABUNDLE|\ARUBYOPT\z/).to_h { |name| [name, nil] }
 def quietly(*command) = Open3.capture2e(UNBUNDLED, *command, chdir: BUILD).last.success?
 
 def available?(peer)
-  return true if quietly(RbConfig.ruby, "-r#{peer}", "-e", "") || quietly(RbConfig.ruby, "-S", "gem", "install", "-N", peer)
+  return true if quietly(RbConfig.ruby, "-r#{peer}", "-e", "")
+  return true if quietly(RbConfig.ruby, "-S", "gem", "install", "--no-document", "--install-dir", BUILD, peer)
 
   puts "#{peer} could not be installed, so it is left out."
   false
@@ -23,7 +24,7 @@ FileUtils.mkdir_p(BUILD)
 extconf = File.join(__dir__, "overhead/empty_hook/extconf.rb")
 abort "The empty hook did not build." unless quietly(RbConfig.ruby, extconf) && quietly("make")
 peers = PEERS.select { |peer| available?(peer) }
-rounds = Bench.full? ? 300 : 60
+rounds = Bench.full? ? 1000 : 200
 
 cycles = THREAD_COUNTS.to_h do |threads|
   [threads, Bench.child("overhead/cycles.rb", rounds, threads, *peers, limit: 300, flags: ["-I", BUILD], env: UNBUNDLED)]

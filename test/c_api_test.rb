@@ -47,7 +47,7 @@ class CApiTest < GvlCozTest
 
   def test_misuse_gives_errors_and_no_deadlock
     statuses = subscriber(<<~RUBY)
-      [Subscriber.subscribe(2, 31), Subscriber.subscribe(1, 0), Subscriber.subscribe(1, 31), *Subscriber.refusals,
+      [Subscriber.subscribe(2, 31), Subscriber.subscribe(1, 1 << 17), Subscriber.subscribe(1, 31), *Subscriber.refusals,
        Subscriber.unsubscribe, Subscriber.unsubscribe]
     RUBY
 

@@ -20,7 +20,7 @@ class DelaysTest < GvlCozTest
   # At a tenth of real speed, its 0.2 s nap earns a delay of 1.8 s.
   def delayed_thread(marked: true)
     thread = background do
-      GvlCoz.progress(:job) if marked
+      NATIVE.progress(:job) if marked
       sleep 0.2
       :finished
     rescue IOError => e
@@ -70,7 +70,7 @@ class DelaysTest < GvlCozTest
       began = now
       trap("USR1") { throw :signalled }
       spawn("sleep 0.3; kill -USR1 \#{Process.pid}")
-      GvlCoz.progress(:job)
+      native.progress(:job)
       catch(:signalled) { sleep 0.2; sleep }
       now - began
     RUBY

@@ -26,7 +26,7 @@ class PackagingTest < GvlCozTest
 
   def home = File.join(folder, "gems")
   def isolated = { "GEM_HOME" => home, "GEM_PATH" => home, "MAKEFLAGS" => "-j2" }
-  def tool(name, ruby = RbConfig.ruby) = [File.join(File.dirname(ruby), name)]
+  def tool(name, ruby = RbConfig.ruby) = [ruby, File.join(File.dirname(ruby), name)]
 
   # RubyGems cannot build an extension under a path with spaces.
   def folder = @folder ||= Dir.mktmpdir("gvl_coz")

@@ -5,7 +5,7 @@ require "empty_hook"
 require "gvl_coz"
 require_relative "../support"
 
-CYCLES = 20_000
+CYCLES = 4000
 ZERO = File.new("/dev/zero")
 rounds, thread_count, *peers = ARGV
 peers.each { |peer| require peer }

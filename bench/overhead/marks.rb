@@ -4,7 +4,7 @@
 require "gvl_coz"
 require_relative "../support"
 
-CALLS = 50_000
+CALLS = 20_000
 
 module Empty
   def self.call(_name) = yield
@@ -12,7 +12,7 @@ end
 
 CASES = { "empty method" => "Empty.call(:name) { 1 }", "progress" => "GvlCoz.progress(:name)",
           "latency" => "GvlCoz.latency(:name) { 1 }", "region" => "GvlCoz.region(:name) { 1 }",
-          "idle" => "GvlCoz.idle { 1 }", "begin_unit" => "GvlCoz.begin_unit(:name)" }.freeze
+          "region, String" => "GvlCoz.region('name'.freeze) { 1 }", "idle" => "GvlCoz.idle { 1 }", "begin_unit" => "GvlCoz.begin_unit(:name)" }.freeze
 
 # The call is written into its loop, since a block around it would cost more than the call itself.
 loops = CASES.transform_values do |call|

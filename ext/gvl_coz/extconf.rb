@@ -16,7 +16,9 @@ $VPATH.concat(layers.map { |layer| "$(srcdir)/#{layer}" })
 $headers = Dir.glob("*/*.h", base: __dir__).map { |path| "$(srcdir)/#{path}" }
 
 have_func("pthread_condattr_setclock", "pthread.h")
+$defs << "-DHAVE_THREAD_POINTER" if try_link("int main(void) { return !__builtin_thread_pointer(); }")
 append_cflags(%w[-std=gnu11 -fvisibility=hidden -Wall -Wno-unused-parameter -Wextra])
+append_cflags("-fno-jump-tables") # An indirect jump in the hook costs more than its few comparisons.
 append_cflags("-Werror") if ENV["GVL_COZ_STRICT_BUILD"]
 
 create_makefile("gvl_coz/gvl_coz")

@@ -2,19 +2,34 @@
 
 require_relative "unit"
 
-# The marks. Each decides in one call whether a profile is running, and otherwise only yields.
 module GvlCoz
-  class << self
+  UNPROFILED = true
+
+  # While no profile runs, a mark only checks its name, so that starting one never makes it raise.
+  # The check is written out in each mark because YJIT then compiles it to nothing.
+  module Marks
+    # A profile hides UNPROFILED behind a nearer constant, so that no mark ever finds it missing.
+    def self.switch_on
+      const_set(:UNPROFILED, false) unless const_defined?(:UNPROFILED, false)
+    end
+
+    def self.switch_off
+      remove_const(:UNPROFILED) if const_defined?(:UNPROFILED, false)
+    end
+
     # One unit of work is done.
     def progress(point)
+      return if UNPROFILED && point.respond_to?(:to_sym)
+
       Native.progress(point) if Native.marking?(point)
     end
 
     # The block is one unit of work. It counts even if it raises.
     def latency(point, label: nil)
-      return yield unless Native.marking?(point)
+      return yield if UNPROFILED && point.respond_to?(:to_sym)
 
-      unit = Unit.new(point, label, Native.begin_unit)
+      unit = begin_unit(point)
+      unit.label = label
       begin
         yield
       ensure
@@ -22,22 +37,29 @@ module GvlCoz
       end
     end
 
-    def begin_unit(point, label: nil)
-      Native.marking?(point) ? Unit.new(point, label, Native.begin_unit) : Unit::UNCOUNTED
+    def begin_unit(point)
+      return Unit::UNCOUNTED if UNPROFILED && point.respond_to?(:to_sym)
+
+      Native.marking?(point) ? Unit.new(point, Native.begin_unit) : Unit::UNCOUNTED
     end
 
-    # rubocop:disable Style/ExplicitBlockArgument -- a block parameter would slow the idle path
+    # rubocop:disable Style/ExplicitBlockArgument -- a block parameter would slow the unprofiled path
 
     # The block waits for work to arrive.
     def idle
-      Native.profiling? ? Native.idle { yield } : yield
+      UNPROFILED ? yield : Native.idle { yield }
     end
 
     # The block is the target "region:NAME".
     def region(name)
+      return yield if UNPROFILED && name.respond_to?(:to_sym)
+
       Native.marking?(name) ? Native.region(name) { yield } : yield
     end
 
     # rubocop:enable Style/ExplicitBlockArgument
   end
+
+  extend Marks
+  private_constant :UNPROFILED, :Marks
 end

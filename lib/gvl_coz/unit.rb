@@ -5,9 +5,9 @@ module GvlCoz
   class Unit
     attr_reader :label
 
-    def initialize(point, label, stamp)
+    def initialize(point, stamp)
       @point = point
-      @label = label
+      @label = nil
       @stamp = stamp
     end
 
@@ -25,6 +25,6 @@ module GvlCoz
     end
 
     # Shared by all units begun while no profile runs, so that beginning one allocates nothing.
-    UNCOUNTED = new(:none, nil, nil).freeze
+    UNCOUNTED = new(:none, nil).freeze
   end
 end

@@ -14,7 +14,7 @@ static void test_masks_choose_the_events(void) {
     gvl_coz_subscription second;
     CHECK_EQUAL(hook_list_add(&list, GVL_COZ_RELEASE, count, &releases, &first), GVL_COZ_OK);
     CHECK_EQUAL(hook_list_add(&list, GVL_COZ_THREAD_START, count, &starts, &second), GVL_COZ_OK);
-    CHECK_EQUAL(hook_list_dispatch(&list, &release), GVL_COZ_OK);
+    CHECK_EQUAL(hook_list_dispatch(&list, release.type, &release), GVL_COZ_OK);
     CHECK_EQUAL(releases, 1);
     CHECK_EQUAL(starts, 0);
 
@@ -27,7 +27,6 @@ static void test_masks_choose_the_events(void) {
 static void test_bad_arguments_and_the_limit(void) {
     gvl_coz_subscription ids[GVL_COZ_MAX_SUBSCRIBERS + 1];
     CHECK_EQUAL(hook_list_add(&list, 0, count, NULL, ids), GVL_COZ_ERROR_ARGUMENT);
-    CHECK_EQUAL(hook_list_add(&list, 1 << 9, count, NULL, ids), GVL_COZ_ERROR_ARGUMENT);
     CHECK_EQUAL(hook_list_add(&list, GVL_COZ_RELEASE, NULL, NULL, ids), GVL_COZ_ERROR_ARGUMENT);
     for (int i = 0; i <= GVL_COZ_MAX_SUBSCRIBERS; i++) {
         CHECK_EQUAL(hook_list_add(&list, GVL_COZ_RELEASE, count, NULL, &ids[i]),
@@ -46,7 +45,7 @@ static void meddle(const gvl_coz_event *event, void *own_id) {
 static void test_changes_from_a_callback_are_refused(void) {
     gvl_coz_subscription id;
     hook_list_add(&list, GVL_COZ_RELEASE, meddle, &id, &id);
-    hook_list_dispatch(&list, &release);
+    hook_list_dispatch(&list, release.type, &release);
     CHECK_EQUAL(hook_list_remove(&list, id), GVL_COZ_OK);
 }
 
@@ -55,7 +54,7 @@ static void test_changes_from_a_callback_are_refused(void) {
 static void test_lock_errors_are_reported(void) {
     gvl_coz_subscription id;
     CHECK_EQUAL(pthread_rwlock_wrlock(&list.lock), 0);
-    CHECK_EQUAL(hook_list_dispatch(&list, &release), GVL_COZ_ERROR_FAULT);
+    CHECK_EQUAL(hook_list_dispatch(&list, release.type, &release), GVL_COZ_ERROR_FAULT);
     CHECK_EQUAL(hook_list_add(&list, GVL_COZ_RELEASE, count, NULL, &id), GVL_COZ_ERROR_FAULT);
     CHECK_EQUAL(pthread_rwlock_unlock(&list.lock), 0);
 }
@@ -65,7 +64,7 @@ static atomic_bool finished;
 
 static void *dispatch_until_finished(void *unused) {
     while (!finished) {
-        CHECK_EQUAL(hook_list_dispatch(&list, &release), GVL_COZ_OK);
+        CHECK_EQUAL(hook_list_dispatch(&list, release.type, &release), GVL_COZ_OK);
         sched_yield();
     }
     return NULL;

@@ -3,22 +3,22 @@
 #include "vm/identity.h"
 #include "vm/marks.h"
 
-static inline void check_name(VALUE name) {
-    if (RB_SYMBOL_P(name) || RB_TYPE_P(name, T_STRING)) return;
+/* Accepts whatever the marks accept while no profile runs. */
+static VALUE check_name(VALUE name) {
+    if (RB_SYMBOL_P(name) || RB_TYPE_P(name, T_STRING)) return name;
+
+    VALUE symbol = rb_check_convert_type(name, T_SYMBOL, "Symbol", "to_sym");
+    if (!NIL_P(symbol)) return symbol;
     rb_raise(rb_eTypeError, "a name must be a Symbol or String, not %" PRIsVALUE,
              rb_obj_class(name));
 }
 
 static short_name to_name(VALUE text) {
     short_name name;
-    check_name(text);
-    identity_copy_name(&name, text);
+    identity_copy_name(&name, check_name(text));
     return name;
 }
 
-static VALUE native_profiling_p(VALUE self) { return experiment.profiling ? Qtrue : Qfalse; }
-
-/* Checks the name even when nothing runs, so that starting a profile never makes a mark raise. */
 static VALUE native_marking_p(VALUE self, VALUE name) {
     check_name(name);
     return experiment.profiling ? Qtrue : Qfalse;
@@ -71,7 +71,6 @@ static VALUE native_idle(VALUE self) {
 
 void define_mark_methods(VALUE native) {
     rb_ext_ractor_safe(true);
-    rb_define_singleton_method(native, "profiling?", native_profiling_p, 0);
     rb_define_singleton_method(native, "marking?", native_marking_p, 1);
     rb_define_singleton_method(native, "progress", native_progress, 1);
     rb_define_singleton_method(native, "begin_unit", native_begin_unit, 0);

@@ -18,9 +18,8 @@ static gvl_coz_status end_change(hook_list *list, gvl_coz_status outcome) {
 
 gvl_coz_status hook_list_add(hook_list *list, uint32_t events, gvl_coz_callback callback,
                              void *data, gvl_coz_subscription *id) {
-    if (!callback || !id || !events || (events & ~(uint32_t)GVL_COZ_ALL_EVENTS)) {
-        return GVL_COZ_ERROR_ARGUMENT;
-    }
+    if (!callback || !id || !events) return GVL_COZ_ERROR_ARGUMENT;
+
     gvl_coz_status status = begin_change(list);
     if (status != GVL_COZ_OK) return status;
     if (list->count == GVL_COZ_MAX_SUBSCRIBERS) return end_change(list, GVL_COZ_ERROR_FULL);
@@ -43,18 +42,10 @@ gvl_coz_status hook_list_remove(hook_list *list, gvl_coz_subscription id) {
     return end_change(list, status);
 }
 
-gvl_coz_status hook_list_dispatch(hook_list *list, const gvl_coz_event *event) {
-    if (pthread_rwlock_rdlock(&list->lock) != 0) return GVL_COZ_ERROR_FAULT;
-
-    /* Volatile, or the compiler looks the thread-local address up a second time. */
-    bool *volatile flag = &in_callback;
-    *flag = true;
-    for (size_t i = 0; i < list->count; i++) {
-        const subscriber *each = &list->subscribers[i];
-        if (each->events & event->type) each->callback(event, each->data);
-    }
-    *flag = false;
-    return pthread_rwlock_unlock(&list->lock) == 0 ? GVL_COZ_OK : GVL_COZ_ERROR_FAULT;
+void hook_list_call_guarded(const subscriber *untrusted, const gvl_coz_event *event) {
+    in_callback = true;
+    untrusted->callback(event, untrusted->data);
+    in_callback = false;
 }
 
 gvl_coz_status hook_list_reset_lock(hook_list *list) {

@@ -32,8 +32,14 @@ static inline void stopwatch_acquired(stopwatch *watch, int64_t wanted_at, int64
     watch->times.waited += stopwatch_lap(watch, now);
 }
 
-static inline void stopwatch_released(stopwatch *watch, int64_t now) {
+/* An acquire with no wait need not be reported: the thread was blocked up to the hold. */
+static inline void stopwatch_held(stopwatch *watch, int64_t acquired_at, int64_t now) {
+    watch->times.blocked += stopwatch_lap(watch, acquired_at);
     watch->times.held += stopwatch_lap(watch, now);
+}
+
+static inline void stopwatch_released(stopwatch *watch, int64_t acquired_at, int64_t now) {
+    stopwatch_held(watch, acquired_at, now);
     watch->times.releases++;
 }
 
@@ -41,7 +47,7 @@ static inline void stopwatch_released(stopwatch *watch, int64_t now) {
 static inline void stopwatch_catch_up(stopwatch *watch, thread_phase phase, int64_t since,
                                       int64_t now) {
     if (phase == PHASE_HOLDING) {
-        watch->times.held += stopwatch_lap(watch, now);
+        stopwatch_held(watch, earlier(since, now), now);
     } else if (phase == PHASE_WAITING) {
         stopwatch_acquired(watch, earlier(since, now), now, false);
     } else {

@@ -6,6 +6,7 @@
 #define GVL_COZ_THREAD_STATE_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 #include "core/nanoseconds.h"
 #include "include/gvl_coz.h"
@@ -53,7 +54,7 @@ static inline void thread_state_ready(thread_state *state, int64_t now, thread_s
                                       void *context) {
     thread_phase phase = thread_state_phase(state);
     if (phase == PHASE_WAITING) return;
-    if (phase == PHASE_HOLDING) {
+    if (__builtin_expect(phase == PHASE_HOLDING, 0)) {
         thread_state_step(state, PHASE_BLOCKED, GVL_COZ_RELEASE, now, emit, context);
     }
     thread_state_step(state, PHASE_WAITING, GVL_COZ_ACQUIRE_ENTER, now, emit, context);
@@ -63,7 +64,7 @@ static inline void thread_state_resumed(thread_state *state, int64_t now, thread
                                         void *context) {
     thread_phase phase = thread_state_phase(state);
     if (phase == PHASE_HOLDING) return;
-    if (phase != PHASE_WAITING) {
+    if (__builtin_expect(phase != PHASE_WAITING, 0)) {
         /* An unseen thread's READY came before the hook did, so it has waited all along. */
         int64_t wanted_at = phase == PHASE_UNSEEN ? thread_state_since(state) : now;
         thread_state_step(state, PHASE_WAITING, GVL_COZ_ACQUIRE_ENTER, wanted_at, emit, context);
@@ -83,8 +84,11 @@ static inline void thread_state_running(thread_state *state, thread_state_emit e
 static inline void thread_state_suspended(thread_state *state, int64_t now, thread_state_emit emit,
                                           void *context) {
     thread_phase phase = thread_state_phase(state);
-    if (phase == PHASE_BLOCKED && now - thread_state_since(state) < REPEATED_RELEASE_WINDOW) return;
-    if (phase != PHASE_HOLDING) thread_state_running(state, emit, context);
+    if (__builtin_expect(phase != PHASE_HOLDING, 0)) {
+        bool repeated = now - thread_state_since(state) < REPEATED_RELEASE_WINDOW;
+        if (phase == PHASE_BLOCKED && repeated) return;
+        thread_state_running(state, emit, context);
+    }
     thread_state_step(state, PHASE_BLOCKED, GVL_COZ_RELEASE, now, emit, context);
 }
 

@@ -10,67 +10,44 @@ static int64_t monotonic_now(void) {
     return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
 }
 
-#if defined(__linux__) && defined(__x86_64__)
+#ifdef CLOCK_HAS_COUNTER
 
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-#include <x86intrin.h>
 
 #define CLOCK_SOURCE_FILE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
-#define SCALE_BITS 32
 #define ANCHOR_LIFE MILLISECOND
 #define MAX_BRACKET_TICKS 600 /* a wider bracket means that the reading was interrupted */
 
-/*
- * The counter is only extrapolated for a millisecond from a real reading, so NTP, suspend and
- * migration cannot carry it away. A sequence lock lets any thread renew the anchor.
- */
-static struct {
-    _Atomic uint64_t sequence, ticks, scale, life_ticks;
-    _Atomic int64_t time;
-} anchor;
+clock_anchor counter_anchor;
 static atomic_bool use_counter;
 
-#define RELAXED(field) atomic_load_explicit(&anchor.field, memory_order_relaxed)
-
 static void move_anchor(uint64_t ticks, int64_t time) {
-    int64_t elapsed = time - anchor.time;
+    int64_t elapsed = time - counter_anchor.time;
     if (elapsed < ANCHOR_LIFE) return;
 
-    double scale = (double)elapsed / (double)(ticks - anchor.ticks) * (double)(1ULL << SCALE_BITS);
-    double previous = (double)anchor.scale;
+    double scale = (double)elapsed / (double)(ticks - counter_anchor.ticks) * (double)(1ULL << CLOCK_SCALE_BITS);
+    double previous = (double)counter_anchor.scale;
     bool steady = scale > previous * 0.999 && scale < previous * 1.001;
-    anchor.life_ticks = steady ? (uint64_t)((double)(ANCHOR_LIFE << SCALE_BITS) / scale) : 0;
-    anchor.scale = scale < 0x1p62 ? (uint64_t)scale : 0;
-    anchor.ticks = ticks;
-    anchor.time = time;
+    counter_anchor.life_ticks = steady ? (uint64_t)((double)(ANCHOR_LIFE << CLOCK_SCALE_BITS) / scale) : 0;
+    counter_anchor.scale = scale < 0x1p62 ? (uint64_t)scale : 0;
+    counter_anchor.ticks = ticks;
+    counter_anchor.time = time;
 }
 
-static int64_t read_and_renew(uint64_t sequence) {
+int64_t clock_read_and_renew(uint64_t sequence) {
     if (!atomic_load_explicit(&use_counter, memory_order_relaxed)) return monotonic_now();
 
-    uint64_t before = __rdtsc();
+    uint64_t before = __builtin_ia32_rdtsc();
     int64_t time = monotonic_now();
-    uint64_t bracket = __rdtsc() - before;
-    if (bracket <= MAX_BRACKET_TICKS && sequence % 2 == 0 && time - RELAXED(time) >= ANCHOR_LIFE &&
-        atomic_compare_exchange_strong(&anchor.sequence, &sequence, sequence + 1)) {
+    uint64_t bracket = __builtin_ia32_rdtsc() - before;
+    if (bracket <= MAX_BRACKET_TICKS && sequence % 2 == 0 && time - counter_anchor.time >= ANCHOR_LIFE &&
+        atomic_compare_exchange_strong(&counter_anchor.sequence, &sequence, sequence + 1)) {
         move_anchor(before + bracket / 2, time);
-        anchor.sequence = sequence + 2;
+        counter_anchor.sequence = sequence + 2;
     }
     return time;
-}
-
-int64_t clock_now(void) {
-    uint64_t sequence = atomic_load_explicit(&anchor.sequence, memory_order_acquire);
-    uint64_t life_ticks = RELAXED(life_ticks);
-    if (life_ticks) {
-        uint64_t age = __rdtsc() - RELAXED(ticks);
-        int64_t time = RELAXED(time) + (int64_t)((age * RELAXED(scale)) >> SCALE_BITS);
-        atomic_thread_fence(memory_order_acquire);
-        if (age < life_ticks && sequence % 2 == 0 && sequence == RELAXED(sequence)) return time;
-    }
-    return read_and_renew(sequence);
 }
 
 /* The counter agrees across cores only if the kernel trusts it as its own clock source. */
@@ -87,8 +64,8 @@ void clock_choose_source(void) {
 }
 
 void clock_after_fork(void) {
-    anchor.life_ticks = 0;
-    anchor.sequence = 0;
+    counter_anchor.life_ticks = 0;
+    counter_anchor.sequence = 0;
 }
 
 #else

@@ -120,7 +120,7 @@ gvl_coz_status experiment_begin_profile(void) {
     experiment.saw_fiber_scheduler = false;
     experiment_switch(&(experiment_plan){0});
     experiment_open_window();
-    status = hook_subscribe(GVL_COZ_ALL_EVENTS, on_event, NULL, &subscription);
+    status = hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
     if (status != GVL_COZ_OK) {
         timers_release(HOLD_PROFILE);
         return status;

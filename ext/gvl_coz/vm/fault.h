@@ -6,10 +6,10 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-extern const char *_Atomic fault_cause;
+extern __attribute__((visibility("hidden"))) const char *_Atomic fault_cause;
 
 /* Any context. `cause` must be a literal. */
-void fault(const char *cause);
+__attribute__((cold)) void fault(const char *cause);
 
 static inline bool faulted(void) {
     return atomic_load_explicit(&fault_cause, memory_order_relaxed) != NULL;

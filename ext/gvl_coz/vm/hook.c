@@ -4,11 +4,14 @@
 #include <ruby/thread.h>
 #include <sched.h>
 
-#include "core/hook_list.h"
 #include "vm/clock.h"
 
 /* Exported by every supported Ruby, but declared only by 4.0. */
 int ruby_thread_has_gvl_p(void); /* NOLINT(readability-redundant-declaration) */
+
+/* Inlined into one function, every event would save the registers that the rarest needs. */
+#define SEPARATE __attribute__((noinline))
+#define RARE __attribute__((noinline, cold))
 
 static hook_list subscribers = HOOK_LIST_INITIALIZER;
 static rb_ractor_local_key_t main_ractor_key;
@@ -28,14 +31,29 @@ static thread_record *_Atomic latest;
 
 bool in_main_ractor(void) { return rb_ractor_local_storage_value(main_ractor_key) == Qtrue; }
 
+static inline uintptr_t native_thread(void) {
+#ifdef HAVE_THREAD_POINTER
+    return (uintptr_t)__builtin_thread_pointer();
+#else
+    return (uintptr_t)pthread_self();
+#endif
+}
+
+static inline gvl_coz_status checked(gvl_coz_status status) {
+    if (status == GVL_COZ_ERROR_FAULT) fault("a lock failed");
+    return status;
+}
+
 static inline void dispatch(thread_record *record, uint32_t type, uint32_t flags, int64_t time,
                             int64_t since) {
-    if (!hook_list_wants(&subscribers, type)) return;
+    bool waited = type == GVL_COZ_ACQUIRE_EXIT && time > since;
+    uint32_t audience = type | (waited ? HOOK_LIST_WAIT_ENDED : 0);
+    if (!hook_list_wants(&subscribers, audience)) return;
 
     VALUE thread = atomic_load_explicit(&record->thread, memory_order_relaxed);
     hook_event event = {{sizeof(gvl_coz_event), type, flags, time, since, record->id, thread},
                         record};
-    if (hook_list_dispatch(&subscribers, &event.event) != GVL_COZ_OK) fault("a lock failed");
+    checked(hook_list_dispatch(&subscribers, audience, &event.event));
 }
 
 static inline void emit(void *record, uint32_t type, int64_t time, int64_t since) {
@@ -51,7 +69,7 @@ static inline void emit_preempted(void *record, uint32_t type, int64_t time, int
 }
 
 /* Start and exit are dispatched under the registry's lock, so no other event can overtake them. */
-static thread_record *find_or_create(VALUE thread, bool is_new) {
+static RARE thread_record *find_or_create(VALUE thread, bool is_new) {
     if (!take(&registry.lock)) return NULL;
 
     thread_record *record = registry_find(thread);
@@ -76,7 +94,7 @@ static void emit_exit(thread_record *record) {
 }
 
 /* Only a thread itself can tell which Ractor it is in, so this waits until it runs. */
-static bool learn_ractor(VALUE thread) {
+static RARE bool learn_ractor(VALUE thread) {
     bool is_main = in_main_ractor();
     if (!take(&registry.lock)) return false;
 
@@ -102,27 +120,27 @@ static inline bool becomes_latest(thread_record *record) {
     return already;
 }
 
-static inline void on_ready(VALUE thread) {
+static SEPARATE void on_ready(VALUE thread) {
     thread_record *record = record_of(thread);
     if (!record || atomic_load_explicit(&record->ractor, memory_order_relaxed) == RACTOR_OTHER) {
         return;
     }
     /* An unseen thread's native thread is not known yet. */
     bool known = thread_state_phase(&record->state) != PHASE_UNSEEN;
-    record->asked_itself = known && pthread_equal(record->released_on, pthread_self());
+    record->asked_itself = known && record->released_on == native_thread();
     record->asked_right_after_release = becomes_latest(record) && record->asked_itself;
-    if (known && !record->asked_itself) {
+    if (RB_UNLIKELY(known && !record->asked_itself)) {
         thread_state_ready(&record->state, clock_now(), emit_woken, record);
     } else {
         thread_state_ready(&record->state, clock_now(), emit, record);
     }
 }
 
-static inline void on_resumed(VALUE thread) {
+static SEPARATE void on_resumed(VALUE thread) {
     thread_record *record = own_record(thread);
     if (!record) return;
 
-    if (becomes_latest(record) && record->asked_itself) {
+    if (RB_LIKELY(becomes_latest(record) && record->asked_itself)) {
         /* Nobody released the GVL since it asked, so the GVL was free: spare the clock. */
         thread_state_resumed(&record->state, thread_state_since(&record->state), emit, record);
     } else if (record->asked_right_after_release && ruby_thread_has_gvl_p()) {
@@ -133,16 +151,16 @@ static inline void on_resumed(VALUE thread) {
     record->asked_itself = record->asked_right_after_release = false;
 }
 
-static inline void on_suspended(VALUE thread) {
+static SEPARATE void on_suspended(VALUE thread) {
     thread_record *record = own_record(thread);
     if (!record) return;
 
     becomes_latest(record);
-    record->released_on = pthread_self();
+    record->released_on = native_thread();
     thread_state_suspended(&record->state, clock_now(), emit, record);
 }
 
-static void on_exited(VALUE thread) {
+static RARE void on_exited(VALUE thread) {
     if (!take(&registry.lock)) return;
 
     thread_record *record = registry_find(thread);
@@ -151,6 +169,12 @@ static void on_exited(VALUE thread) {
         registry_retire(record);
     }
     give(&registry.lock);
+}
+
+static SEPARATE void on_ready_counted(VALUE thread) {
+    events_without_gvl++;
+    if (listening) on_ready(thread);
+    events_without_gvl--;
 }
 
 static inline bool is_listening(void) { return listening && !faulted(); }
@@ -165,9 +189,7 @@ static void on_vm_event(rb_event_flag_t event, const rb_internal_thread_event_da
     } else if (event == (RUBY_INTERNAL_THREAD_EVENT_RESUMED)) {
         on_resumed(data->thread);
     } else if (event == (RUBY_INTERNAL_THREAD_EVENT_READY)) {
-        if (inherited) events_without_gvl++;
-        if (listening) on_ready(data->thread);
-        if (inherited) events_without_gvl--;
+        inherited ? on_ready_counted(data->thread) : on_ready(data->thread);
     } else if (event == (RUBY_INTERNAL_THREAD_EVENT_STARTED)) {
         find_or_create(data->thread, true);
     } else if (event == (RUBY_INTERNAL_THREAD_EVENT_EXITED)) {
@@ -196,11 +218,6 @@ static void stop_listening(void) {
     if (!take(&registry.lock)) return;
     registry_clear();
     give(&registry.lock);
-}
-
-static gvl_coz_status checked(gvl_coz_status status) {
-    if (status == GVL_COZ_ERROR_FAULT) fault("a lock failed");
-    return status;
 }
 
 gvl_coz_status hook_subscribe(uint32_t events, gvl_coz_callback callback, void *data,
@@ -247,6 +264,7 @@ static gvl_coz_status may_change_subscribers(void) {
 gvl_coz_status gvl_coz_subscribe(uint32_t abi_version, uint32_t events, gvl_coz_callback callback,
                                  void *data, gvl_coz_subscription *subscription) {
     if (abi_version == 0 || abi_version > GVL_COZ_ABI_VERSION) return GVL_COZ_ERROR_ABI;
+    if (events & ~(uint32_t)GVL_COZ_ALL_EVENTS) return GVL_COZ_ERROR_ARGUMENT;
 
     gvl_coz_status status = may_change_subscribers();
     return status == GVL_COZ_OK ? hook_subscribe(events, callback, data, subscription) : status;

@@ -2,6 +2,7 @@
 #ifndef GVL_COZ_HOOK_H
 #define GVL_COZ_HOOK_H
 
+#include "core/hook_list.h"
 #include "vm/registry.h"
 
 /* What gvl_coz's own subscribers find behind the public event. */

@@ -24,7 +24,7 @@ typedef struct thread_record {
     uint64_t id;
     _Atomic ractor_kind ractor;
     thread_state state;
-    pthread_t released_on;
+    uintptr_t released_on; /* a native thread */
     bool asked_itself, asked_right_after_release;
     stopwatch watch;
 
@@ -46,7 +46,7 @@ typedef struct {
     thread_record *_Atomic buckets[1 << REGISTRY_BUCKET_BITS];
 } thread_registry;
 
-extern thread_registry registry;
+extern __attribute__((visibility("hidden"))) thread_registry registry;
 
 static inline thread_record *_Atomic *registry_bucket(VALUE thread) {
     return &registry.buckets[((uint64_t)thread * UINT64_C(0x9E3779B97F4A7C15)) >>

@@ -4,7 +4,7 @@
 #include "vm/hook.h"
 #include "vm/identity.h"
 
-#define TIMED_EVENTS (GVL_COZ_ALL_EVENTS & ~GVL_COZ_ACQUIRE_ENTER)
+#define TIMED_EVENTS (GVL_COZ_THREAD_START | HOOK_LIST_WAIT_ENDED | GVL_COZ_RELEASE | GVL_COZ_THREAD_EXIT | HOOK_LIST_TRUSTED)
 #define GC_EVENTS (RUBY_INTERNAL_EVENT_GC_ENTER | RUBY_INTERNAL_EVENT_GC_EXIT)
 
 static size_t holds[HOLD_KINDS];
@@ -27,11 +27,11 @@ static void catch_up(thread_record *record, int64_t now) {
     stopwatch_catch_up(&record->watch, phase, thread_state_since(&record->state), now);
 }
 
-/* Hook context. A wait is counted when it ends, so acquire-enter costs nothing here. */
+/* Hook context. An uncontended cycle comes here once, at its release. */
 static void on_event(const gvl_coz_event *event, void *unused) {
     thread_record *record = event_record(event);
     if (event->type == GVL_COZ_RELEASE) {
-        stopwatch_released(&record->watch, event->time_ns);
+        stopwatch_released(&record->watch, event->since_ns, event->time_ns);
         histogram_add(&hold_lengths, event->time_ns - event->since_ns);
     } else if (event->type == GVL_COZ_ACQUIRE_EXIT) {
         stopwatch_acquired(&record->watch, event->since_ns, event->time_ns,

@@ -53,12 +53,13 @@ module GvlCoz
       end
 
       def begin_profile
-        problem = Native.begin_profile or return
+        problem = Native.begin_profile or return Marks.switch_on
         @log.close
         raise Error, problem
       end
 
       def end_profile
+        Marks.switch_off
         Native.end_profile
         @log.close
       end
