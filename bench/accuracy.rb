@@ -6,16 +6,16 @@ require_relative "support"
 require_relative "accuracy/cell"
 
 # How long each is profiled, relative to the others: few, long bursts need more.
-WORKLOADS = { "light" => 1, "knee" => 1, "saturated" => 1, "fine" => 1, "pipeline" => 1.3, "locked" => 1.3, "hog" => 2,
-              "pool" => 1.3, "remote" => 1, "compress" => 1, "arrivals" => 0.5 }.freeze
+WORKLOADS = { "light" => 1, "knee" => 1, "saturated" => 1, "fine" => 1, "pipeline" => 1.3, "locked" => 1, "hog" => 1.5,
+              "pool" => 1, "remote" => 1, "unlocked" => 1, "arrivals" => 0.5 }.freeze
 
 def goal(text, measured, met) = { goal: text, measured:, met: }
 
 def mean_error_goal(cells, metric, limit, title)
   answered = cells.select { |cell| cell.answered?(metric) }
   error = Bench.mean(answered.map { |cell| cell.error(metric) })
-  goal("#{title}: mean #{metric} error at most #{limit} points", "#{error.round(1)}, in #{answered.size} of #{cells.size} cells",
-       error <= limit && answered.size == cells.size)
+  goal("#{title}: mean #{metric} error at most #{limit} points",
+       "#{error.round(1)}, in #{answered.size} of #{cells.size} cells", error <= limit && answered.size == cells.size)
 end
 
 def goals_for(cells, allowance, title)
@@ -28,7 +28,8 @@ def goals_for(cells, allowance, title)
    goal("#{title}: every error within #{5 * allowance} points, or #{10 * allowance}% of the change",
         "#{within} of #{cells.size}", within == cells.size),
    mean_error_goal(cells, :p95, 5 * allowance, title),
-   goal("#{title}: intervals overlap in 90% of cells", "#{overlapping} of #{cells.size}", overlapping >= cells.size * 0.9),
+   goal("#{title}: intervals overlap in 90% of cells", "#{overlapping} of #{cells.size}",
+        overlapping >= cells.size * 0.9),
    goal("#{title}: median interval within ±#{3 * allowance} points", "±#{reach.round(1)}", reach <= 3 * allowance)]
 end
 
@@ -37,12 +38,16 @@ def arrival_goals(cells)
   cells.empty? ? [] : [goal("fixed-rate arrivals are recognised", "#{limited} of #{cells.size}", limited == cells.size)]
 end
 
-speedups = Bench.full? ? [0.25, 0.5, 0.9] : [0.5]
-seconds = Float(ENV.fetch("LENGTH", Bench.full? ? 90 : 20))
+def trial(name, speedups, seconds)
+  warn "accuracy: #{name} at #{speedups.join(", ")}"
+  flags = ENV["YJIT"] == "1" ? ["--yjit"] : []
+  Bench.child("accuracy/trial.rb", name, seconds, *speedups, limit: (seconds * 3) + 120, flags:).map { Cell.new(**_1) }
+end
+
+seconds = Float(ENV.fetch("LENGTH", Bench.full? ? 70 : 20))
+trials = Bench.full? ? { [0.25, 0.5] => seconds, [0.9] => seconds * 0.35 } : { [0.5] => seconds }
 cells = WORKLOADS.slice(*ENV.fetch("ONLY", WORKLOADS.keys.join(",")).split(",")).flat_map do |name, weight|
-  warn "accuracy: #{name}"
-  Bench.child("accuracy/trial.rb", name, seconds * weight, *speedups,
-              limit: (seconds * weight * 3) + 120, flags: ENV["YJIT"] == "1" ? ["--yjit"] : []).map { |row| Cell.new(**row) }
+  trials.flat_map { |speedups, length| trial(name, speedups, length * weight) }
 end
 
 arrivals, closed = cells.partition(&:arrivals?)

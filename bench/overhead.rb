@@ -6,28 +6,25 @@ require_relative "support"
 PEERS = %w[gvltools gvl_timing].freeze
 THREAD_COUNTS = [1, 10, 100, 1000].freeze
 FLAT = 1.15
-BUILD = File.join(Bench::OUTPUT, "build-#{RUBY_VERSION}")
+BUILD = Bench.build
 UNBUNDLED = ENV.keys.grep(/\ABUNDLE|\ARUBYOPT\z/).to_h { |name| [name, nil] }
-                .merge("GEM_HOME" => BUILD, "GEM_PATH" => BUILD).freeze
+               .merge("GEM_HOME" => BUILD, "GEM_PATH" => BUILD).freeze
 
-def quietly(*command) = Open3.capture2e(UNBUNDLED, *command, chdir: BUILD).last.success?
+def succeeds?(*command) = Open3.capture2e(UNBUNDLED, *command, chdir: BUILD).last.success?
 
 def available?(peer)
-  return true if quietly(RbConfig.ruby, "-r#{peer}", "-e", "")
-  return true if quietly(RbConfig.ruby, "-S", "gem", "install", "--no-document", "--install-dir", BUILD, peer)
+  return true if succeeds?(RbConfig.ruby, "-r#{peer}", "-e", "")
+  return true if succeeds?(RbConfig.ruby, "-S", "gem", "install", "--no-document", "--install-dir", BUILD, peer)
 
   puts "#{peer} could not be installed, so it is left out."
   false
 end
 
-FileUtils.mkdir_p(BUILD)
-extconf = File.join(__dir__, "overhead/empty_hook/extconf.rb")
-abort "The empty hook did not build." unless quietly(RbConfig.ruby, extconf) && quietly("make")
 peers = PEERS.select { |peer| available?(peer) }
 rounds = Bench.full? ? 1000 : 200
 
 cycles = THREAD_COUNTS.to_h do |threads|
-  [threads, Bench.child("overhead/cycles.rb", rounds, threads, *peers, limit: 300, flags: ["-I", BUILD], env: UNBUNDLED)]
+  [threads, Bench.child("overhead/cycles.rb", rounds, threads, *peers, limit: 300, env: UNBUNDLED)]
 end
 marks = { "interpreter" => [], "YJIT" => ["--yjit"] }.transform_values do |flags|
   Bench.child("overhead/marks.rb", rounds, limit: 300, flags:)
@@ -47,7 +44,8 @@ against_rival = cycles.values.map { |row| row[:gvl_coz] / row[rival] }.max
 growth = (ours[1000] / cycles[1000][:bare]) / (ours[1] / cycles[1][:bare])
 costs = marks.values.flat_map(&:values)
 ratio, allocations = %i[ratio allocations].map { |key| costs.map { |cost| cost[key] }.max }
-goals = [{ goal: "timers cost no more than #{rival}", measured: "#{against_rival.round(2)} times", met: against_rival <= 1 },
+goals = [{ goal: "timers cost no more than #{rival}", measured: "#{against_rival.round(2)} times",
+           met: against_rival <= 1 },
          { goal: "flat from 1 to 1,000 threads", measured: "#{growth.round(2)} times", met: growth <= FLAT },
          { goal: "a mark costs at most twice an empty method", measured: "#{ratio.round(2)} times", met: ratio <= 2 },
          { goal: "a mark allocates nothing", measured: "#{allocations} objects", met: allocations.zero? }]

@@ -18,9 +18,18 @@ module Bench
   def median(values) = values.sort[values.size / 2]
   def full? = ENV["FULL"] == "1"
 
+  # Compiles native/, and returns the folder that it is in.
+  def build
+    @build ||= File.join(OUTPUT, "build-#{RUBY_VERSION}").tap do |chdir|
+      FileUtils.mkdir_p(chdir)
+      system(RbConfig.ruby, File.join(__dir__, "native/extconf.rb"), chdir:, out: File::NULL, exception: true)
+      system("make", chdir:, out: File::NULL, exception: true)
+    end
+  end
+
   # Runs a script in a Ruby of its own, and returns the JSON that it printed.
   def child(script, *arguments, limit:, flags: [], env: {})
-    command = [RbConfig.ruby, *flags, "-I", File.join(ROOT, "lib"), File.join(__dir__, script), *arguments.map(&:to_s)]
+    command = [RbConfig.ruby, *flags, "-I#{ROOT}/lib", "-I#{build}", File.join(__dir__, script), *arguments.map(&:to_s)]
     Open3.popen2(env, *command) do |_input, output, process|
       printed = Thread.new { output.read }
       Process.kill(:KILL, process.pid) unless process.join(limit)
@@ -46,7 +55,8 @@ module Bench
   def save(name, results)
     FileUtils.mkdir_p(OUTPUT)
     path = File.join(OUTPUT, "#{name}.json")
-    File.write(path, JSON.pretty_generate({ ruby: RUBY_DESCRIPTION, cores: Etc.nprocessors, full: full? }.merge(results)))
+    File.write(path,
+               JSON.pretty_generate({ ruby: RUBY_DESCRIPTION, cores: Etc.nprocessors, full: full? }.merge(results)))
     puts "Wrote #{path.delete_prefix("#{ROOT}/")}", ""
   end
 end

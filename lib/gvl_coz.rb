@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "gvl_coz/version"
+require_relative "gvl_coz/clock"
 require_relative "gvl_coz/errors"
 require_relative "gvl_coz/platform"
 require_relative "gvl_coz/extension"
@@ -11,10 +12,10 @@ require_relative "gvl_coz/profiling"
 # Times every thread's use of the Global VM Lock, and predicts what making a part faster would gain.
 # Loading it installs no hook, thread or signal handler.
 module GvlCoz
-  autoload :Profile, File.expand_path("gvl_coz/profile", __dir__)
+  autoload :Profile, "#{__dir__}/gvl_coz/profile"
 
   # The folder that holds gvl_coz.h, for another extension's extconf.rb.
   def self.include_dir
-    File.expand_path("../ext/gvl_coz/include", __dir__)
+    File.expand_path("../ext/gvl_coz/include", __dir__.to_s)
   end
 end

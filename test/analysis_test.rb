@@ -53,7 +53,9 @@ class AnalysisTest < GvlCozTest
     ramped_up = made_up({ "region:db" => 0.25 }, rounds: 10)
     4.times { backlogged.add("opening", 0, -0.15) && ramped_up.add("opening", 0, -0.6) }
 
-    assert_equal(%i[arrival_limited helps], [backlogged, ramped_up].map { |each| each.profile.predict("region:db").verdict })
+    assert_equal(%i[arrival_limited helps], [backlogged, ramped_up].map do |each|
+      each.profile.predict("region:db").verdict
+    end)
   end
 
   def test_a_biased_placebo_widens_the_intervals
@@ -76,7 +78,9 @@ class AnalysisTest < GvlCozTest
     end
     profile = rare.profile
 
-    assert_equal(%i[helps inconclusive], %i[job export].map { |point| profile.predict("region:render", point:).verdict })
+    assert_equal(%i[helps inconclusive], %i[job export].map do |point|
+      profile.predict("region:render", point:).verdict
+    end)
     assert_equal ["too_few_visits"], codes(profile)
     assert_raises(ArgumentError) { profile.predict("region:render") }
   end

@@ -23,7 +23,7 @@ class CApiTest < GvlCozTest
       Subscriber.unsubscribe
       [began, now, Subscriber.events]
     RUBY
-    others = events.group_by(&:first).values.map { |own| own.map { |event| event[1] } }.select { |types| types.size > 30 }
+    others = events.group_by(&:first).values.select { |own| own.size > 30 }.map { |own| own.transpose[1] }
 
     assert_equal 3, others.size
     others.each { |types| assert_equal [START, *[ENTER, ACQUIRED, RELEASE] * [types.size / 3, 21].max, EXIT], types }

@@ -26,7 +26,8 @@ class CoreTest < GvlCozTest
 
   def usable?(sanitize)
     write("probe.c", "int main(void) { return 0; }")
-    usable = execute("cc", *sanitize, "probe.c", "-o", "probe").status.success? && execute(*launcher, "./probe").status.success?
+    usable = execute("cc", *sanitize, "probe.c", "-o",
+                     "probe").status.success? && execute(*launcher, "./probe").status.success?
     flunk "#{sanitize.first} does not work here" if ENV["CI"] && !usable
     usable
   end

@@ -68,7 +68,8 @@ class ExperimentsTest < GvlCozTest
     profile = profile_until { |so_far| codes(so_far).include?("arrival_limited") }
     prediction = profile.predict("region:db")
 
-    assert_equal [:arrival_limited, nil, nil], [prediction.verdict, prediction.throughput.change, prediction.latency.p95.change]
+    assert_equal [:arrival_limited, nil, nil],
+                 [prediction.verdict, prediction.throughput.change, prediction.latency.p95.change]
     assert_in_delta 200, prediction.throughput.baseline, 30
   end
 
@@ -100,7 +101,8 @@ class ExperimentsTest < GvlCozTest
   end
 
   def test_bad_settings_are_refused_before_anything_starts
-    [{ speedups: [50] }, { speedups: [] }, { targets: ["db"] }, { duration: -1 }, { speedups: [Float::NAN] }].each do |options|
+    [{ speedups: [50] }, { speedups: [] }, { targets: ["db"] }, { duration: -1 },
+     { speedups: [Float::NAN] }].each do |options|
       assert_raises(ArgumentError) { GvlCoz.start_profile(**options) }
     end
     assert_raises(TypeError) { GvlCoz.start_profile(speedups: ["half"]) }

@@ -57,7 +57,15 @@ class MarksTest < GvlCozTest
   end
 
   def test_a_bad_name_is_refused_whether_or_not_a_profile_runs
-    refuse = -> { %i[progress latency region begin_unit].each { |mark| assert_raises(TypeError) { GvlCoz.send(mark, 1) { 1 } } } }
+    refuse = lambda {
+      %i[progress latency region begin_unit].each do |mark|
+        assert_raises(TypeError) do
+          GvlCoz.send(mark, 1) do
+            1
+          end
+        end
+      end
+    }
     refuse.call
     GvlCoz.profile(&refuse)
   end

@@ -34,14 +34,15 @@ class PackagingTest < GvlCozTest
   def test_the_built_gem_runs_the_main_job
     install_gem(RbConfig.ruby)
 
-    assert_main_job succeed("#{home}/bin/gvl_coz", "run", "--", RbConfig.ruby, *app, env: isolated)
+    assert_main_job succeed(RbConfig.ruby, "#{home}/bin/gvl_coz", "run", "--", RbConfig.ruby, *app, env: isolated)
   end
 
   def test_a_gemfile_with_a_git_url_runs_the_main_job
     write("Gemfile", "gem 'gvl_coz', git: 'file://#{repository}'\n")
     succeed(*tool("bundle"), "install", env: isolated, limit: 120)
 
-    assert_main_job succeed(*tool("bundle"), "exec", "gvl_coz", "run", "--", *tool("bundle"), "exec", "ruby", *app, env: isolated)
+    assert_main_job succeed(*tool("bundle"), "exec", "gvl_coz", "run", "--", *tool("bundle"), "exec", "ruby", *app,
+                            env: isolated)
   end
 
   def test_on_an_older_ruby_it_installs_and_stays_out_of_the_way
@@ -51,7 +52,7 @@ class PackagingTest < GvlCozTest
 
     assert_equal ["[false, false, nil, nil, nil]", "[1, 2, 3]"], [state, values]
     assert_equal 6, errors.grep(/needs CRuby 3\.3 or newer/).size
-    assert_match(/needs CRuby 3\.3/, execute("#{home}/bin/gvl_coz", "run", "--", "true", env: isolated).err)
+    assert_match(/needs CRuby 3\.3/, execute(ruby, "#{home}/bin/gvl_coz", "run", "--", "true", env: isolated).err)
   end
 
   private
@@ -73,7 +74,9 @@ class PackagingTest < GvlCozTest
           FileUtils.cp(file, File.join(path, file), preserve: true)
         end
       end
-      succeed("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm Add", chdir: path)
+      succeed("sh", "-c",
+              "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm Add",
+              chdir: path)
     end
   end
 

@@ -38,14 +38,16 @@ class ProfileFileTest < GvlCozTest
     assert_match(/cut off/, refusal(CLEAN[0, 30]))
     assert_match(/version 2.*update the gem/, refusal(CLEAN.sub('"version":1', '"version":2')))
     assert_match(/is a report/, refusal(JSON.generate(read(CLEAN).to_h)))
-    ["hello", "[1]", '{"a":1}', Random.new(1).bytes(5000)].each { |text| assert_match(/not a gvl_coz profile/, refusal(text)) }
+    ["hello", "[1]", '{"a":1}', Random.new(1).bytes(5000)].each do |text|
+      assert_match(/not a gvl_coz profile/, refusal(text))
+    end
     assert_match(/No such file/, assert_raises(GvlCoz::FileError) { GvlCoz::Profile.load("missing.jsonl") }.message)
     assert_match(/directory/, assert_raises(GvlCoz::FileError) { GvlCoz::Profile.load(folder) }.message)
   end
 
   def test_no_mutation_gives_anything_but_a_report_or_a_file_error
     random = Random.new(1)
-    values = %w[0 -1 1e300 null "x" [] {} true 0.5 99999999999]
+    values = [0, -1, 1e300, nil, "x", [], {}, true, 0.5, 99_999_999_999].map(&:to_json)
     spans = CLEAN.enum_for(:scan, /(?<=:)[\d.]+|null|(?<=:)"\w+"/).map { Regexp.last_match.offset(0) }
     reports = Array.new(400) do
       from, to = spans.sample(random:)

@@ -11,9 +11,12 @@ class ReportCommandTest < GvlCozTest
   def test_the_answer_comes_first_then_the_ranking_then_the_threads
     text = gvl_coz("report", "app.jsonl").out
 
-    assert_match(/\AIf region:render ran in half the time, throughput at job would rise by 2\d% \(2\d to 2\d\)\.$/, text)
+    assert_match(/\AIf region:render ran in half the time, throughput at job would rise by 2\d% \(2\d to 2\d\)\.$/,
+                 text)
     assert_match(/region:db takes 25% of the time, but .* gain nothing/, text)
-    assert_match(/^  region:render +25% +50% +\+2\d%.*helps\n  region:db .*no effect\n\nThreads.*\n.*\n  worker +9.0 s/, text)
+    assert_match(
+      /^  region:render +25% +50% +\+2\d%.*helps\n  region:db .*no effect\n\nThreads.*\n.*\n  worker +9.0 s/, text
+    )
   end
 
   def test_the_json_report_has_the_documented_keys
@@ -28,10 +31,11 @@ class ReportCommandTest < GvlCozTest
     assert_equal ["web-1", 7, 1, "worker", 9.0, 2.0, 1.5, 5.5], report["threads"].first.values.first(8)
   end
 
-  def test_bad_input_exits_with_1_and_bad_usage_with_2
+  def test_bad_input_and_bad_usage_have_their_own_exit_statuses
     write("empty.jsonl", "")
     { %w[report missing.jsonl] => [1, /missing.jsonl: No such file/], %w[report empty.jsonl] => [1, /is empty/],
-      %w[report] => [2, /needs a profile/], %w[report --by p42 app.jsonl] => [2, /p95/], %w[report --xml] => [2, /--xml/],
+      %w[report] => [2, /needs a profile/], %w[report --by p42 app.jsonl] => [2, /p95/],
+      %w[report --xml] => [2, /--xml/],
       %w[] => [2, /no command/], %w[fly] => [2, /unknown command fly/], %w[run] => [2, /needs a command/],
       %w[run --speedup 0.5 -- true] => [2, /write --speedup 50/], %w[run --speedup 95 -- true] => [2, /0 to 90/],
       %w[run --target db -- true] => [2, /region:NAME/], %w[run --duration soon -- true] => [2, /--duration soon/],

@@ -11,7 +11,10 @@ class RunCommandTest < GvlCozTest
     end
   RUBY
 
-  def run_ruby(code, *options, **, &) = gvl_coz("run", "-o", "out.jsonl", *options, "--", RbConfig.ruby, "-e", WORK + code, **, &)
+  def run_ruby(code, *options, **, &)
+    gvl_coz("run", "-o", "out.jsonl", *options, "--", RbConfig.ruby, "-e", WORK + code, **, &)
+  end
+
   def profile = GvlCoz::Profile.load(File.join(folder, "out.jsonl"))
 
   def test_the_main_job_needs_no_require
@@ -80,7 +83,8 @@ class RunCommandTest < GvlCozTest
   end
 
   def test_accents_work_under_the_c_locale
-    run_ruby('GvlCoz.latency(:job) { GvlCoz.region("caf\u00e9") { 1 } }', "--target", "region:café", env: { "LC_ALL" => "C" })
+    run_ruby('GvlCoz.latency(:job) { GvlCoz.region("caf\u00e9") { 1 } }', "--target", "region:café",
+             env: { "LC_ALL" => "C" })
 
     assert_equal ["region:café"], profile.targets
     refute_includes codes(profile), "target_never_entered"

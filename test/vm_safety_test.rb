@@ -15,13 +15,15 @@ class VmSafetyTest < GvlCozTest
       GvlCoz.start
       running = GvlCoz.start_profile
       threads = Array.new(4) do
-        Thread.new { 10.times.sum { GvlCoz.latency(:job) { Fiber.new { GvlCoz.region(:nap) { sleep 0.001; Fiber.yield 1 } }.resume } } }
+        abandoned = proc { GvlCoz.region(:nap) { sleep 0.001; Fiber.yield 1 } }
+        Thread.new { 10.times.sum { GvlCoz.latency(:job) { Fiber.new(&abandoned).resume } } }
       end
       10.times { GC.compact; GvlCoz.snapshot }
       total = threads.sum(&:value)
       running.finish
       GC.stress = true
-      naps = Array.new(2) { Thread.new { GvlCoz.measure { 3.times { sleep 0.001; "x" * 99 } } } }.map { _1.value.then { |t| t.releases - t.preemptions } }
+      naps = Array.new(2) { Thread.new { GvlCoz.measure { 3.times { sleep 0.001; "x" * 99 } } } }
+      naps = naps.map(&:value).map { _1.releases - _1.preemptions }
       GC.stress = false
       [naps, total]
     RUBY
@@ -74,7 +76,8 @@ class VmSafetyTest < GvlCozTest
   end
 
   def test_every_way_of_ending_leaves_a_readable_profile
-    { "exit" => 0, "exec('true')" => 0, "exit!(3)" => 3, "Process.kill(:INT, $$); sleep" => nil }.each do |ending, status|
+    { "exit" => 0, "exec('true')" => 0, "exit!(3)" => 3,
+      "Process.kill(:INT, $$); sleep" => nil }.each do |ending, status|
       result = execute(*ruby_command("-rgvl_coz", "-r#{__dir__}/support/work"), "-e", <<~RUBY)
         include Work
         #{LOAD}
@@ -95,7 +98,9 @@ class VmSafetyTest < GvlCozTest
       [timings, GvlCoz.profile { GvlCoz.progress(:job); sleep 0.1 }.warnings.first.to_a]
     RUBY
 
-    assert(timings.all? { |timing| (0.019..0.08).cover?(timing["held"]) && (0.199..0.3).cover?(timing["blocked"]) }, timings)
+    assert(timings.all? do |timing|
+      (0.019..0.08).cover?(timing["held"]) && (0.199..0.3).cover?(timing["blocked"])
+    end, timings)
     assert_match(/unsupported_thread_mode.*M:N.*RUBY_MN_THREADS/, warning.join)
   end
 
@@ -125,7 +130,8 @@ class VmSafetyTest < GvlCozTest
 
   def test_experiments_refuse_a_fiber_scheduler_on_any_thread
     assert_match(/fiber scheduler/, in_own_process(<<~RUBY))
-      scheduler = Class.new { %i[block unblock io_wait kernel_sleep fiber_interrupt].each { define_method(_1) { |*| true } } }
+      hooks = %i[block unblock io_wait kernel_sleep fiber_interrupt]
+      scheduler = Class.new { hooks.each { define_method(_1) { |*| true } } }
       work = -> { Fiber.set_scheduler(scheduler.new); GvlCoz.progress(:job); sleep 0.2 }
       GvlCoz.profile { Thread.new(&work).join }.warnings.first.message
     RUBY

@@ -1,8 +1,11 @@
 # frozen_string_literal: true
 
-# One workload in a process of its own: half of the truth, the profile, then the other half.
+# One workload in a process of its own, profiled and really changed by turns.
 require_relative "truth"
 require_relative "workloads"
+
+LONGEST_TURN = 50
+TRUTH_SHARE = 0.7
 
 name, seconds, *speedups = ARGV
 seconds = Float(seconds)
@@ -14,17 +17,26 @@ truth = Truth.new(workload, cells)
 workload.start
 sleep 0.5
 
-FileUtils.mkdir_p(Bench::OUTPUT)
-truth.measure(seconds * 0.35)
-profile = GvlCoz.profile(targets: workload.targets.map { |part| "region:#{part}" }, speedups:,
-                         output: File.join(Bench::OUTPUT, "#{name}.jsonl")) { sleep seconds }
-truth.measure(seconds * 0.35)
+# The machine's speed wanders, and the truth with it, so a long trial takes turns.
+turns = (seconds / LONGEST_TURN).ceil
+truth_seconds = seconds * TRUTH_SHARE / (turns + 1)
+truth.measure(truth_seconds)
+paths = Array.new(turns) do |turn|
+  output = File.join(Bench::OUTPUT, "#{name}-#{turn + 1}.jsonl")
+  GvlCoz.profile(targets: workload.targets.map do |part|
+    "region:#{part}"
+  end, speedups:, output:) { sleep seconds / turns }
+  truth.measure(truth_seconds)
+  output
+end
+profile = GvlCoz::Profile.load(*paths)
 workload.stop
 
 results = cells.map do |part, speedup|
   prediction = profile.predict("region:#{part}", speedup:)
   saved = profile.ranking.find { |rank| rank.target == prediction.target }.share * speedup
-  { workload: name, target: prediction.target, speedup:, real: truth.result([part, speedup]), naive: saved / (1 - saved),
+  { workload: name, target: prediction.target, speedup:, real: truth.result([part, speedup]),
+    naive: saved / (1 - saved),
     predicted: { throughput: prediction.throughput.to_h, p95: prediction.latency.p95.to_h },
     warnings: profile.warnings.map(&:code) }
 end

@@ -44,7 +44,11 @@ class Truth
   end
 
   def changes(rounds, cell)
-    changed, baseline = [cell, nil].map { |wanted| metrics(rounds.flatten(1).filter_map { |arm, each| each if arm == wanted }) }
+    changed, baseline = [cell, nil].map do |wanted|
+      metrics(rounds.flatten(1).filter_map do |arm, each|
+        each if arm == wanted
+      end)
+    end
     changed.to_h { |metric, value| [metric, (value / baseline[metric]) - 1] }
   end
 

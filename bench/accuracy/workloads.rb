@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
+require "bench_native"
 require "connection_pool"
 require "socket"
-require "zlib"
 require_relative "workload"
 
 # Threads that each compute, wait and compute again. SHAPE: threads, then the three means in ms.
@@ -191,16 +191,15 @@ class Hog < Workload
 end
 
 # C work without the GVL, on as many threads as the smallest machine has cores.
-class Compress < Workload
-  TARGETS = %i[prepare deflate].freeze
+class Unlocked < Workload
+  TARGETS = %i[prepare scramble].freeze
 
   def start
-    @text = Random.new(1).bytes(400_000).unpack1("H*")
-    @bytes_per_ms = per_millisecond(50_000) { |bytes| compress(bytes) }
+    @scrambles_per_ms = per_millisecond(500_000) { |steps| BenchNative.scramble_without_gvl(steps) }
     workers(2) do
       unit do
         part(:prepare)
-        part(:deflate)
+        part(:scramble)
       end
     end
   end
@@ -208,6 +207,5 @@ class Compress < Workload
   private
 
   def prepare = cpu(3, :prepare)
-  def deflate = compress((draw(4, :deflate) * @bytes_per_ms).round)
-  def compress(bytes) = Zlib.deflate(@text.byteslice(0, bytes))
+  def scramble = BenchNative.scramble_without_gvl((draw(4, :scramble) * @scrambles_per_ms).round)
 end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # Nanoseconds added to one release and reacquire of the GVL, by each tool in turn, over many rounds.
-require "empty_hook"
+require "bench_native"
 require "gvl_coz"
 require_relative "../support"
 
@@ -37,7 +37,7 @@ def with_gvl_coz
 end
 
 tools = { "bare" => -> { on_new_thread { cycle_time } },
-          "empty hook" => -> { EmptyHook.measure { on_new_thread { cycle_time } } },
+          "empty hook" => -> { BenchNative.with_empty_hook { on_new_thread { cycle_time } } },
           "gvl_coz" => -> { with_gvl_coz } }
 peers.each { |peer| tools[peer] = -> { send(:"with_#{peer}") } }
 

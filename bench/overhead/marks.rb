@@ -6,17 +6,19 @@ require_relative "../support"
 
 CALLS = 20_000
 
+# The yardstick.
 module Empty
   def self.call(_name) = yield
 end
 
 CASES = { "empty method" => "Empty.call(:name) { 1 }", "progress" => "GvlCoz.progress(:name)",
           "latency" => "GvlCoz.latency(:name) { 1 }", "region" => "GvlCoz.region(:name) { 1 }",
-          "region, String" => "GvlCoz.region('name'.freeze) { 1 }", "idle" => "GvlCoz.idle { 1 }", "begin_unit" => "GvlCoz.begin_unit(:name)" }.freeze
+          "region, String" => "GvlCoz.region('name'.freeze) { 1 }",
+          "idle" => "GvlCoz.idle { 1 }", "begin_unit" => "GvlCoz.begin_unit(:name)" }.freeze
 
 # The call is written into its loop, since a block around it would cost more than the call itself.
 loops = CASES.transform_values do |call|
-  eval("->(count) { #{call} while (count -= 1) >= 0 }", binding, __FILE__, __LINE__) # rubocop:disable Security/Eval, Style/DocumentDynamicEvalDefinition
+  eval("->(count) { #{call} while (count -= 1) >= 0 }", binding, __FILE__, __LINE__) # rubocop:disable Security/Eval
 end
 loops.each_value { |each| 100.times { each.call(10) } }
 

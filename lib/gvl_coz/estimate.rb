@@ -32,7 +32,7 @@ module GvlCoz
     def judge(low, high)
       return :inconclusive unless low && high
       return :no_effect if low >= -NEGLIGIBLE && high <= NEGLIGIBLE
-      return :inconclusive if low <= 0 && high >= 0
+      return :inconclusive if (low..high).cover?(0.0)
 
       low.positive? == (metric == :throughput) ? :helps : :hurts
     end

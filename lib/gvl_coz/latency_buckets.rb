@@ -18,7 +18,7 @@ module GvlCoz
 
     def self.longest(flat)
       bucket, = decode(flat).last
-      bucket ? seconds(bucket + 1) : 0.0
+      bucket ? seconds(bucket + 1.0) : 0.0
     end
   end
   private_constant :LatencyBuckets

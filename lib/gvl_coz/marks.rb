@@ -61,5 +61,6 @@ module GvlCoz
   end
 
   extend Marks
+
   private_constant :UNPROFILED, :Marks
 end

@@ -21,7 +21,7 @@ module GvlCoz
         that thread is not covered: it belongs to another Ractor, or ended before GvlCoz.start,
         or is not among the last #{Native::FINISHED_THREADS_KEPT} to end
       REASON
-      stats = ThreadStats.new(*row)
+      stats = to_stats(row)
       stats - @threads.fetch(stats.id) { Times.new }
     end
 
@@ -34,9 +34,14 @@ module GvlCoz
 
     def read(finished)
       rows, totals, waiting_threads, waits, holds = Native.read_process(finished) || unknown("the timers are off")
-      Snapshot.new(series: [object_id, Native.epoch], threads: rows.map { |row| ThreadStats.new(*row) }.sort_by(&:id),
+      Snapshot.new(series: [object_id, Native.epoch], threads: rows.map { |row| to_stats(row) }.sort_by(&:id),
                    totals: Times.new(totals), waiting_threads:,
                    wait_histogram: Histogram.new(waits), hold_histogram: Histogram.new(holds))
+    end
+
+    def to_stats(row)
+      id, name, main, alive, counts = row
+      ThreadStats.new(id, name, main, alive, counts)
     end
 
     def unknown(reason)

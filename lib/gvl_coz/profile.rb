@@ -60,12 +60,7 @@ module GvlCoz
 
     # Best first, within each point. Without experiments at 50%, the nearest speedup sets the order.
     def ranking(by: nil)
-      points.flat_map do |point|
-        metric = ranked_by(by, point:)
-        rows = targets.map { |target| [target, @predictor.predict(target, ranking_speedup, point)[metric].gain] }
-        rows.sort_by { |target, gain| [gain ? -gain : Float::INFINITY, -@dataset.share(target).to_f] }
-            .map { |target, gain| rank(target, point, metric, gain) }
-      end
+      points.flat_map { |point| ranking_at(point, ranked_by(by, point:)) }
     end
 
     def ranking_speedup
@@ -81,12 +76,14 @@ module GvlCoz
 
     def threads
       @dataset.runs.flat_map do |run|
-        run.threads.map { |row| ThreadRow.new(run.host, run.pid, *row.values_at(*ThreadRow.members.drop(2).map(&:to_s))) }
+        run.threads.map do |row|
+          ThreadRow.new(run.host, run.pid, *row.values_at(*ThreadRow.members.drop(2).map(&:to_s)))
+        end
       end
     end
 
     def warnings
-      @warnings ||= Analysis::Warnings.new(@dataset, @predictor, ranking_speedup).to_a.map { |pair| Warning.new(*pair) }
+      @warnings ||= Analysis::Warnings.new(@dataset, @predictor, ranking_speedup).to_a.map { |code, message| Warning.new(code, message) }
     end
 
     # The JSON report.
@@ -107,13 +104,20 @@ module GvlCoz
 
     private
 
-    def rank(target, point, metric, gain)
-      Rank.new(target, point, metric, @dataset.share(target), (gain if speedups.include?(RANKING_SPEEDUP)))
+    def ranking_at(point, metric)
+      gains = targets.to_h { |target| [target, @predictor.predict(target, ranking_speedup, point)[metric].gain] }
+      ordered = gains.sort_by { |target, gain| [gain ? -gain : Float::INFINITY, -@dataset.share(target).to_f] }
+      ordered.map do |target, gain|
+        Rank.new(target, point, metric, @dataset.share(target), (gain if speedups.include?(RANKING_SPEEDUP)))
+      end
     end
 
     def choose_point(point)
       return known(Text.valid(point.to_s), points, "point") if point
-      raise ArgumentError, "this profile has several points; choose one with point: #{points.inspect}" if points.size > 1
+      if points.size > 1
+        raise ArgumentError,
+              "this profile has several points; choose one with point: #{points.inspect}"
+      end
 
       points.first
     end

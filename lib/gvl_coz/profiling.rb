@@ -20,7 +20,8 @@ module GvlCoz
     def start_profile(targets: nil, speedups: nil, output: nil, warmup: nil, duration: nil)
       Extension.require_main_ractor
       require_relative "running_profile"
-      RunningProfile.start(Settings.new(targets: targets, speedups: speedups, warmup: warmup, duration: duration), output)
+      RunningProfile.start(Settings.new(targets: targets, speedups: speedups, warmup: warmup, duration: duration),
+                           output)
     end
   end
 end

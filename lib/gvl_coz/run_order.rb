@@ -9,10 +9,6 @@ module GvlCoz
 
     attr_reader :path
 
-    def self.now
-      Process.clock_gettime(Process::CLOCK_MONOTONIC)
-    end
-
     def self.from_environment
       fields = ENV.fetch(VARIABLE, nil)&.split(",") or return
       path, issued_at, warmup, duration, speedups, *targets = fields.map { |field| Text.utf8(field.unpack1("m0").to_s) }
@@ -21,21 +17,22 @@ module GvlCoz
       new(path.to_s, settings, issued_at.to_f)
     end
 
-    def initialize(path, settings, issued_at = RunOrder.now)
+    def initialize(path, settings, issued_at = Clock.now)
       @path = path
       @settings = settings
       @issued_at = issued_at
     end
 
     def to_environment
-      fields = [path, @issued_at, @settings.warmup, @settings.duration, @settings.speedups.join(" "), *@settings.targets]
+      fields = [path, @issued_at, @settings.warmup, @settings.duration, @settings.speedups.join(" "),
+                *@settings.targets]
       { VARIABLE => fields.map { |field| [field.to_s].pack("m0") }.join(",") }
     end
 
     # Warm-up and duration run from the command's start, for processes that begin later too.
     # Nil once the duration is over.
     def remaining_settings
-      left = @settings.warmup - (RunOrder.now - @issued_at)
+      left = @settings.warmup - (Clock.now - @issued_at)
       duration = @settings.duration&.+([left, 0.0].min)
       return if duration && duration <= 0
 

@@ -10,10 +10,11 @@ module GvlCoz
   class RunningProfile
     class << self
       def start(settings, output)
-        if @current&.running?
-          raise Error, "a profile is already running: stop it first" unless @current.automatic?
+        current = @current
+        if current&.running?
+          raise Error, "a profile is already running: stop it first" unless current.automatic?
 
-          @current.finish
+          current.finish
         end
         launch(settings, Experiments::Log.new(file: output && ProfileFile.create(output), keep: true))
       end

@@ -11,8 +11,10 @@ module GvlCoz
     # `targets` is nil for every region that the program enters; `duration` is nil for no limit.
     attr_reader :targets, :speedups, :warmup, :duration
 
+    def self.number?(value) = value.is_a?(Numeric) && value.real?
+
     def self.speedup(value)
-      raise TypeError, "a speedup must be a number, not #{value.class}" unless value.is_a?(Numeric)
+      raise TypeError, "a speedup must be a number, not #{value.class}" unless number?(value)
       return value.to_f.round(6) if value.to_f.between?(0, MAX_SPEEDUP)
 
       raise ArgumentError, "a speedup is a fraction from 0 to #{MAX_SPEEDUP} (0.5 is half the time), not #{value}"
@@ -32,7 +34,7 @@ module GvlCoz
     end
 
     def seconds(value, name)
-      raise TypeError, "#{name} must be a number of seconds, not #{value.class}" unless value.is_a?(Numeric)
+      raise TypeError, "#{name} must be a number of seconds, not #{value.class}" unless Settings.number?(value)
       raise ArgumentError, "#{name} must be zero or more seconds, not #{value}" unless value.finite? && value >= 0
 
       value.to_f

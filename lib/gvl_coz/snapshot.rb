@@ -20,10 +20,7 @@ module GvlCoz
     end
 
     def -(other)
-      raise TypeError, "can only subtract a snapshot, not #{other.class}" unless other.is_a?(Snapshot)
-      raise ArgumentError, "these snapshots come from different starts or processes" unless series == other.series
-      raise ArgumentError, "subtract the earlier snapshot from the later one" if other.totals.wall.to_f > totals.wall.to_f
-
+      check_earlier(other)
       Snapshot.new(series:, threads: threads_since(other), totals: totals - other.totals, waiting_threads:,
                    wait_histogram: wait_histogram - other.wait_histogram,
                    hold_histogram: hold_histogram - other.hold_histogram)
@@ -39,6 +36,14 @@ module GvlCoz
     attr_reader :series
 
     private
+
+    def check_earlier(other)
+      raise TypeError, "can only subtract a snapshot, not #{other.class}" unless other.is_a?(Snapshot)
+      raise ArgumentError, "these snapshots come from different starts or processes" unless series == other.series
+      return if other.totals.wall.to_f <= totals.wall.to_f
+
+      raise ArgumentError, "subtract the earlier snapshot from the later one"
+    end
 
     def threads_since(earlier)
       before = earlier.threads.to_h { |thread| [thread.id, thread] }

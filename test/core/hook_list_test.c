@@ -73,7 +73,8 @@ static void *dispatch_until_finished(void *unused) {
 /* The sanitizers catch a callback that runs after its data was freed. */
 static void test_a_removed_subscriber_never_runs(void) {
     pthread_t dispatchers[2];
-    for (int i = 0; i < 2; i++) pthread_create(&dispatchers[i], NULL, dispatch_until_finished, NULL);
+    for (int i = 0; i < 2; i++)
+        pthread_create(&dispatchers[i], NULL, dispatch_until_finished, NULL);
     for (int i = 0; i < 300; i++) {
         atomic_int *calls = calloc(1, sizeof *calls);
         gvl_coz_subscription id;

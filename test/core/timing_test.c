@@ -19,7 +19,8 @@ static void follow(void *context, uint32_t type, int64_t time, int64_t since) {
     CHECK(since == thread->last_time && time >= since);
     thread->last_type = type;
     thread->last_time = time;
-    if (type == GVL_COZ_ACQUIRE_EXIT && time > since) stopwatch_acquired(&thread->watch, since, time, false);
+    if (type == GVL_COZ_ACQUIRE_EXIT && time > since)
+        stopwatch_acquired(&thread->watch, since, time, false);
     if (type == GVL_COZ_RELEASE) stopwatch_released(&thread->watch, since, time);
 }
 

@@ -66,7 +66,9 @@ class MadeUpProfile
   end
 
   def summary_record
-    thread = { id: 1, name: "worker", wall: 9.0, held: 2.0, waited: 1.5, blocked: 5.5, gc: 0.1, releases: 9, preemptions: 0 }
-    { type: "summary", run: @run, final: true, duration: @clock, visits: { "job" => @visits }, regions:, threads: [thread] }
+    thread = { id: 1, name: "worker", wall: 9.0, held: 2.0, waited: 1.5, blocked: 5.5, gc: 0.1, releases: 9,
+               preemptions: 0 }
+    { type: "summary", run: @run, final: true, duration: @clock, visits: { "job" => @visits }, regions:,
+      threads: [thread] }
   end
 end

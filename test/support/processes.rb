@@ -36,7 +36,8 @@ module Processes
   # Runs the code with the gem and Work loaded, and returns its value by way of JSON.
   def in_own_process(code, *flags, **)
     script = "include Work\nputs JSON.generate(begin\n#{code}\nend)"
-    result = succeed(*ruby_command("-rgvl_coz", "-rjson", "-r#{__dir__}/work", "-W:no-experimental", *flags), "-e", script, **)
+    result = succeed(*ruby_command("-rgvl_coz", "-rjson", "-r#{__dir__}/work", "-W:no-experimental", *flags), "-e",
+                     script, **)
     JSON.parse(result.out.lines.last)
   end
 

@@ -9,10 +9,10 @@ static VALUE times_to_array(const thread_times *times) {
 }
 
 static VALUE thread_to_array(const thread_reading *thread) {
-    return rb_ary_new_from_args(
-        5, ULL2NUM(thread->id), thread->named ? name_to_string(&thread->name) : Qnil,
-        thread->is_main ? Qtrue : Qfalse, thread->finished ? Qfalse : Qtrue,
-        times_to_array(&thread->times));
+    return rb_ary_new_from_args(5, ULL2NUM(thread->id),
+                                thread->named ? name_to_string(&thread->name) : Qnil,
+                                thread->is_main ? Qtrue : Qfalse, thread->finished ? Qfalse : Qtrue,
+                                times_to_array(&thread->times));
 }
 
 static VALUE histogram_to_array(const histogram *lengths) {

@@ -27,10 +27,12 @@ static void move_anchor(uint64_t ticks, int64_t time) {
     int64_t elapsed = time - counter_anchor.time;
     if (elapsed < ANCHOR_LIFE) return;
 
-    double scale = (double)elapsed / (double)(ticks - counter_anchor.ticks) * (double)(1ULL << CLOCK_SCALE_BITS);
+    double scale = (double)elapsed / (double)(ticks - counter_anchor.ticks) *
+                   (double)(1ULL << CLOCK_SCALE_BITS);
     double previous = (double)counter_anchor.scale;
     bool steady = scale > previous * 0.999 && scale < previous * 1.001;
-    counter_anchor.life_ticks = steady ? (uint64_t)((double)(ANCHOR_LIFE << CLOCK_SCALE_BITS) / scale) : 0;
+    counter_anchor.life_ticks =
+        steady ? (uint64_t)((double)(ANCHOR_LIFE << CLOCK_SCALE_BITS) / scale) : 0;
     counter_anchor.scale = scale < 0x1p62 ? (uint64_t)scale : 0;
     counter_anchor.ticks = ticks;
     counter_anchor.time = time;
@@ -42,7 +44,8 @@ int64_t clock_read_and_renew(uint64_t sequence) {
     uint64_t before = __builtin_ia32_rdtsc();
     int64_t time = monotonic_now();
     uint64_t bracket = __builtin_ia32_rdtsc() - before;
-    if (bracket <= MAX_BRACKET_TICKS && sequence % 2 == 0 && time - counter_anchor.time >= ANCHOR_LIFE &&
+    if (bracket <= MAX_BRACKET_TICKS && sequence % 2 == 0 &&
+        time - counter_anchor.time >= ANCHOR_LIFE &&
         atomic_compare_exchange_strong(&counter_anchor.sequence, &sequence, sequence + 1)) {
         move_anchor(before + bracket / 2, time);
         counter_anchor.sequence = sequence + 2;

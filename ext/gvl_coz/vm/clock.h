@@ -39,7 +39,8 @@ static inline int64_t clock_now(void) {
         int64_t time =
             counter_anchor.time + (int64_t)((age * counter_anchor.scale) >> CLOCK_SCALE_BITS);
         /* An odd sequence never equals its own even part, so one test covers both hazards. */
-        if (__builtin_expect(age < life_ticks && (sequence & ~1ULL) == counter_anchor.sequence, 1)) {
+        if (__builtin_expect(age < life_ticks && (sequence & ~1ULL) == counter_anchor.sequence,
+                             1)) {
             return time;
         }
     }

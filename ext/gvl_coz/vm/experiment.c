@@ -11,7 +11,7 @@ static gvl_coz_subscription subscription;
 static const participant *last_holder;
 
 #define FOR_EACH_PARTICIPANT(each)                                                                 \
-    for (participant *(each) = (participant *)experiment.clock.threads; (each);                    \
+    for (participant * (each) = (participant *)experiment.clock.threads; (each);                   \
          (each) = (participant *)(each)->clock.next)
 
 static void join(thread_record *record, int64_t now) {
@@ -137,7 +137,7 @@ void experiment_end_profile(void) {
     experiment.profiling = false;
     hook_unsubscribe(subscription);
     if (take(&experiment.lock)) {
-        FOR_EACH_PARTICIPANT(each) {
+        FOR_EACH_PARTICIPANT (each) {
             delays_cancel(each);
             each->joined = false;
         }
@@ -166,11 +166,11 @@ void experiment_switch(const experiment_plan *plan) {
     experiment.pays = plan->pays;
     experiment.deadline = now + plan->time_limit;
     experiment.window.capped = false;
-    experiment.target =
-        plan->region ? name_table_number(&experiment.counts->region_names, 0, plan->region)
-                     : NO_NAME;
+    experiment.target = plan->region
+                            ? name_table_number(&experiment.counts->region_names, 0, plan->region)
+                            : NO_NAME;
     virtual_clock_switch(&experiment.clock, plan->speedup, plan->placebo, now);
-    FOR_EACH_PARTICIPANT(each) {
+    FOR_EACH_PARTICIPANT (each) {
         each->clock.in_target = open_regions_include(&each->regions, experiment.target);
         delays_cancel(each);
     }
@@ -185,7 +185,7 @@ void experiment_open_window(void) {
     experiment.opened_at_virtual = virtual_clock_now(&experiment.clock, now);
     experiment.window = (window_totals){.capped = experiment.window.capped};
     tally_start_window(experiment.counts, now);
-    FOR_EACH_PARTICIPANT(each) {
+    FOR_EACH_PARTICIPANT (each) {
         occupancy_change(&each->work, 0, now);
         each->work.total = 0;
     }
@@ -200,7 +200,7 @@ window_totals experiment_read_window(void) {
     totals.real = now - experiment.opened_at;
     totals.elapsed = virtual_clock_now(&experiment.clock, now) - experiment.opened_at_virtual;
     totals.capped |= experiment.clock.speedup > 0 && now > experiment.deadline;
-    FOR_EACH_PARTICIPANT(each) totals.work += work_in_window(each, now);
+    FOR_EACH_PARTICIPANT (each) totals.work += work_in_window(each, now);
     tally_catch_up(experiment.counts, now);
     give(&experiment.lock);
     return totals;

@@ -120,19 +120,28 @@ static inline bool becomes_latest(thread_record *record) {
     return already;
 }
 
+/* Under the lock, because hook_adopt may be doing the same on another thread. */
+static RARE void first_ready(thread_record *record, int64_t time) {
+    if (!take(&registry.lock)) return;
+    if (thread_state_phase(&record->state) == PHASE_UNSEEN) {
+        thread_state_ready(&record->state, time, emit, record);
+    }
+    give(&registry.lock);
+}
+
 static SEPARATE void on_ready(VALUE thread) {
     thread_record *record = record_of(thread);
     if (!record || atomic_load_explicit(&record->ractor, memory_order_relaxed) == RACTOR_OTHER) {
         return;
     }
-    /* An unseen thread's native thread is not known yet. */
-    bool known = thread_state_phase(&record->state) != PHASE_UNSEEN;
-    record->asked_itself = known && record->released_on == native_thread();
+    record->asked_itself = record->released_on == native_thread();
     record->asked_right_after_release = becomes_latest(record) && record->asked_itself;
-    if (RB_UNLIKELY(known && !record->asked_itself)) {
-        thread_state_ready(&record->state, clock_now(), emit_woken, record);
-    } else {
+    if (RB_LIKELY(record->asked_itself)) {
         thread_state_ready(&record->state, clock_now(), emit, record);
+    } else if (thread_state_phase(&record->state) == PHASE_UNSEEN) {
+        first_ready(record, clock_now());
+    } else {
+        thread_state_ready(&record->state, clock_now(), emit_woken, record);
     }
 }
 
@@ -249,10 +258,7 @@ thread_record *hook_adopt(VALUE live_thread, bool runnable) {
     if (!record) return NULL;
 
     record->ractor = RACTOR_MAIN;
-    /* A runnable thread is already queued, so no event of its own can race with this. */
-    if (runnable && thread_state_phase(&record->state) == PHASE_UNSEEN) {
-        thread_state_ready(&record->state, listening_since, emit, record);
-    }
+    if (runnable) first_ready(record, listening_since);
     return record;
 }
 

@@ -108,8 +108,7 @@ void identity_thread_ending(void) {
 }
 
 static VALUE thread_method(const char *name) {
-    VALUE method =
-        rb_funcall(rb_cThread, rb_intern("instance_method"), 1, ID2SYM(rb_intern(name)));
+    VALUE method = rb_funcall(rb_cThread, rb_intern("instance_method"), 1, ID2SYM(rb_intern(name)));
     rb_gc_register_mark_object(method);
     return method;
 }

@@ -4,7 +4,9 @@
 #include "vm/hook.h"
 #include "vm/identity.h"
 
-#define TIMED_EVENTS (GVL_COZ_THREAD_START | HOOK_LIST_WAIT_ENDED | GVL_COZ_RELEASE | GVL_COZ_THREAD_EXIT | HOOK_LIST_TRUSTED)
+#define TIMED_EVENTS                                                                               \
+    (GVL_COZ_THREAD_START | HOOK_LIST_WAIT_ENDED | GVL_COZ_RELEASE | GVL_COZ_THREAD_EXIT |         \
+     HOOK_LIST_TRUSTED)
 #define GC_EVENTS (RUBY_INTERNAL_EVENT_GC_ENTER | RUBY_INTERNAL_EVENT_GC_EXIT)
 
 static size_t holds[HOLD_KINDS];

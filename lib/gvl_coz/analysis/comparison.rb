@@ -29,7 +29,9 @@ module GvlCoz
       end
 
       def latency(metric)
-        return unless enough_rounds? && samples.all? { |sample| sample.enough_for?(metric) && sample.whole_for?(metric) }
+        return unless enough_rounds? && samples.all? do |sample|
+          sample.enough_for?(metric) && sample.whole_for?(metric)
+        end
 
         LatencySample.compare(samples.fetch(0), samples.fetch(1), metric)
       end

@@ -15,9 +15,7 @@ module GvlCoz
         @runs = working.empty? ? runs : working
         @warnings = warnings | runs.flat_map(&:warnings)
         @visits = @runs.map(&:visits).reduce({}) { |sum, more| sum.merge(more) { |_point, one, other| one + other } }
-        @rounds = @runs.flat_map do |run|
-          run.windows.select(&:usable?).group_by(&:round).values.map { |windows| windows.group_by(&:arm) }
-        end
+        @rounds = @runs.flat_map(&:rounds)
       end
 
       def windows = @windows ||= runs.flat_map(&:windows)
@@ -27,12 +25,14 @@ module GvlCoz
       def targets = @targets ||= runs.flat_map { |run| run.asked_targets || run.entered_targets }.uniq
       def labels(point) = windows.flat_map { |window| window.labels(point) }.uniq.sort
       def latency?(point) = windows.any? { |window| window.latencies(point, nil) }
-      def undelayed_windows = @undelayed_windows ||= windows.select { |window| window.usable? && !window.delayed? }
+      def undelayed_windows = @undelayed_windows ||= runs.flat_map(&:undelayed_windows)
       def placebo_arm = windows.find { |window| window.kind == "placebo" }&.arm
 
       # For each round that ran the arm: its windows, and the baselines to compare them with.
       def pairs(arm)
-        @rounds.filter_map { |round| [round.fetch(arm), round.fetch(BASELINE)] if round.key?(arm) && round.key?(BASELINE) }
+        @rounds.filter_map do |round|
+          [round.fetch(arm), round.fetch(BASELINE)] if round.key?(arm) && round.key?(BASELINE)
+        end
       end
 
       def share(target)
@@ -48,25 +48,22 @@ module GvlCoz
 
       # Processes that ran side by side add up; runs one after another are averaged.
       def throughput(point)
-        rates = runs.to_h { |run| [run, rate(run, point)] }.compact
+        rates = runs.to_h { |run| [run, run.throughput(point)] }.compact
         span = covered(rates.keys)
         rates.sum { |run, rate| rate * run.duration } / span if span.positive?
       end
 
       private
 
-      def rate(run, point)
-        calm = run.windows.select { |window| window.usable? && !window.delayed? }
-        calm.sum { |window| window.visits(point) } / calm.sum(&:elapsed) if run.visits.key?(point) && calm.any?
-      end
-
       def covered(runs)
         reached = 0.0
-        runs.sort_by(&:began).sum(0.0) do |run|
+        # Not `sum` with a block, which Ruby 4.0.6 can call twice for one element.
+        spans = runs.sort_by(&:began).map do |run|
           overlap = [reached - run.began, 0.0].max
           reached = [reached, run.began + run.duration].max
           [run.duration - overlap, 0.0].max
         end
+        spans.sum(0.0)
       end
     end
   end

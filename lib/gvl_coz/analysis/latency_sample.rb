@@ -51,10 +51,7 @@ module GvlCoz
       # percentiles at both ends of that. Returns the logarithm, and its reach below and above.
       def log_percentile(fraction)
         centre = position(fraction)
-        residuals = @rounds.map do |buckets|
-          buckets.sum(0.0) { |bucket, units| units * ((centre - bucket).clamp(0.0, 1.0) - fraction) } / @count
-        end
-        reach = [Interval.reach(residuals), Interval::NORMAL_QUANTILE * Math.sqrt(fraction * (1 - fraction) / @count)].max
+        reach = share_reach(fraction, centre)
         scale = Math.log(2) / LatencyBuckets::PER_DOUBLING
         [centre * scale, (centre - position(fraction - reach)) * scale, (position(fraction + reach) - centre) * scale]
       end
@@ -63,6 +60,14 @@ module GvlCoz
 
       def total(records, key)
         records.sum(0.0) { |record| record[key] }
+      end
+
+      def share_reach(fraction, centre)
+        residuals = @rounds.map do |buckets|
+          buckets.sum(0.0) { |bucket, units| units * ((centre - bucket).clamp(0.0, 1.0) - fraction) } / @count
+        end
+        independent = Interval::NORMAL_QUANTILE * Math.sqrt(fraction * (1 - fraction) / @count)
+        [Interval.reach(residuals), independent].max
       end
 
       # In buckets, interpolated within one.

@@ -50,22 +50,19 @@ module GvlCoz
       # Near capacity, delays leave a backlog that never clears, and placebos see a closed loop. Then the
       # baselines work harder than the program did before any delay, yet in all it gets no more done.
       def backlog?(run)
-        opening, later = run.windows.select { |window| window.usable? && !window.delayed? }
-                            .partition { |window| window.kind == "opening" }
+        opening, later = run.undelayed_windows.partition { |window| window.kind == "opening" }
         return false if [opening, later].any? { |windows| windows.size < Comparison::ENOUGH_ROUNDS }
 
-        rise = rise(opening, later) { |window| window.visits(@point) }
-        busier = rise(opening, later, &:held)
-        [rise, busier].all? { |each| each && each.low.positive? && each.change > CATCH_UP - 1 } &&
+        rose?(opening, later) { |window| window.visits(@point) } && rose?(opening, later, &:held) &&
           overall_rate(later) < rate(opening) { |window| window.visits(@point) }.value * CATCH_UP
       end
 
-      def rise(before, after, &)
+      def rose?(before, after, &)
         from = rate(before, &)
         to = rate(after, &)
-        return unless from.value.positive? && to.value.positive?
+        return false unless from.value.positive? && to.value > from.value * CATCH_UP
 
-        Interval.new(Math.log(to.value / from.value), Interval.reach(from.residuals)).widen(Interval.reach(to.residuals))
+        Math.log(to.value / from.value) > Math.hypot(Interval.reach(from.residuals), Interval.reach(to.residuals))
       end
 
       def rate(windows)

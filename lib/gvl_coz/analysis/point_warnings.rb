@@ -47,37 +47,40 @@ module GvlCoz
         return if rounds >= Comparison::ENOUGH_ROUNDS
 
         factor = [WANTED_ROUNDS / (rounds + 0.5), (@comparisons.size + 2) * 3 / [@dataset.duration, 0.001].max].max
-        ["run_too_short", "The run was too short to predict anything at #{@point}: it completed #{rounds} round(s) of " \
-                          "experiments. Run for about #{longer(factor)}, or name fewer targets and speedups."]
+        ["run_too_short", "The run was too short to predict anything at #{@point}: it completed #{rounds} round(s) " \
+                          "of experiments. Run for about #{longer(factor)}, or name fewer targets and speedups."]
       end
 
       def unchecked
         return if @check.passed?
 
-        ["run_too_short", "Placebo experiments have not yet shown that #{@point} can go faster than its work arrives, " \
-                          "so its predictions are withheld. Run for about #{longer(3)}."]
+        ["run_too_short", "Placebo experiments have not yet shown that #{@point} can go faster than its work " \
+                          "arrives, so its predictions are withheld. Run for about #{longer(3.0)}."]
       end
 
       def imprecise
-        reaches = @estimates.select { |each| each.verdict == :inconclusive }.map { |each| (each.high.to_f - each.low.to_f) / 2 }
-        return if reaches.empty?
+        undecided = @estimates.select { |each| each.verdict == :inconclusive }
+        return if undecided.empty?
 
-        ["imprecise", "#{reaches.size} prediction(s) at #{@point} cannot yet tell a gain from none. " \
-                      "Run for about #{longer((reaches.max.to_f / Estimate::NEGLIGIBLE)**2)}."]
+        reach = undecided.map { |each| (each.high.to_f - each.low.to_f) / 2 }.max.to_f
+        ["imprecise", "#{undecided.size} prediction(s) at #{@point} cannot yet tell a gain from none. " \
+                      "Run for about #{longer((reach / Estimate::NEGLIGIBLE)**2)}."]
       end
 
       def units_too_long
         return if @comparisons.none?(&:units_too_long?)
 
-        ["units_too_long", "Many units at #{@point} outlasted an experiment, so some latency predictions are withheld. " \
-                           "Experiments lengthen as a run goes on: run for longer, or give slow units a point of their own."]
+        ["units_too_long", "Many units at #{@point} outlasted an experiment, so some latency predictions are " \
+                           "withheld. Experiments lengthen as a run goes on: run for longer, or give slow units a " \
+                           "point of their own."]
       end
 
       def bias
         return unless @check.bias > Estimate::NEGLIGIBLE
 
         ["placebo_bias", "Placebo experiments, which should change nothing, moved #{@point} by " \
-                         "#{percent(@check.placebo_change)}. The intervals were widened to match; a quieter machine may help."]
+                         "#{percent(@check.placebo_change)}. The intervals were widened to match; a quieter machine " \
+                         "may help."]
       end
 
       def machinery

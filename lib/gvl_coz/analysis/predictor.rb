@@ -41,7 +41,9 @@ module GvlCoz
       private
 
       def baselines(point, label)
-        @baselines[[point, label]] ||= { throughput: @dataset.throughput(point) }.merge(latency_baselines(point, label))
+        @baselines[[point, label]] ||= latency_baselines(point, label).tap do |all|
+          all[:throughput] = @dataset.throughput(point)
+        end
       end
 
       def latency_baselines(point, label)

@@ -23,7 +23,7 @@ module GvlCoz
       end
 
       def read_file(path)
-        File.open(path, "rb") { |file| read_lines(file.each_line(MAX_LINE_BYTES), Text.valid(path)) }
+        File.open(path, "rb") { |file| read_lines(file.each_line("\n", MAX_LINE_BYTES), Text.valid(path)) }
       rescue SystemCallError => e
         raise FileError, "cannot read #{path}: #{ProfileFile.cause(e)}"
       end
@@ -38,7 +38,7 @@ module GvlCoz
           record = parse(text)
           check_format(record, text, name) if last.nil? || record&.fetch("type", nil) == "header"
           last = index + 1
-          damaged << last unless accept(record)
+          damaged << last unless accept?(record)
         end
         report_damage(name, damaged, last)
       end
@@ -53,21 +53,21 @@ module GvlCoz
       end
 
       def check_format(record, text, name)
-        raise FileError, "#{name} is cut off inside its first record" if record.nil? && text.start_with?('{"type":"h')
-        raise FileError, "#{name} is not a gvl_coz profile#{hint(record)}" if record&.[]("format") != ProfileFile::FORMAT
+        format = record&.fetch("format", nil)
+        return check_version(record&.fetch("version", nil), name) if format == ProfileFile::FORMAT
+        raise FileError, "#{name} is cut off inside its first record" if !record && text.start_with?('{"type":"h')
 
-        version = record&.[]("version")
+        raise FileError, "#{name} is not a gvl_coz profile#{": it is a report" if format == "gvl_coz.report"}"
+      end
+
+      def check_version(version, name)
         return if version.is_a?(Numeric) && version < ProfileFile::VERSION + 1
 
         raise FileError, "#{name} is #{ProfileFile::FORMAT} version #{version.inspect}, and gvl_coz #{VERSION} reads " \
                          "up to version #{ProfileFile::VERSION}: update the gem"
       end
 
-      def hint(record)
-        record&.[]("format") == "gvl_coz.report" ? ": it is a report made from one" : ""
-      end
-
-      def accept(record)
+      def accept?(record)
         return false unless record && Records.sound?(record)
         return true unless Records::SHAPES.key?(record["type"])
 
@@ -82,12 +82,13 @@ module GvlCoz
         raise FileError, "#{name} is damaged: none of its records can be read" if @runs.empty?
 
         if damaged.last == last
-          @warnings << ["cut_off", "#{name} ends in the middle of a record (line #{damaged.pop}); all before it was read."]
+          @warnings << ["cut_off",
+                        "#{name} ends in the middle of a record (line #{damaged.pop}); all before it was read."]
         end
         return if damaged.empty?
 
-        @warnings << ["damaged_records", "#{name} has #{damaged.size} unreadable line(s), from line #{damaged.first}; " \
-                                         "they were skipped."]
+        @warnings << ["damaged_records", "#{name} has #{damaged.size} unreadable line(s), from line " \
+                                         "#{damaged.first}; they were skipped."]
       end
     end
   end

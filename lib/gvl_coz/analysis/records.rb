@@ -40,7 +40,7 @@ module GvlCoz
 
       # A record of a type that this version does not know is sound, and is skipped later.
       def self.sound?(record)
-        record.is_a?(Hash) && record["type"].is_a?(String) && fits?(record, SHAPES.fetch(record["type"], {}))
+        record["type"].is_a?(String) && fits?(record, SHAPES.fetch(record["type"], {}))
       end
     end
   end

@@ -35,6 +35,15 @@ module GvlCoz
       def threads = @summary["threads"]
       def finished? = @summary["final"] == true
       def windows = @windows.values
+      def undelayed_windows = windows.select { |window| window.usable? && !window.delayed? }
+      def rounds = windows.select(&:usable?).group_by(&:round).values.map { |round| round.group_by(&:arm) }
+
+      def throughput(point)
+        calm = undelayed_windows
+        return if calm.empty? || point.nil? || !visits.key?(point)
+
+        calm.sum { |window| window.visits(point) } / calm.sum(0.0, &:elapsed)
+      end
 
       def duration
         [@summary["duration"], windows.empty? ? 0.0 : @windows.keys.max - @windows.keys.min].max.to_f

@@ -16,9 +16,9 @@ module GvlCoz
 
       def to_a
         recorded = @dataset.warnings
-        return recorded + [*unfinished] if recorded.any? { |code, _message| code == "unsupported_thread_mode" }
+        return recorded + [unfinished].compact if recorded.assoc("unsupported_thread_mode")
 
-        recorded + [*unfinished, *no_points, *no_targets, *never_entered, *capped, *preemption, *about_points]
+        recorded + [unfinished, no_points, no_targets, *never_entered, capped, preemption, *about_points].compact
       end
 
       private
@@ -27,29 +27,30 @@ module GvlCoz
         pids = @dataset.runs.reject(&:finished?).map(&:pid)
         return if pids.empty?
 
-        [["unfinished", "Process #{pids.first(5).join(", ")} was killed or is still running; " \
-                        "the profile has what it wrote until then."]]
+        ["unfinished", "Process #{pids.first(5).join(", ")} was killed or is still running; " \
+                       "the profile has what it wrote until then."]
       end
 
       def no_points
         return if @dataset.points.any?
 
-        [["no_progress_points", "No progress point was visited, so there was nothing to speed up. Call " \
-                                "GvlCoz.progress(:job) after each unit of work, or wrap it in GvlCoz.latency(:job) { }."]]
+        ["no_progress_points", "No progress point was visited, so there was nothing to speed up. Call " \
+                               "GvlCoz.progress(:job) after each unit of work, or wrap it in GvlCoz.latency(:job) { }."]
       end
 
       def no_targets
         return if @dataset.targets.any?
 
-        [["no_targets", "No region was entered, so there was nothing to experiment on. " \
-                        "Wrap each part that you might make faster in GvlCoz.region(:name) { }."]]
+        ["no_targets", "No region was entered, so there was nothing to experiment on. " \
+                       "Wrap each part that you might make faster in GvlCoz.region(:name) { }."]
       end
 
       def never_entered
         entered = @dataset.entered_targets
         fix = entered.empty? ? "Mark it with GvlCoz.region." : "The program entered #{entered.first(10).join(", ")}."
         (@dataset.targets - entered).map do |target|
-          ["target_never_entered", "#{target} was never entered. Check its spelling, and that the run reaches it. #{fix}"]
+          ["target_never_entered",
+           "#{target} was never entered. Check its spelling, and that the run reaches it. #{fix}"]
         end
       end
 
@@ -57,16 +58,16 @@ module GvlCoz
         count = @dataset.windows.count(&:capped?)
         return if count.zero?
 
-        [["experiments_discarded", "#{count} experiment(s) needed a delay of more than 10 s and were discarded. " \
-                                   "Use a smaller speedup, or mark smaller units."]]
+        ["experiments_discarded", "#{count} experiment(s) needed a delay of more than 10 s and were discarded. " \
+                                  "Use a smaller speedup, or mark smaller units."]
       end
 
       def preemption
         calm = @dataset.undelayed_windows
         return unless calm.sum(&:preempted) > calm.sum(&:elapsed) * PREEMPTED_SHARE
 
-        [["preemption_bias", "Threads often ran until Ruby preempted them. Experiments cannot stretch the timeslice, " \
-                             "so predictions may be off by more than their intervals. Confirm them by making the change."]]
+        ["preemption_bias", "Threads often ran until Ruby preempted them. Experiments cannot stretch the timeslice, " \
+                            "so predictions may be off by more than their intervals. Confirm them for real."]
       end
 
       def about_points

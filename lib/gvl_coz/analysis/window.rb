@@ -11,7 +11,6 @@ module GvlCoz
       def round = @record["round"]
       def kind = @record["kind"]
       def closed_at = @record["at"].to_f
-      def real = @record["real"].to_f
       def elapsed = @record["elapsed"].to_f
       def work = @record["work"].to_f
       def held = @record["held"].to_f

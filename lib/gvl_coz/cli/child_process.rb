@@ -20,7 +20,7 @@ module GvlCoz
         signal = status.termsig or return status.exitstatus.to_i
         name = Signal.signame(signal)
         if name && REPEATABLE.include?(name)
-          trap(name, "SYSTEM_DEFAULT") unless name == "KILL"
+          Signal.trap(name, "SYSTEM_DEFAULT") unless name == "KILL"
           Process.kill(name, Process.pid)
         end
         128 + signal
@@ -36,10 +36,14 @@ module GvlCoz
       def wait
         # A terminal sends Ctrl-C to the whole foreground group, and the child must not get it twice.
         ignored = foreground? ? FROM_KEYBOARD : []
-        previous = (FORWARDED + FROM_KEYBOARD).to_h { |name| [name, trap(name) { forward(name) unless ignored.include?(name) }] }
+        previous = (FORWARDED + FROM_KEYBOARD).to_h do |name|
+          [name, Signal.trap(name) do
+            forward(name) unless ignored.include?(name)
+          end]
+        end
         Process::Status.wait(@pid)
       ensure
-        previous&.each { |name, handler| trap(name, handler) }
+        previous&.each { |name, handler| Signal.trap(name, handler) }
       end
 
       private
@@ -51,7 +55,9 @@ module GvlCoz
       end
 
       def foreground?
-        return File.read("/proc/self/stat").rpartition(")").last.split[5].to_i == Process.getpgrp if File.exist?("/proc/self/stat")
+        if File.exist?("/proc/self/stat")
+          return File.read("/proc/self/stat").rpartition(")").last.split[5].to_i == Process.getpgrp
+        end
 
         $stdin.tty? || $stderr.tty?
       end

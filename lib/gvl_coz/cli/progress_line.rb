@@ -15,14 +15,14 @@ module GvlCoz
         begin
           yield
         ensure
-          painter.kill.join
+          painter.kill&.join
           line.paint("")
         end
       end
 
       def initialize(path)
         @path = path
-        @began = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+        @began = Clock.now
         @experiments = 0
       end
 
@@ -45,7 +45,7 @@ module GvlCoz
       private
 
       def status
-        seconds = (Process.clock_gettime(Process::CLOCK_MONOTONIC) - @began).round
+        seconds = (Clock.now - @began).round
         "gvl_coz: #{seconds} s, #{@experiments.zero? ? "waiting for progress" : "#{@experiments} experiments"}"
       end
     end

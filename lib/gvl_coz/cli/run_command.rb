@@ -39,13 +39,17 @@ module GvlCoz
 
       def parser
         CLI.option_parser(USAGE) do |parser|
-          parser.on("-o", "--output FILE", "Where the profile goes (default: a new name here)") { |path| @output = path }
+          parser.on("-o", "--output FILE", "Where the profile goes (default: a new name here)") do |path|
+            @output = path
+          end
           parser.on("--target T", "Experiment on region:NAME (default: every region)") { |text| add(:targets, text) }
           parser.on("--speedup PERCENT", "The part of a target's time to take away, 0 to 90 (default: 50)") do |text|
             add(:speedups, speedup(text))
           end
           parser.on("--warmup S", Float, "Leave the first S seconds alone") { |time| @options[:warmup] = time }
-          parser.on("--duration S", Float, "Profile for S seconds; the command goes on") { |time| @options[:duration] = time }
+          parser.on("--duration S", Float, "Profile for S seconds; the command goes on") do |time|
+            @options[:duration] = time
+          end
         end
       end
 
@@ -63,7 +67,7 @@ module GvlCoz
       # RUBYOPT cannot hold a path with spaces, so the folders go in RUBYLIB.
       def environment
         extension = $LOADED_FEATURES.grep(%r{/gvl_coz/gvl_coz\.\w+\z}).map { |path| File.dirname(path, 2) }
-        folders = [File.expand_path("../..", __dir__), *extension, *ENV.fetch("RUBYLIB", nil)].uniq
+        folders = [File.expand_path("../..", __dir__.to_s), *extension, *ENV.fetch("RUBYLIB", nil)].uniq
         RunOrder.new(File.expand_path(@output), @settings).to_environment.merge(
           "RUBYLIB" => folders.join(File::PATH_SEPARATOR),
           "RUBYOPT" => [*ENV.fetch("RUBYOPT", nil), "-rgvl_coz/autostart"].join(" ")
@@ -71,8 +75,9 @@ module GvlCoz
       end
 
       def report
-        if discard_empty_output
-          CLI.say("gvl_coz: nothing was profiled: the command started no Ruby #{RUBY_VERSION} process, or cleared RUBYOPT")
+        if empty_output?
+          discard_empty_output
+          CLI.say("gvl_coz: nothing was profiled: the command ran no supported Ruby, or cleared RUBYOPT")
         else
           CLI.say("\n#{ReportCommand.text(Profile.load(@output))}\nThe profile is in #{Text.printable(@output)}")
         end
@@ -80,8 +85,10 @@ module GvlCoz
         CLI.complain(e.message, BAD_INPUT)
       end
 
+      def empty_output? = File.file?(@output) && File.empty?(@output)
+
       def discard_empty_output
-        File.file?(@output) && File.empty?(@output) && File.delete(@output).positive?
+        File.delete(@output) if empty_output?
       end
     end
   end

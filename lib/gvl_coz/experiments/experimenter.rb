@@ -35,9 +35,10 @@ module GvlCoz
       def run
         catch(:obstacle) do
           await_first_visit
-          @began = Stopper.now
+          @began = Clock.now
           OPENING_WINDOWS.times { run_round(0, [Plan.new(:opening)]) }
-          1.step { |number| run_round(number, @schedule.round(number, targets)) }
+          number = 0
+          loop { run_round(number += 1, @schedule.round(number, targets)) }
         end
       end
 
@@ -69,10 +70,10 @@ module GvlCoz
           window = plan.delays? ? @journal.delaying { conduct(plan) } : conduct(plan)
           @pace.observe(window) unless plan.delays?
           @log.write("experiment", { round: number, kind: plan.kind, target: plan.target, speedup: plan.speedup,
-                                     at: Stopper.now }.merge(window))
+                                     at: Clock.now }.merge(window))
           @journal.summarize_if_due
         end
-        @pace.adjust(Stopper.now - @began)
+        @pace.adjust(Clock.now - @began)
       end
 
       def conduct(plan)
@@ -81,7 +82,8 @@ module GvlCoz
         Native.switch(target && Target.region_name(target), plan.speedup, plan.pays?, time_limit)
         run_window(@pace.settling, plan.speedup)
         run_window(@pace.length, plan.speedup)
-        Native.read_window
+        # A stop ends the delays at once, so a window that it overtook is worthless.
+        Native.read_window.tap { throw :stopped if @stopper.stopped? }
       ensure
         Experimenter.stop_delaying
       end
@@ -89,12 +91,12 @@ module GvlCoz
       # Virtual time passes at between 1 - speedup and 1 times the real rate.
       def run_window(length, speedup)
         Native.open_window
-        opened = Stopper.now
+        opened = Clock.now
         remaining = length
         while remaining.positive?
           @stopper.sleep(remaining)
           elapsed = Native.window_elapsed
-          stretch = ((Stopper.now - opened) / [elapsed, 1e-9].max).clamp(1.0, 1 / (1 - speedup))
+          stretch = ((Clock.now - opened) / [elapsed, 1e-9].max).clamp(1.0, 1 / (1 - speedup))
           remaining = elapsed < length * CLOSE_ENOUGH ? (length - elapsed) * stretch : 0.0
         end
       end

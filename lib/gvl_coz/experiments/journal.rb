@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "obstacles"
-require_relative "stopper"
 require_relative "thread_ledger"
 
 module GvlCoz
@@ -22,7 +21,7 @@ module GvlCoz
 
       def restart
         @ledger = ThreadLedger.new
-        @began = Stopper.now
+        @began = Clock.now
         @due = FIRST_SUMMARY
       end
 
@@ -35,15 +34,17 @@ module GvlCoz
 
       def summarize_if_due
         throw :stopped if @log.full?
-        summarize(final: false) if Stopper.now - @began >= @due
+        summarize(final: false) if Clock.now - @began >= @due
       end
 
       def summarize(final:)
         @ledger.pause
         @ledger.resume
-        duration = Stopper.now - @began
+        duration = Clock.now - @began
         @due = (duration * GROWTH) + FIRST_SUMMARY
-        (Obstacles.too_many_names - @warned).each { |message| @log.warning("too_many_names", (@warned << message).last) }
+        (Obstacles.too_many_names - @warned).each do |message|
+          @log.warning("too_many_names", (@warned << message).last)
+        end
         @log.write("summary", final:, duration:, visits: Native.visits, regions: Native.regions,
                               threads: @ledger.rows(except: @controller_id))
       end

@@ -31,7 +31,7 @@ module GvlCoz
       def header(settings)
         write("header", format: ProfileFile::FORMAT, version: ProfileFile::VERSION, gem: VERSION, ruby: RUBY_VERSION,
                         yjit: yjit?, timeslice:, host: Native.hostname, pid: Process.pid,
-                        monotonic: Process.clock_gettime(Process::CLOCK_MONOTONIC), wall: Time.now.to_f,
+                        monotonic: Clock.now, wall: Time.now.to_f,
                         targets: settings.targets, speedups: settings.speedups)
       end
 

@@ -39,14 +39,16 @@ module GvlCoz
         point = window["points"].values.max_by { |each| each["visits"] } || {}
         latency = point["latency"] || {}
         news = window.slice("elapsed", "work", "wakeups").merge(point.slice("visits"), latency.slice("count", "sum"))
-        (@sums.keys | news.keys).each { |key| @sums[key] = (@sums[key] * MEMORY) + news.fetch(key, 0) }
+        @sums.transform_values! { |sum| sum * MEMORY }
+        @sums.merge!(news) { |_key, sum, more| sum + more.to_f }
         @longest_unit = [@longest_unit * MEMORY, LatencyBuckets.longest(latency.fetch("buckets", []))].max
       end
 
       def adjust(run_time)
         floor = (run_time * GROWTH).clamp(SHORTEST, GROWTH_LIMIT)
         settling = [SHORTEST_SETTLING, floor / 10, unit_time(floor), queue_time(floor)].max
-        needed = [floor, settling * (run_time / SECONDS_PER_SETTLING).clamp(1.0, MOST_SETTLINGS), time_for(ENOUGH_VISITS)].max
+        needed = [floor, settling * (run_time / SECONDS_PER_SETTLING).clamp(1.0, MOST_SETTLINGS),
+                  time_for(ENOUGH_VISITS)].max
         @length = [needed, @length * 4, LONGEST].min
         @settling = [settling, @length].min
       end
@@ -62,13 +64,14 @@ module GvlCoz
         return 2 * @sums["work"] / [@sums["visits"], 1.0].max if @sums["count"] < 0.5
 
         mean = @sums["sum"] / @sums["count"]
-        [2 * mean, [@longest_unit, [10 * mean, floor].max].min].max
+        @longest_unit.clamp(2 * mean, [10 * mean, floor].max)
       end
 
       def queue_time(floor)
         return 0.0 if @sums["wakeups"] <= @sums["visits"] * COUPLED_WAKEUPS_PER_VISIT
 
-        [time_for(QUEUE_SETTLING_VISITS), [QUEUE_SETTLING_LIMIT, floor].max].min
+        limit = [QUEUE_SETTLING_LIMIT, floor].max
+        [time_for(QUEUE_SETTLING_VISITS), limit].min
       end
     end
   end

@@ -43,7 +43,10 @@ module GvlCoz
       # The checks on the method come often at first, since no gain is reported without them.
       def checks(number, experiments)
         plans = []
-        plans << Plan.new(:placebo, nil, PLACEBO_SPEEDUP) if experiments.positive? && (number <= FIRST_ROUNDS || number.even?)
+        if experiments.positive? && (number <= FIRST_ROUNDS || number.even?)
+          plans << Plan.new(:placebo, nil,
+                            PLACEBO_SPEEDUP)
+        end
         plans << Plan.new(:undelayed) if (number % 4).zero?
         plans
       end

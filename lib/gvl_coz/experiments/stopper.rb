@@ -4,12 +4,8 @@ module GvlCoz
   module Experiments
     # The controller's sleep, which a request to stop or the end of the duration cuts short.
     class Stopper
-      def self.now
-        Process.clock_gettime(Process::CLOCK_MONOTONIC)
-      end
-
       def initialize(seconds)
-        @deadline = seconds ? Stopper.now + seconds : Float::INFINITY
+        @deadline = seconds ? Clock.now + seconds : Float::INFINITY
         @requests = Thread::Queue.new
       end
 
@@ -19,12 +15,12 @@ module GvlCoz
       end
 
       def stopped?
-        @requests.closed? || Stopper.now >= @deadline
+        @requests.closed? || Clock.now >= @deadline
       end
 
       # Throws :stopped rather than sleep past the end.
       def sleep(seconds)
-        @requests.pop(timeout: [seconds, @deadline - Stopper.now].min.clamp(0.0..)) unless stopped?
+        @requests.pop(timeout: [seconds, @deadline - Clock.now].min.clamp(0.0..)) unless stopped?
         throw :stopped if stopped?
       end
     end

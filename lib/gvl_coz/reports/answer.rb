@@ -26,7 +26,9 @@ module GvlCoz
       def lead
         _, best = with_verdict(:helps).first
         return gain(best) if best
-        return "Work at #{@point} arrives at its own pace: no speedup can raise its throughput." if all?(:arrival_limited)
+        if all?(:arrival_limited)
+          return "Work at #{@point} arrives at its own pace: no speedup can raise its throughput."
+        end
         return "No target would change #{subject} by more than 3%, even #{faster}." if all?(:no_effect)
         return "No target would improve #{subject}, even #{faster}." if all?(:no_effect, :hurts)
         return "#{@point} has no latency to rank by: mark its units with GvlCoz.latency." if lacks_latency?
@@ -48,7 +50,10 @@ module GvlCoz
         "#{rank.target} takes #{Figures.percent(rank.share)} of the time, but making it faster would gain nothing."
       end
 
-      def with_verdict(*verdicts) = @rows.select { |_rank, prediction| verdicts.include?(prediction.verdict(by: @metric)) }
+      def with_verdict(*verdicts)
+        @rows.select { |_rank, prediction| verdicts.include?(prediction.verdict(by: @metric)) }
+      end
+
       def all?(*verdicts) = @rows.any? && with_verdict(*verdicts).size == @rows.size
       def lacks_latency? = @metric != :throughput && @rows.any? { |_rank, prediction| prediction.latency.nil? }
       def subject = "#{Figures::METRICS.fetch(@metric)} at #{@point}"

@@ -27,7 +27,11 @@ module GvlCoz
       end
 
       def self.number(value)
-        value >= 99.95 ? value.round.to_s : format(value >= 1 ? "%.1f" : "%.2f", value)
+        if value >= 99.95
+          value.round.to_s
+        else
+          format(value >= 1 ? "%.1f" : "%.2f", value)
+        end
       end
     end
   end

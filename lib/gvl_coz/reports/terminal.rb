@@ -25,25 +25,33 @@ module GvlCoz
       private
 
       def ranking(point, ranks)
-        metric = ranks.fetch(0).by
-        rows = ranks.product(@profile.speedups).map do |rank, speedup|
-          [rank, @profile.predict(rank.target, speedup:, point:)]
+        first = @profile.predict(ranks.fetch(0).target, speedup: @profile.ranking_speedup, point:)
+        metrics = columns(first, ranks.fetch(0).by)
+        heading = ["target", "share", "speedup", *metrics.map { |each| Figures::METRICS.fetch(each) }, "verdict"]
+        body = ranks.product(@profile.speedups).map do |rank, speedup|
+          ranking_row(rank, @profile.predict(rank.target, speedup:, point:), metrics)
         end
-        first = rows.fetch(0).last
-        metrics = first.latency ? [:throughput, metric == :throughput ? :p95 : metric] : [:throughput]
-        heading = ["target", "share", "speedup", *Figures::METRICS.values_at(*metrics), "verdict"]
-        body = rows.map { |rank, prediction| ranking_row(rank, prediction, metrics) }
         [baseline(first), *Table.lines([heading, *body], left: [0, heading.size - 1])]
+      end
+
+      def columns(prediction, ranked_by)
+        if prediction.latency
+          [:throughput, ranked_by == :throughput ? :p95 : ranked_by]
+        else
+          [:throughput]
+        end
       end
 
       def ranking_row(rank, prediction, metrics)
         [rank.target, Figures.percent(rank.share), Figures.percent(prediction.speedup),
-         *metrics.map { |metric| Figures.change(prediction[metric]) }, prediction.verdict(by: rank.by).to_s.tr("_", " ")]
+         *metrics.map do |metric|
+           Figures.change(prediction[metric])
+         end, prediction.verdict(by: rank.by).to_s.tr("_", " ")]
       end
 
       def baseline(prediction)
         rate = prediction.throughput.baseline
-        latencies = %i[mean p95].filter_map do |metric|
+        latencies = Prediction::LATENCY_METRICS.intersection(%i[mean p95]).filter_map do |metric|
           "#{metric} #{Figures.time(prediction[metric].baseline)}" if prediction[metric].baseline
         end
         figures = [*("#{Figures.number(rate)} a second" if rate), *latencies]

@@ -2,4 +2,4 @@
 
 require "mkmf"
 
-create_makefile("empty_hook")
+create_makefile("bench_native")

@@ -1,0 +1,13 @@
+# frozen_string_literal: true
+
+target :lib do
+  signature "sig"
+  check "lib"
+  library "json", "optparse"
+
+  configure_code_diagnostics do |severities|
+    severities.merge!(Steep::Diagnostic::Ruby.default)
+    # An empty literal takes its type from where it ends up, which the signatures check.
+    severities[Steep::Diagnostic::Ruby::UnannotatedEmptyCollection] = nil
+  end
+end
