@@ -11,10 +11,10 @@ def query
 end
 
 def render
-  Array.new(6000) { |line| "#{line}: #{line * 7}" }.join("\n")
+  (1..50_000).reduce { |checksum, line| (checksum + line) % 9973 }
 end
 
-seconds = Float(ARGV.fetch(0, 20))
+seconds = Float(ARGV.fetch(0, 30))
 puts "Filling orders for #{seconds.round} seconds..."
 closed = false
 workers = Array.new(6) do |number|
