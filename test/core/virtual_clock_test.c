@@ -86,6 +86,16 @@ static void test_a_placebo_delays_without_changing_any_clock(void) {
     CHECK_EQUAL(settle(&a, AT(6)), AT(3));
 }
 
+static void test_a_thread_that_virtually_waits_really_queues(void) {
+    begin(0.5, true);
+    virtual_clock_wants(&process, &b, false, AT(4));
+    CHECK(virtual_clock_due(&process, &b, AT(4)) > AT(7));
+    CHECK_EQUAL(virtual_clock_queues_at(&process, &b, AT(4)), AT(4));
+
+    virtual_clock_released(&process, &a, AT(5));
+    CHECK(virtual_clock_queues_at(&process, &b, AT(5)) > AT(7));
+}
+
 static void test_debts_never_drag_the_others_forward(bool releases_unpaid) {
     begin(0.5, false);
     virtual_clock_set_in_target(&process, &a, true, AT(0));
@@ -138,6 +148,7 @@ int main(void) {
     test_cpu_and_waits_in_the_target_shrink();
     test_an_early_thread_waits_for_the_slowest_clock();
     test_an_idle_thread_owes_nothing();
+    test_a_thread_that_virtually_waits_really_queues();
     test_without_a_speedup_nobody_is_delayed();
     test_a_placebo_delays_without_changing_any_clock();
     for (int variant = 0; variant < 2; variant++) {

@@ -14,9 +14,12 @@ module Work
     count_to(milliseconds * Work.steps_per_millisecond)
   end
 
-  def count_to(steps)
+  # In short calls, since an interrupt throws the rest of a call out of YJIT.
+  def count_to(steps) = (steps / 500).to_i.times { count_briefly }
+
+  def count_briefly
     step = 0
-    step = step.succ while step < steps
+    step = step.succ while step < 500
   end
 
   def self.steps_per_millisecond

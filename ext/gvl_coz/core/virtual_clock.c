@@ -123,6 +123,15 @@ int64_t virtual_clock_due(const virtual_clock *clock, const virtual_thread *thre
     return now + later(delay, 0);
 }
 
+int64_t virtual_clock_queues_at(const virtual_clock *clock, const virtual_thread *thread,
+                                int64_t now) {
+    int64_t due = virtual_clock_due(clock, thread, now);
+    if (due == NEVER || !clock->runner) return due;
+
+    int64_t behind = later(thread->time - runner_time(clock, now), 0);
+    return earlier(due, now + stretch(clock, clock->runner->in_target, behind));
+}
+
 void virtual_clock_step_aside(virtual_clock *clock, virtual_thread *thread, int64_t now) {
     thread->ran += since_anchor(clock, thread, now);
     thread->phase = VIRTUAL_DELAYED;

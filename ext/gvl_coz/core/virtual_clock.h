@@ -71,6 +71,14 @@ void virtual_clock_released(virtual_clock *clock, virtual_thread *thread, int64_
  */
 int64_t virtual_clock_due(const virtual_clock *clock, const virtual_thread *thread, int64_t now);
 
+/*
+ * When a delayed thread should ask for the GVL again: once it is due, or virtually waiting behind the
+ * runner. The VM treats a holder differently while another is queued: it counts its timeslice, with
+ * interrupts that throw a running loop out of YJIT.
+ */
+int64_t virtual_clock_queues_at(const virtual_clock *clock, const virtual_thread *thread,
+                                int64_t now);
+
 /* An unpaid thread is about to give the GVL back, and keeps its place in line. */
 void virtual_clock_step_aside(virtual_clock *clock, virtual_thread *thread, int64_t now);
 

@@ -63,7 +63,7 @@ void delays_wake_next(int64_t now) {
     }
     if (!first) return;
 
-    int64_t due = virtual_clock_due(&experiment.clock, &first->clock, now);
+    int64_t due = virtual_clock_queues_at(&experiment.clock, &first->clock, now);
     if (start_of_spin(first, due) < first->sleeper->wake_at - VIRTUAL_TOLERANCE) {
         wake(first->sleeper);
     }
@@ -112,7 +112,7 @@ static void *wait_for_turn(void *data) {
     delay->slept = true;
     while (delay->part && !delay->interrupted && !faulted()) {
         int64_t now = clock_now();
-        int64_t due = virtual_clock_due(&experiment.clock, &delay->part->clock, now);
+        int64_t due = virtual_clock_queues_at(&experiment.clock, &delay->part->clock, now);
         int64_t until = earlier(due, delay->give_up_at);
         if (until <= now) break;
 
