@@ -17,6 +17,9 @@ $headers = Dir.glob("*/*.h", base: __dir__).map { |path| "$(srcdir)/#{path}" }
 
 have_func("pthread_condattr_setclock", "pthread.h")
 $defs << "-DHAVE_THREAD_POINTER" if try_link("int main(void) { return !__builtin_thread_pointer(); }")
+have_func("dl_iterate_phdr", "link.h")
+# Only its header: the library is opened at run time, if C stacks are asked for.
+have_header("libunwind.h") if enable_config("libunwind", true)
 append_cflags(%w[-std=gnu11 -fvisibility=hidden -Wall -Wno-unused-parameter -Wextra])
 append_cflags("-fno-jump-tables") # An indirect jump in the hook costs more than its few comparisons.
 append_cflags("-Werror") if ENV["GVL_COZ_STRICT_BUILD"]

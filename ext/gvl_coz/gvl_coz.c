@@ -4,6 +4,7 @@
 #include "vm/experiment.h"
 #include "vm/hook.h"
 #include "vm/identity.h"
+#include "vm/stacks.h"
 #include "vm/timers.h"
 
 /* Through pthread_atfork, because Process.daemon bypasses Process._fork. Locks come first. */
@@ -19,10 +20,12 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     registry_init();
     hook_init();
     identity_init();
+    stacks_init();
     if (pthread_atfork(NULL, NULL, start_clean_in_child) != 0) fault("out of memory");
 
     VALUE native = rb_define_module_under(rb_define_module("GvlCoz"), "Native");
     define_timer_methods(native);
     define_mark_methods(native);
     define_experiment_methods(native);
+    define_stack_methods(native);
 }

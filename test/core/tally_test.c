@@ -47,7 +47,7 @@ static void test_names_past_the_limits_are_dropped(tally *counts) {
     for (int i = 0; i < 2 * NAME_TABLE_CAPACITY; i++) {
         short_name each;
         short_name_set(&each, (const char *)&i, sizeof i);
-        tally_visit(counts, &each);
+        tally_visits(counts, &each, 1, NO_LATENCY);
         entered += tally_enter(counts, &thread, &each, 40) != NO_NAME;
     }
     CHECK_EQUAL(entered, MAX_OPEN_REGIONS);

@@ -10,11 +10,11 @@ static virtual_clock process;
 static virtual_thread a, b;
 
 /* At time 0 `a` is running and `b` is blocked. */
-static void begin(double speedup, bool placebo) {
+static void begin(double speedup, virtual_mode mode) {
     process = (virtual_clock){0};
     virtual_clock_add(&process, &a, VIRTUAL_RUNNING, START);
     virtual_clock_add(&process, &b, VIRTUAL_BLOCKED, START);
-    virtual_clock_switch(&process, speedup, placebo, START);
+    virtual_clock_switch(&process, speedup, mode, START);
 }
 
 static void acquire_at_once(virtual_thread *thread, int64_t now) {
@@ -28,7 +28,7 @@ static int64_t settle(virtual_thread *thread, int64_t now) {
 }
 
 static void test_cpu_and_waits_in_the_target_shrink(void) {
-    begin(0.5, false);
+    begin(0.5, VIRTUAL_SPEEDUP);
     virtual_clock_set_in_target(&process, &a, true, AT(2));
     virtual_clock_released(&process, &a, AT(6));
     acquire_at_once(&a, AT(12));
@@ -37,7 +37,7 @@ static void test_cpu_and_waits_in_the_target_shrink(void) {
 }
 
 static void test_an_early_thread_waits_for_the_slowest_clock(void) {
-    begin(0.5, false);
+    begin(0.5, VIRTUAL_SPEEDUP);
     virtual_clock_set_in_target(&process, &a, true, AT(0));
     virtual_clock_released(&process, &a, AT(0));
     acquire_at_once(&b, AT(4));
@@ -56,7 +56,7 @@ static void test_an_early_thread_waits_for_the_slowest_clock(void) {
 }
 
 static void test_a_woken_thread_takes_its_wakers_time(bool timed) {
-    begin(0.5, false);
+    begin(0.5, VIRTUAL_SPEEDUP);
     virtual_clock_set_in_target(&process, &a, true, AT(0));
     virtual_clock_wants(&process, &b, !timed, AT(10));
     virtual_clock_released(&process, &a, AT(10));
@@ -66,7 +66,7 @@ static void test_a_woken_thread_takes_its_wakers_time(bool timed) {
 }
 
 static void test_an_idle_thread_owes_nothing(void) {
-    begin(0.5, false);
+    begin(0.5, VIRTUAL_SPEEDUP);
     b.idle = true;
     virtual_clock_set_in_target(&process, &a, true, AT(0));
     virtual_clock_released(&process, &a, AT(0));
@@ -76,7 +76,7 @@ static void test_an_idle_thread_owes_nothing(void) {
 }
 
 static void test_a_placebo_delays_without_changing_any_clock(void) {
-    begin(0.5, true);
+    begin(0.5, VIRTUAL_PLACEBO);
     virtual_clock_released(&process, &a, AT(1));
     acquire_at_once(&a, AT(3));
     CHECK_EQUAL(virtual_clock_due(&process, &a, AT(3)), AT(6) - 2 * VIRTUAL_TOLERANCE);
@@ -87,7 +87,7 @@ static void test_a_placebo_delays_without_changing_any_clock(void) {
 }
 
 static void test_a_thread_that_virtually_waits_really_queues(void) {
-    begin(0.5, true);
+    begin(0.5, VIRTUAL_PLACEBO);
     virtual_clock_wants(&process, &b, false, AT(4));
     CHECK(virtual_clock_due(&process, &b, AT(4)) > AT(7));
     CHECK_EQUAL(virtual_clock_queues_at(&process, &b, AT(4)), AT(4));
@@ -97,7 +97,7 @@ static void test_a_thread_that_virtually_waits_really_queues(void) {
 }
 
 static void test_debts_never_drag_the_others_forward(bool releases_unpaid) {
-    begin(0.5, false);
+    begin(0.5, VIRTUAL_SPEEDUP);
     virtual_clock_set_in_target(&process, &a, true, AT(0));
     virtual_clock_released(&process, &a, AT(0));
     acquire_at_once(&b, AT(10));
@@ -108,11 +108,26 @@ static void test_debts_never_drag_the_others_forward(bool releases_unpaid) {
 }
 
 static void test_without_a_speedup_nobody_is_delayed(void) {
-    begin(0, false);
+    begin(0, VIRTUAL_SPEEDUP);
     virtual_clock_released(&process, &a, AT(1));
     virtual_clock_wants(&process, &b, false, AT(2));
     acquire_at_once(&a, AT(3));
     CHECK_EQUAL(virtual_clock_due(&process, &a, AT(3)), AT(3));
+}
+
+static void test_credit_shrinks_what_was_sampled_in_the_target(void) {
+    begin(0.5, VIRTUAL_SPEEDUP);
+    virtual_clock_credit(&process, &a, 4 * MS);
+    CHECK_EQUAL(virtual_clock_read(&process, &a, AT(10)), AT(8));
+}
+
+static void test_without_the_gvl_no_wait_is_charged(void) {
+    begin(0.5, VIRTUAL_NO_GVL);
+    virtual_clock_wants(&process, &b, false, AT(2));
+    virtual_clock_released(&process, &a, AT(10));
+    CHECK_EQUAL(virtual_clock_now(&process, AT(10)), AT(2));
+    virtual_clock_acquired(&process, &b, false, AT(2), AT(10));
+    CHECK_EQUAL(settle(&b, AT(10)), AT(2));
 }
 
 /* A first-come, first-served GVL with random holds, waits and hand-over times. */
@@ -125,7 +140,7 @@ static void test_without_a_speedup_it_is_real_time(uint64_t seed) {
         virtual_clock_add(&process, &threads[i], VIRTUAL_BLOCKED, START);
         wakes[i] = START + 1 + random_below(&seed, 5 * MS);
     }
-    virtual_clock_switch(&process, 0, false, START);
+    virtual_clock_switch(&process, 0, VIRTUAL_SPEEDUP, START);
 
     for (int64_t now = START, turn = 0; turn < 300; turn++) {
         int next = 0;
@@ -149,6 +164,8 @@ int main(void) {
     test_an_early_thread_waits_for_the_slowest_clock();
     test_an_idle_thread_owes_nothing();
     test_a_thread_that_virtually_waits_really_queues();
+    test_credit_shrinks_what_was_sampled_in_the_target();
+    test_without_the_gvl_no_wait_is_charged();
     test_without_a_speedup_nobody_is_delayed();
     test_a_placebo_delays_without_changing_any_clock();
     for (int variant = 0; variant < 2; variant++) {

@@ -5,11 +5,15 @@
 #include <ruby.h>
 
 #include "core/name_table.h"
+#include "core/nanoseconds.h"
 #include "include/gvl_coz.h"
 
 void define_timer_methods(VALUE native);
 void define_mark_methods(VALUE native);
 void define_experiment_methods(VALUE native);
+void define_stack_methods(VALUE native);
+
+static inline VALUE seconds(int64_t time) { return DBL2NUM((double)time / (double)SECOND); }
 
 static inline VALUE name_to_string(const short_name *name) {
     return rb_utf8_str_new(name->bytes, (long)name->length);

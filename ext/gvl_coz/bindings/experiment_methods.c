@@ -13,8 +13,6 @@ static void set(VALUE hash, const char *key, VALUE value) {
     rb_hash_aset(hash, rb_interned_str_cstr(key), value);
 }
 
-static VALUE seconds(int64_t time) { return DBL2NUM((double)time / (double)SECOND); }
-
 static VALUE native_begin_profile(VALUE self) {
     if (experiment.profiling) return rb_str_new_cstr("a profile is already running");
     if (!delays_prepare()) return rb_str_new_cstr("Ruby's table of postponed jobs is full");
@@ -32,17 +30,26 @@ static VALUE native_become_controller(VALUE self) {
     return record ? ULL2NUM(record->id) : Qnil;
 }
 
-static VALUE native_switch(VALUE self, VALUE region, VALUE speedup, VALUE pays, VALUE time_limit) {
-    short_name name;
-    experiment_plan plan = {.speedup = NUM2DBL(speedup),
+/* A region's name, a Symbol for a target that has no marks, or nil for none. */
+static experiment_aim to_aim(VALUE target) {
+    static const char *const names[] = {
+        [AIM_STACK] = "stack", [AIM_WAITS] = "waits", [AIM_GC] = "gc", [AIM_GVL] = "gvl"};
+    if (NIL_P(target)) return AIM_NOTHING;
+    if (RB_TYPE_P(target, T_STRING)) return AIM_REGION;
+
+    for (experiment_aim aim = AIM_STACK; aim <= AIM_GVL; aim++) {
+        if (target == ID2SYM(rb_intern(names[aim]))) return aim;
+    }
+    rb_raise(rb_eArgError, "bad target");
+}
+
+static VALUE native_switch(VALUE self, VALUE target, VALUE speedup, VALUE pays, VALUE time_limit) {
+    experiment_plan plan = {.aim = to_aim(target),
+                            .speedup = NUM2DBL(speedup),
                             .pays = RTEST(pays),
                             .time_limit = (int64_t)(NUM2DBL(time_limit) * (double)SECOND)};
     if (!(plan.speedup >= 0 && plan.speedup <= MAX_SPEEDUP)) rb_raise(rb_eArgError, "bad speedup");
-    if (!NIL_P(region)) {
-        identity_copy_name(&name, StringValue(region));
-        plan.region = &name;
-    }
-    plan.placebo = !plan.region && plan.speedup > 0;
+    if (plan.aim == AIM_REGION) identity_copy_name(&plan.region, target);
     if (experiment.profiling) experiment_switch(&plan);
     return Qnil;
 }
@@ -55,7 +62,7 @@ static VALUE native_open_window(VALUE self) {
 /* The buckets go out as one flat list: the first one's number, its count, a gap, a count... */
 static VALUE latencies_to_hash(const latencies *series) {
     VALUE buckets = rb_ary_new();
-    for (int i = 0, previous = 0; series->count && i < LATENCY_BUCKETS; i++) {
+    for (int i = 0, previous = 0; series->buckets && i < LATENCY_BUCKETS; i++) {
         if (!series->buckets[i]) continue;
         rb_ary_push(buckets, INT2FIX(i - previous));
         rb_ary_push(buckets, UINT2NUM(series->buckets[i]));
@@ -120,6 +127,8 @@ static VALUE native_read_window(VALUE self) {
     set(window, "work", seconds(totals.work));
     set(window, "held", seconds(totals.held));
     set(window, "preempted", seconds(totals.preempted));
+    set(window, "gc", seconds(totals.gc));
+    set(window, "waited", seconds(totals.waited));
     set(window, "wakeups", LL2NUM(totals.wakeups));
     set(window, "capped", totals.capped ? Qtrue : Qfalse);
     set(window, "points", points_to_hash(experiment.counts));
@@ -134,6 +143,7 @@ static VALUE native_window_elapsed(VALUE self) {
 static VALUE native_visits(VALUE self) {
     VALUE visits = rb_hash_new();
     const tally *counts = experiment.counts;
+    if (experiment.profiling) experiment_read_window();
     for (int i = 0; experiment.profiling && i < counts->point_names.count; i++) {
         if (!counts->points[i].all_visits) continue;
         rb_hash_aset(visits, name_to_string(&counts->point_names.names[i]),
@@ -143,7 +153,10 @@ static VALUE native_visits(VALUE self) {
 }
 
 static VALUE native_forget_visits(VALUE self) {
-    if (experiment.profiling) tally_forget_visits(experiment.counts);
+    if (!experiment.profiling) return Qnil;
+
+    experiment_read_window();
+    tally_forget_visits(experiment.counts);
     return Qnil;
 }
 

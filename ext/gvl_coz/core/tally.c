@@ -9,16 +9,22 @@ void occupancy_change(occupancy *place, int64_t arrivals, int64_t now) {
     place->inside += arrivals;
 }
 
-static int count_visit(tally *counts, const short_name *name) {
+static int count_visits(tally *counts, const short_name *name, int64_t visits) {
     int point = name_table_number(&counts->point_names, 0, name);
     if (point != NO_NAME) {
-        counts->points[point].visits++;
-        counts->points[point].all_visits++;
+        counts->points[point].visits += visits;
+        counts->points[point].all_visits += visits;
     }
     return point;
 }
 
-void tally_visit(tally *counts, const short_name *point) { count_visit(counts, point); }
+void tally_visits(tally *counts, const short_name *point, int64_t visits, int64_t total_latency) {
+    int number = count_visits(counts, point, visits);
+    if (number == NO_NAME || total_latency == NO_LATENCY) return;
+
+    counts->points[number].latency.count += visits;
+    counts->points[number].latency.sum += total_latency;
+}
 
 static void count_latency(latencies *series, int64_t latency) {
     if (latency == STRADDLED) {
@@ -29,7 +35,7 @@ static void count_latency(latencies *series, int64_t latency) {
 }
 
 void tally_unit(tally *counts, const short_name *point, const short_name *label, int64_t latency) {
-    int number = count_visit(counts, point);
+    int number = count_visits(counts, point, 1);
     if (number == NO_NAME) return;
 
     count_latency(&counts->points[number].latency, latency);

@@ -8,6 +8,7 @@
 /* Regions nested deeper than this, not counting repeats, are not seen. */
 #define MAX_OPEN_REGIONS 32
 #define STRADDLED (-1)
+#define NO_LATENCY (-2)
 
 /* Thread-time spent somewhere: two threads inside for a second make two seconds. */
 typedef struct {
@@ -41,7 +42,8 @@ typedef struct {
 
 void occupancy_change(occupancy *place, int64_t arrivals, int64_t now);
 
-void tally_visit(tally *counts, const short_name *point);
+/* `total_latency` is that of all the visits together, or NO_LATENCY. */
+void tally_visits(tally *counts, const short_name *point, int64_t visits, int64_t total_latency);
 
 /* `label` may be NULL, and `latency` STRADDLED. */
 void tally_unit(tally *counts, const short_name *point, const short_name *label, int64_t latency);

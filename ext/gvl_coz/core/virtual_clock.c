@@ -40,11 +40,12 @@ static int64_t waker_time(const virtual_clock *clock, int64_t now) {
 
 int64_t virtual_clock_now(const virtual_clock *clock, int64_t now) {
     int64_t slowest = waker_time(clock, now);
-    if (clock->placebo) slowest = earlier(slowest, placebo_time(clock, now));
+    if (clock->mode == VIRTUAL_PLACEBO) slowest = earlier(slowest, placebo_time(clock, now));
     for (const virtual_thread *each = clock->threads; each; each = each->next) {
-        if (!is_in_line(each)) slowest = earlier(slowest, virtual_clock_read(clock, each, now));
+        if (is_in_line(each) && clock->mode != VIRTUAL_NO_GVL) continue;
+        slowest = earlier(slowest, virtual_clock_read(clock, each, now));
     }
-    return later(slowest, runner_time(clock, now));
+    return clock->mode == VIRTUAL_NO_GVL ? slowest : later(slowest, runner_time(clock, now));
 }
 
 static void set_time(virtual_thread *thread, int64_t time, int64_t now) {
@@ -53,9 +54,9 @@ static void set_time(virtual_thread *thread, int64_t time, int64_t now) {
     thread->ran = 0;
 }
 
-void virtual_clock_switch(virtual_clock *clock, double speedup, bool placebo, int64_t now) {
+void virtual_clock_switch(virtual_clock *clock, double speedup, virtual_mode mode, int64_t now) {
     clock->speedup = speedup;
-    clock->placebo = placebo;
+    clock->mode = mode;
     clock->switched_at = clock->gvl_time = clock->gvl_anchor = now;
     for (virtual_thread *each = clock->threads; each; each = each->next) set_time(each, now, now);
 }
@@ -113,7 +114,8 @@ int64_t virtual_clock_due(const virtual_clock *clock, const virtual_thread *thre
     if (clock->speedup == 0) return now;
 
     int64_t place = thread->time - VIRTUAL_TOLERANCE;
-    int64_t delay = clock->placebo ? stretch(clock, true, place - placebo_time(clock, now)) : 0;
+    int64_t delay =
+        clock->mode == VIRTUAL_PLACEBO ? stretch(clock, true, place - placebo_time(clock, now)) : 0;
     for (const virtual_thread *other = clock->threads; other; other = other->next) {
         int64_t behind = place - virtual_clock_read(clock, other, now);
         if (behind <= 0) continue;
@@ -142,7 +144,7 @@ void virtual_clock_step_aside(virtual_clock *clock, virtual_thread *thread, int6
  * who really finds it taken, so the virtual order decides who is charged.
  */
 static int64_t start_time(const virtual_clock *clock, const virtual_thread *thread) {
-    if (thread->time > clock->gvl_time) return thread->time;
+    if (thread->time > clock->gvl_time || clock->mode == VIRTUAL_NO_GVL) return thread->time;
     return clock->gvl_time + (thread->handover < 0 ? clock->usual_handover : thread->handover);
 }
 
@@ -175,7 +177,13 @@ void virtual_clock_released(virtual_clock *clock, virtual_thread *thread, int64_
     clock->runner = NULL;
     /* One that never got to pay keeps its debt, and must not drag the others forward with it. */
     clock->gvl_time = out_of_turn ? clock->gvl_time + ran : later(clock->gvl_time, thread->time);
+    if (clock->mode == VIRTUAL_NO_GVL) clock->gvl_time = thread->time;
     clock->gvl_anchor = now;
+}
+
+void virtual_clock_credit(virtual_clock *clock, virtual_thread *thread, int64_t in_target) {
+    *(is_in_line(thread) ? &thread->ran : &thread->time) -=
+        in_target - shrink(clock, true, in_target);
 }
 
 void virtual_clock_set_in_target(virtual_clock *clock, virtual_thread *thread, bool in_target,

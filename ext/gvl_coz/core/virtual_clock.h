@@ -36,11 +36,17 @@ typedef struct virtual_thread {
     int64_t ran;      /* virtual time that it has run while unpaid */
 } virtual_thread;
 
+typedef enum {
+    VIRTUAL_SPEEDUP,
+    VIRTUAL_PLACEBO, /* every clock is held back, and none runs slow */
+    VIRTUAL_NO_GVL   /* threads still take turns, but no clock is charged for the wait */
+} virtual_mode;
+
 typedef struct {
     virtual_thread *threads;
     virtual_thread *runner;
     double speedup;
-    bool placebo;
+    virtual_mode mode;
     int64_t switched_at;
     int64_t gvl_time;   /* the clock of the last runner at its release... */
     int64_t gvl_anchor; /* ...and the real time of that release */
@@ -49,7 +55,7 @@ typedef struct {
 } virtual_clock;
 
 /* Starts an experiment: sets every clock to real time, which forgives all debts. */
-void virtual_clock_switch(virtual_clock *clock, double speedup, bool placebo, int64_t now);
+void virtual_clock_switch(virtual_clock *clock, double speedup, virtual_mode mode, int64_t now);
 
 void virtual_clock_add(virtual_clock *clock, virtual_thread *thread, virtual_phase phase,
                        int64_t now);
@@ -72,9 +78,9 @@ void virtual_clock_released(virtual_clock *clock, virtual_thread *thread, int64_
 int64_t virtual_clock_due(const virtual_clock *clock, const virtual_thread *thread, int64_t now);
 
 /*
- * When a delayed thread should ask for the GVL again: once it is due, or virtually waiting behind the
- * runner. The VM treats a holder differently while another is queued: it counts its timeslice, with
- * interrupts that throw a running loop out of YJIT.
+ * When a delayed thread should ask for the GVL again: once it is due, or virtually waiting behind
+ * the runner. The VM treats a holder differently while another is queued: it counts its timeslice,
+ * with interrupts that throw a running loop out of YJIT.
  */
 int64_t virtual_clock_queues_at(const virtual_clock *clock, const virtual_thread *thread,
                                 int64_t now);
@@ -87,6 +93,9 @@ void virtual_clock_settle(virtual_clock *clock, virtual_thread *thread, int64_t 
 
 void virtual_clock_set_in_target(virtual_clock *clock, virtual_thread *thread, bool in_target,
                                  int64_t now);
+
+/* So much of the time that it has just run turns out to have been in the target. */
+void virtual_clock_credit(virtual_clock *clock, virtual_thread *thread, int64_t in_target);
 
 int64_t virtual_clock_read(const virtual_clock *clock, const virtual_thread *thread, int64_t now);
 

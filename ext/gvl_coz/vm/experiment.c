@@ -1,8 +1,12 @@
 #include "vm/experiment.h"
 
+#include "vm/attribution.h"
 #include "vm/clock.h"
+#include "vm/coz_counters.h"
 #include "vm/delays.h"
 #include "vm/hook.h"
+#include "vm/sampler.h"
+#include "vm/stacks.h"
 #include "vm/timers.h"
 
 experiment_state experiment = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -30,7 +34,8 @@ static void join(thread_record *record, int64_t now) {
 
 static int64_t work_in_window(participant *part, int64_t now) {
     occupancy_change(&part->work, 0, now);
-    bool working = part->marked_at >= experiment.clock.switched_at || part->regions.count;
+    bool working =
+        later(part->marked_at, part->ran_at) >= experiment.clock.switched_at || part->regions.count;
     return working ? part->work.total : 0;
 }
 
@@ -52,6 +57,8 @@ static void on_acquired(participant *part, const gvl_coz_event *event) {
                            event->time_ns);
     if (part->clock.phase != VIRTUAL_UNPAID) return;
 
+    experiment.window.waited += event->time_ns - later(event->since_ns, experiment.opened_at);
+    attribution_acquired(part, event, signalled);
     if (experiment.pays) {
         delays_request_payment(part);
     } else {
@@ -65,13 +72,16 @@ static void on_released(participant *part, const gvl_coz_event *event) {
         experiment.window.held += event->time_ns - later(event->since_ns, experiment.opened_at);
         last_holder = part;
     }
+    attribution_releasing(part, event->time_ns);
     virtual_clock_released(&experiment.clock, &part->clock, event->time_ns);
+    part->clock.in_target = attribution_in_target(part);
 }
 
 static void follow(participant *part, const gvl_coz_event *event) {
     if (event->type == GVL_COZ_ACQUIRE_ENTER) {
-        virtual_clock_wants(&experiment.clock, &part->clock, event->flags & GVL_COZ_FLAG_WOKEN,
-                            event->time_ns);
+        bool woken = (event->flags & GVL_COZ_FLAG_WOKEN) || coz_counters_take_woken();
+        attribution_wants(event);
+        virtual_clock_wants(&experiment.clock, &part->clock, woken, event->time_ns);
     } else if (event->type == GVL_COZ_ACQUIRE_EXIT) {
         on_acquired(part, event);
     } else if (event->type == GVL_COZ_RELEASE) {
@@ -118,6 +128,7 @@ gvl_coz_status experiment_begin_profile(void) {
     hook_current_thread();
     experiment.clock = (virtual_clock){0};
     experiment.saw_fiber_scheduler = false;
+    coz_counters_collect(NULL);
     experiment_switch(&(experiment_plan){0});
     experiment_open_window();
     status = hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
@@ -126,6 +137,7 @@ gvl_coz_status experiment_begin_profile(void) {
         return status;
     }
     join_known_threads();
+    attribution_begin_profile();
     experiment.profile_number++;
     experiment.profiling = true;
     return GVL_COZ_OK;
@@ -136,6 +148,7 @@ void experiment_end_profile(void) {
 
     experiment.profiling = false;
     hook_unsubscribe(subscription);
+    attribution_end_profile();
     if (take(&experiment.lock)) {
         FOR_EACH_PARTICIPANT (each) {
             delays_cancel(each);
@@ -153,9 +166,18 @@ void experiment_exempt_current_thread(void) {
     thread_record *record = hook_current_thread();
     if (!record || !take(&experiment.lock)) return;
 
-    if (record->part.joined) leave(&record->part, clock_now());
+    if (record->part.joined) {
+        /* Its releases will go unseen, so the sampler must let go of it now. */
+        attribution_releasing(&record->part, clock_now());
+        leave(&record->part, clock_now());
+    }
     record->part.exempt = true;
     give(&experiment.lock);
+}
+
+static virtual_mode mode_for(const experiment_plan *plan) {
+    if (plan->aim == AIM_GVL) return VIRTUAL_NO_GVL;
+    return plan->aim == AIM_NOTHING && plan->speedup > 0 ? VIRTUAL_PLACEBO : VIRTUAL_SPEEDUP;
 }
 
 void experiment_switch(const experiment_plan *plan) {
@@ -166,14 +188,30 @@ void experiment_switch(const experiment_plan *plan) {
     experiment.pays = plan->pays;
     experiment.deadline = now + plan->time_limit;
     experiment.window.capped = false;
-    experiment.target = plan->region
-                            ? name_table_number(&experiment.counts->region_names, 0, plan->region)
-                            : NO_NAME;
-    virtual_clock_switch(&experiment.clock, plan->speedup, plan->placebo, now);
+    experiment.aim = plan->aim;
+    if (plan->aim == AIM_REGION) {
+        experiment.region = name_table_number(&experiment.counts->region_names, 0, &plan->region);
+    }
+    if (experiment.clock.speedup > 0) experiment.undelayed_since = now;
+    virtual_clock_switch(&experiment.clock, plan->speedup, mode_for(plan), now);
     FOR_EACH_PARTICIPANT (each) {
-        each->clock.in_target = open_regions_include(&each->regions, experiment.target);
+        each->clock.in_target = attribution_in_target(each);
         delays_cancel(each);
     }
+    give(&experiment.lock);
+    if (experiment.profiling && coz_counters_need_ticks()) sampler_start_ticking();
+}
+
+void experiment_retarget(void) {
+    if (!take(&experiment.lock)) return;
+
+    int64_t now = clock_now();
+    call_tree_retarget(&stacks->tree);
+    FOR_EACH_PARTICIPANT (each) {
+        virtual_clock_set_in_target(&experiment.clock, &each->clock, attribution_in_target(each),
+                                    now);
+    }
+    delays_wake_next(now);
     give(&experiment.lock);
 }
 
@@ -184,6 +222,7 @@ void experiment_open_window(void) {
     experiment.opened_at = now;
     experiment.opened_at_virtual = virtual_clock_now(&experiment.clock, now);
     experiment.window = (window_totals){.capped = experiment.window.capped};
+    coz_counters_collect(experiment.counts);
     tally_start_window(experiment.counts, now);
     FOR_EACH_PARTICIPANT (each) {
         occupancy_change(&each->work, 0, now);
@@ -201,6 +240,7 @@ window_totals experiment_read_window(void) {
     totals.elapsed = virtual_clock_now(&experiment.clock, now) - experiment.opened_at_virtual;
     totals.capped |= experiment.clock.speedup > 0 && now > experiment.deadline;
     FOR_EACH_PARTICIPANT (each) totals.work += work_in_window(each, now);
+    coz_counters_collect(experiment.counts);
     tally_catch_up(experiment.counts, now);
     give(&experiment.lock);
     return totals;
@@ -209,6 +249,8 @@ window_totals experiment_read_window(void) {
 /* The controller did not survive the fork, so neither does its profile. */
 void experiment_after_fork(void) {
     succeeded(pthread_mutex_init(&experiment.lock, NULL));
+    attribution_after_fork();
+    coz_counters_after_fork();
     if (experiment.profiling) hook_unsubscribe(subscription);
     experiment.profiling = false;
 }

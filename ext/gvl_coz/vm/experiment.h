@@ -9,20 +9,30 @@
 
 #include "vm/registry.h"
 
+typedef enum {
+    AIM_NOTHING, /* a baseline; or with a speedup, a placebo */
+    AIM_REGION,
+    AIM_STACK, /* the frames aimed at in the call tree */
+    AIM_WAITS, /* only their outside waits */
+    AIM_GC,
+    AIM_GVL
+} experiment_aim;
+
 typedef struct {
-    const short_name *region; /* the target, or NULL */
+    experiment_aim aim;
+    short_name region;
     double speedup;
-    bool placebo;
     bool pays; /* false: trigger no job, to show what the machinery itself costs */
     int64_t time_limit;
 } experiment_plan;
 
 typedef struct {
     int64_t real, elapsed; /* its length, in real and in virtual time */
-    int64_t work;          /* thread-time of the threads that made marks, idle time apart */
+    int64_t work;          /* thread-time of the working threads, idle time apart */
     int64_t held;          /* the GVL's time in use... */
     int64_t preempted;     /* ...and the part of it in holds that ended by preemption */
-    int64_t wakeups;       /* how often one working thread ended another's wait */
+    int64_t gc, waited;
+    int64_t wakeups; /* how often one working thread ended another's wait */
     bool capped;
 } window_totals;
 
@@ -32,7 +42,9 @@ typedef struct {
     uint64_t profile_number, number;
     virtual_clock clock;
     tally *counts;
-    int target;
+    experiment_aim aim;
+    int region;
+    int64_t undelayed_since;
     bool pays;
     int64_t deadline; /* no delay outlasts it, whatever becomes of the controller */
     bool saw_fiber_scheduler;
@@ -49,6 +61,10 @@ void experiment_end_profile(void);
 void experiment_exempt_current_thread(void);
 
 void experiment_switch(const experiment_plan *plan);
+
+/* After the aims in the call tree have changed. */
+void experiment_retarget(void);
+
 void experiment_open_window(void);
 
 /* Also brings the tally up to date, which stays so until the caller gives up the GVL. */

@@ -262,9 +262,11 @@ thread_record *hook_adopt(VALUE live_thread, bool runnable) {
     return record;
 }
 
+bool hook_has_main_gvl(void) { return ruby_thread_has_gvl_p() && in_main_ractor(); }
+
 static gvl_coz_status may_change_subscribers(void) {
     if (hook_list_in_callback()) return GVL_COZ_ERROR_IN_CALLBACK;
-    return ruby_thread_has_gvl_p() && in_main_ractor() ? GVL_COZ_OK : GVL_COZ_ERROR_NO_GVL;
+    return hook_has_main_gvl() ? GVL_COZ_OK : GVL_COZ_ERROR_NO_GVL;
 }
 
 gvl_coz_status gvl_coz_subscribe(uint32_t abi_version, uint32_t events, gvl_coz_callback callback,

@@ -18,6 +18,9 @@ static inline thread_record *event_record(const gvl_coz_event *event) {
 /* With the GVL, in any Ractor. */
 bool in_main_ractor(void);
 
+/* On any thread, outside a callback. */
+bool hook_has_main_gvl(void);
+
 /* With the main Ractor's GVL. */
 gvl_coz_status hook_subscribe(uint32_t events, gvl_coz_callback callback, void *data,
                               gvl_coz_subscription *subscription);

@@ -3,13 +3,16 @@
 #include <ruby.h>
 #include <ruby/fiber/scheduler.h>
 
+#include "vm/attribution.h"
 #include "vm/clock.h"
 #include "vm/delays.h"
 #include "vm/experiment.h"
 #include "vm/hook.h"
 
+typedef enum { PROGRESS, UNIT_BEGINS, UNIT_ENDS, ENTERING, LEAVING } mark_kind;
+
 /* Unless it returns NULL, the caller has the experiment's lock, and marked_at is now. */
-static participant *begin_mark(void) {
+static participant *begin_mark(mark_kind kind) {
     if (!experiment.profiling || !in_main_ractor()) return NULL;
 
     delays_pay();
@@ -20,6 +23,7 @@ static participant *begin_mark(void) {
     if (!take(&experiment.lock)) return NULL;
     experiment.saw_fiber_scheduler |= scheduled;
     record->part.marked_at = clock_now();
+    attribution_mark(&record->part, kind, record->part.marked_at);
     return &record->part;
 }
 
@@ -30,13 +34,13 @@ static int64_t virtual_time(const participant *part) {
 }
 
 void marks_progress(const short_name *point) {
-    if (!begin_mark()) return;
-    tally_visit(experiment.counts, point);
+    if (!begin_mark(PROGRESS)) return;
+    tally_visits(experiment.counts, point, 1, NO_LATENCY);
     end_mark();
 }
 
 unit_stamp marks_begin_unit(void) {
-    const participant *part = begin_mark();
+    const participant *part = begin_mark(UNIT_BEGINS);
     if (!part) return (unit_stamp){0};
 
     unit_stamp stamp = {experiment.number, virtual_time(part)};
@@ -45,7 +49,7 @@ unit_stamp marks_begin_unit(void) {
 }
 
 void marks_finish_unit(unit_stamp began, const short_name *point, const short_name *label) {
-    const participant *part = begin_mark();
+    const participant *part = begin_mark(UNIT_ENDS);
     if (!part) return;
 
     bool whole = began.experiment_number == experiment.number;
@@ -55,7 +59,7 @@ void marks_finish_unit(unit_stamp began, const short_name *point, const short_na
 }
 
 static void follow_target(participant *part) {
-    bool in_target = open_regions_include(&part->regions, experiment.target);
+    bool in_target = attribution_in_target(part);
     if (in_target == part->clock.in_target) return;
 
     virtual_clock_set_in_target(&experiment.clock, &part->clock, in_target, part->marked_at);
@@ -63,7 +67,7 @@ static void follow_target(participant *part) {
 }
 
 mark_token marks_enter_region(const short_name *name) {
-    participant *part = begin_mark();
+    participant *part = begin_mark(ENTERING);
     if (!part) return (mark_token){0};
 
     int region = tally_enter(experiment.counts, &part->regions, name, part->marked_at);
@@ -73,7 +77,7 @@ mark_token marks_enter_region(const short_name *name) {
 }
 
 void marks_leave_region(mark_token token) {
-    participant *part = begin_mark();
+    participant *part = begin_mark(LEAVING);
     if (!part) return;
 
     if (token.profile_number == experiment.profile_number) {
@@ -91,7 +95,7 @@ static void change_idle_depth(participant *part, int change) {
 }
 
 mark_token marks_enter_idle(void) {
-    participant *part = begin_mark();
+    participant *part = begin_mark(ENTERING);
     if (!part) return (mark_token){0};
 
     change_idle_depth(part, 1);
@@ -100,7 +104,7 @@ mark_token marks_enter_idle(void) {
 }
 
 void marks_leave_idle(mark_token token) {
-    participant *part = begin_mark();
+    participant *part = begin_mark(LEAVING);
     if (!part) return;
 
     if (token.profile_number == experiment.profile_number) change_idle_depth(part, -1);

@@ -17,6 +17,11 @@ typedef struct {
     int idle_depth;
     occupancy work; /* its time outside GvlCoz.idle */
     open_regions regions;
+
+    /* While sampling. */
+    uint32_t released_in; /* its stack at its last release */
+    int64_t released_at, ran_at;
+    bool ending;
 } participant;
 
 #endif

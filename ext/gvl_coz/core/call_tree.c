@@ -1,0 +1,57 @@
+#include "core/call_tree.h"
+
+#define NO_FRAME UINT32_MAX
+
+static uint32_t scatter(uint64_t key) { return (uint32_t)((key * 0x9E3779B97F4A7C15ULL) >> 32); }
+
+static uint32_t frame_number(call_tree *tree, uintptr_t identity, bool native) {
+    uint32_t slot = scatter(identity) % (2 * CALL_TREE_FRAMES);
+    for (; tree->frame_slots[slot]; slot = (slot + 1) % (2 * CALL_TREE_FRAMES)) {
+        uint32_t number = tree->frame_slots[slot] - 1;
+        if (tree->frames[number].identity == identity) return number;
+    }
+    if (tree->frame_count == CALL_TREE_FRAMES) return NO_FRAME;
+
+    tree->frames[tree->frame_count] = (call_frame){identity, native, AIM_NOWHERE};
+    tree->frame_slots[slot] = ++tree->frame_count;
+    return tree->frame_count - 1;
+}
+
+static void inherit_target(call_tree *tree, call_node *node) {
+    int aim = tree->frames[node->frame].aim;
+    node->in_target = tree->nodes[node->parent].in_target || aim == AIM_EVERY_LINE ||
+                      (aim != AIM_NOWHERE && aim == node->line);
+}
+
+uint32_t call_tree_child(call_tree *tree, uint32_t parent, uintptr_t identity, bool native,
+                         int line) {
+    uint32_t frame = frame_number(tree, identity, native);
+    uint64_t key = ((uint64_t)parent << 40) ^ ((uint64_t)frame << 20) ^ (uint32_t)line;
+    uint32_t slot = scatter(key) % (2 * CALL_TREE_NODES);
+    for (; tree->node_slots[slot]; slot = (slot + 1) % (2 * CALL_TREE_NODES)) {
+        const call_node *node = &tree->nodes[tree->node_slots[slot]];
+        if (node->parent == parent && node->frame == frame && node->line == line) {
+            return tree->node_slots[slot];
+        }
+    }
+    if (frame == NO_FRAME || tree->node_count == CALL_TREE_NODES - 1) {
+        tree->overflowed = true;
+        return parent;
+    }
+    call_node *node = &tree->nodes[++tree->node_count];
+    *node = (call_node){.parent = parent, .frame = frame, .line = line};
+    inherit_target(tree, node);
+    return tree->node_slots[slot] = tree->node_count;
+}
+
+/* A parent always comes before its children. */
+void call_tree_retarget(call_tree *tree) {
+    for (uint32_t i = 1; i <= tree->node_count; i++) inherit_target(tree, &tree->nodes[i]);
+}
+
+void call_tree_spend(call_tree *tree, uint32_t node, spent_kind kind, int64_t length, int64_t now) {
+    call_node *place = &tree->nodes[node];
+    place->spent[kind] += length;
+    if (!place->first_seen) place->first_seen = now;
+    place->last_seen = now;
+}

@@ -1,0 +1,56 @@
+/*
+ * Every stack seen, as a tree in fixed memory, with the time spent at each.
+ *
+ * One writer at a time adds nodes, and may do so from a signal handler. Others may meanwhile use
+ * the nodes that they were handed.
+ */
+#ifndef GVL_COZ_CALL_TREE_H
+#define GVL_COZ_CALL_TREE_H
+
+#include <stdbool.h>
+
+#include "core/nanoseconds.h"
+
+#define CALL_TREE_NODES (1U << 16)
+#define CALL_TREE_FRAMES (1U << 14)
+#define ROOT_NODE 0
+
+#define AIM_NOWHERE 0
+#define AIM_EVERY_LINE (-1)
+
+typedef struct {
+    uintptr_t identity; /* a Ruby frame's VALUE, or a C function's address */
+    bool native;
+    int aim; /* the line of it that is the target */
+} call_frame;
+
+/* `queued` is time waiting for the GVL or for another thread, which no speedup shortens directly.
+ */
+typedef enum { SPENT_RUNNING, SPENT_OUTSIDE, SPENT_QUEUED, SPENT_KINDS } spent_kind;
+
+typedef struct {
+    uint32_t parent, frame;
+    int line;
+    bool in_target;
+    int64_t spent[SPENT_KINDS];
+    int64_t first_seen, last_seen;
+} call_node;
+
+typedef struct {
+    uint32_t node_count, frame_count; /* the root is not counted, so nodes run from 1 */
+    bool overflowed;
+    uint32_t node_slots[2 * CALL_TREE_NODES], frame_slots[2 * CALL_TREE_FRAMES];
+    call_node nodes[CALL_TREE_NODES];
+    call_frame frames[CALL_TREE_FRAMES];
+} call_tree;
+
+/* Once the tree is full, a new call is folded into its caller. */
+uint32_t call_tree_child(call_tree *tree, uint32_t parent, uintptr_t identity, bool native,
+                         int line);
+
+/* After the frames' aims have changed. */
+void call_tree_retarget(call_tree *tree);
+
+void call_tree_spend(call_tree *tree, uint32_t node, spent_kind kind, int64_t length, int64_t now);
+
+#endif

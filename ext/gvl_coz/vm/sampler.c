@@ -1,0 +1,186 @@
+#include <ruby.h>
+
+#include "vm/sampler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
+#include "vm/coz_counters.h"
+#include "vm/fault.h"
+#include "vm/stacks.h"
+
+typedef enum { NOBODY, FOLLOWING, SIGNALLING } holder_state;
+
+static struct {
+    _Atomic holder_state state;
+    _Atomic pthread_t thread;
+    _Atomic long kernel_id;
+} holder;
+
+static pthread_t ticker;
+static atomic_bool ticking, signal_pending, lost;
+static atomic_int chosen_signal;
+static unsigned generation; /* of the sampler: a fork in between changes a thread's kernel id */
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+    if (holder.state == NOBODY || !pthread_equal(holder.thread, pthread_self())) return;
+
+    int saved_errno = errno;
+    signal_pending = false;
+    /* Ruby is on its alternate stack only to handle a fault, such as compaction's read barrier. */
+    stack_t alternate;
+    if (sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK)) {
+        stacks_sample(context);
+    }
+    errno = saved_errno;
+}
+
+static bool handler_is_ours(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_sigaction == on_signal;
+}
+
+#ifdef __linux__
+static long own_kernel_id(void) {
+    static _Thread_local long id;
+    static _Thread_local unsigned asked_in;
+    if (asked_in != generation) id = syscall(SYS_gettid);
+    asked_in = generation;
+    return id;
+}
+
+static bool is_on_a_core(pthread_t thread) {
+    clockid_t clock;
+    struct timespec before;
+    struct timespec after;
+    return pthread_getcpuclockid(thread, &clock) == 0 && clock_gettime(clock, &before) == 0 &&
+           clock_gettime(clock, &after) == 0 && after.tv_nsec != before.tv_nsec;
+}
+
+static bool is_runnable(long kernel_id) {
+    char text[128];
+    (void)snprintf(text, sizeof text, "/proc/self/task/%ld/stat", kernel_id);
+    int file = open(text, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return true;
+
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+    const char *name_end = strrchr(text, ')');
+    return name_end && name_end[1] && name_end[2] == 'R';
+}
+
+/* C code may sleep without releasing the GVL, and a signal would cut that short. */
+static bool holder_is_awake(void) {
+    return is_on_a_core(holder.thread) || is_runnable(holder.kernel_id);
+}
+#else
+static long own_kernel_id(void) { return 0; }
+static bool holder_is_awake(void) { return true; }
+#endif
+
+static void signal_holder(int number) {
+    holder_state expected = FOLLOWING;
+    if (!atomic_compare_exchange_strong(&holder.state, &expected, SIGNALLING)) return;
+
+    if (!handler_is_ours(number)) {
+        lost = true;
+    } else if (holder_is_awake()) {
+        signal_pending = true;
+        pthread_kill(holder.thread, number);
+    }
+    holder.state = FOLLOWING;
+}
+
+static void *tick(void *unused) {
+    /* An uneven beat cannot fall into step with the program's own. */
+    for (uint32_t noise = 1; ticking && !faulted(); noise = noise * 1664525U + 1013904223U) {
+        int64_t pause = SAMPLER_PERIOD * 3 / 4 + (noise >> 8) % (SAMPLER_PERIOD / 2);
+        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+        if (chosen_signal && !lost) signal_holder(chosen_signal);
+        coz_counters_tick();
+    }
+    return NULL;
+}
+
+const char *sampler_start_ticking(void) {
+    if (ticking) return NULL;
+
+    /* The program's signals must not be delivered to this thread. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    ticking = true;
+    if (pthread_create(&ticker, NULL, tick, NULL) != 0) ticking = false;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return ticking ? NULL : "no thread could be started for the sampler";
+}
+
+static bool claim(int number) {
+    struct sigaction action;
+    if (handler_is_ours(number)) return true;
+    if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL) return false;
+
+    action = (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigemptyset(&action.sa_mask);
+    return sigaction(number, &action, NULL) == 0;
+}
+
+const char *sampler_start_signalling(void) {
+    int number = claim(SIGURG) ? SIGURG : 0;
+    if (!number && claim(SIGWINCH)) number = SIGWINCH;
+    if (!number) return "the program handles both SIGURG and SIGWINCH, and the sampler needs one";
+
+    generation++;
+    lost = false;
+    chosen_signal = number;
+    return sampler_start_ticking();
+}
+
+static void give_signal_back(void) {
+    int number = atomic_exchange(&chosen_signal, 0);
+    if (number && handler_is_ours(number)) {
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    }
+}
+
+void sampler_stop(void) {
+    sampler_leave_this_thread();
+    if (atomic_exchange(&ticking, false)) succeeded(pthread_join(ticker, NULL));
+    give_signal_back();
+    lost = false;
+}
+
+bool sampler_lost_signal(void) { return lost; }
+
+void sampler_follow_this_thread(void) {
+    if (!chosen_signal || holder.state != NOBODY) return;
+
+    holder.thread = pthread_self();
+    holder.kernel_id = own_kernel_id();
+    holder.state = FOLLOWING;
+}
+
+void sampler_leave_this_thread(void) {
+    holder_state expected = FOLLOWING;
+    while (!atomic_compare_exchange_strong(&holder.state, &expected, NOBODY)) {
+        if (expected == NOBODY) return;
+        expected = FOLLOWING;
+        sched_yield();
+    }
+    /* Returning from any system call delivers a signal that is still on its way. */
+    if (atomic_exchange(&signal_pending, false)) sched_yield();
+}
+
+void sampler_after_fork(void) {
+    holder.state = NOBODY;
+    ticking = signal_pending = false;
+    give_signal_back();
+}

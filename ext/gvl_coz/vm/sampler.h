@@ -1,0 +1,30 @@
+/*
+ * A native thread that ticks about once a millisecond, and at each tick signals the GVL's holder.
+ *
+ * A thread never leaves the GVL with a signal on its way, so none of its waits sees EINTR. The
+ * signal is one that is ignored by default, so one still pending across an exec is harmless.
+ */
+#ifndef GVL_COZ_SAMPLER_H
+#define GVL_COZ_SAMPLER_H
+
+#include <stdbool.h>
+
+#include "core/nanoseconds.h"
+
+#define SAMPLER_PERIOD MILLISECOND
+
+/* With the GVL. Each returns NULL, or why it cannot be done. */
+const char *sampler_start_ticking(void);
+const char *sampler_start_signalling(void);
+void sampler_stop(void);
+
+/* Whether the program has since taken the signal for itself, which ends the sampling. */
+bool sampler_lost_signal(void);
+
+/* On the thread itself, in any context but a signal handler. */
+void sampler_follow_this_thread(void);
+void sampler_leave_this_thread(void);
+
+void sampler_after_fork(void);
+
+#endif
