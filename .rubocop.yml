@@ -16,6 +16,8 @@ Style/ArgumentsForwarding:
 
 Layout/LineLength:
   Max: 120
+Layout/LeadingCommentSpace:
+  AllowRBSInlineAnnotation: true
 
 Style/StringLiterals:
   EnforcedStyle: double_quotes

@@ -12,7 +12,7 @@ require_relative "gvl_coz/profiling"
 # Times every thread's use of the Global VM Lock, and predicts what making a part faster would gain.
 # Loading it installs no hook, thread or signal handler.
 module GvlCoz
-  autoload :Profile, "#{__dir__}/gvl_coz/profile"
+  autoload :Profile, "#{__dir__}/gvl_coz/profile" unless supported?
 
   # The folder that holds gvl_coz.h, for another extension's extconf.rb.
   def self.include_dir

@@ -104,9 +104,9 @@ class AnalysisTest < GvlCozTest
   end
 
   def test_processes_side_by_side_add_up_and_later_runs_average
-    first = made_up.lines
-    beside, after = [1000.0, 9000.0].map { |wall| made_up(rate: 200, seed: 2, header: { wall: }).lines }
-    rates = [beside, after].map { |second| GvlCoz::Profile.parse(first + second).predict("region:render").throughput }
+    first = made_up.records
+    beside, after = [1000.0, 9000.0].map { |wall| made_up(rate: 200, seed: 2, header: { wall: }).records }
+    rates = [beside, after].map { |second| GvlCoz::Profile.from_records(first + second).predict("region:render").throughput }
 
     assert_equal([600, 300], rates.map { |rate| rate.baseline.round(-1) })
     rates.each { |rate| assert_in_delta 0.25, rate.change, 0.02 }

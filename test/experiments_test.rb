@@ -5,23 +5,9 @@ require "test_helper"
 
 # Real threads, with wide margins around truths that arithmetic gives. bench/ has the fine figures.
 class ExperimentsTest < GvlCozTest
-  # Profiles until the answer is there, so that a slow machine takes longer instead of failing.
-  def profile_until(**options)
-    path = File.join(folder, "profile.jsonl")
-    running = GvlCoz.start_profile(output: path, **options)
-    deadline = now + 40
-    sleep 1 until now > deadline || yield(GvlCoz::Profile.load(path))
-    running.stop
-  ensure
-    running&.finish
-  end
-
-  def predict(*targets, reach: 0.15)
-    targets = targets.map { |name| "region:#{name}" }
-    profile = profile_until(targets:) do |so_far|
-      so_far.points.any? && targets.map { |target| so_far.predict(target).throughput }
-                                   .all? { |each| each.change && each.high - each.low < 2 * reach * (1 + each.change) }
-    end
+  def predict(*names)
+    targets = names.map { |name| "region:#{name}" }
+    profile = profile_until_narrow(targets)
     targets.map { |target| profile.predict(target) }.push(profile)
   end
 

@@ -54,6 +54,14 @@ class InterruptsTest < GvlCozTest
     RUBY
   end
 
+  def test_a_profile_loads_no_file_since_beside_a_busy_thread_that_takes_ages
+    assert_equal "[]", succeed(*ruby_command("-rgvl_coz"), "-e", <<~RUBY).out
+      before = $LOADED_FEATURES.dup
+      GvlCoz.profile { 300.times { GvlCoz.latency(:job) { sleep 0.002 } } }.to_s
+      print $LOADED_FEATURES - before
+    RUBY
+  end
+
   def test_a_program_may_join_or_kill_every_thread
     assert_equal [["job"], false], in_own_process(<<~RUBY, limit: 10)
       running = GvlCoz.start_profile

@@ -63,10 +63,13 @@ class ProfileFileTest < GvlCozTest
   def test_names_stay_text
     name = "a \"b\"\n\e[31m\\ é \xFF"
     path = File.join(folder, "profile.jsonl")
-    GvlCoz.profile(output: path) { background(name) { GvlCoz.latency(name) { GvlCoz.region(name) { nil } } }.join }
+    live = GvlCoz.profile(output: path) do
+      background(name) { GvlCoz.latency(name) { GvlCoz.region(name) { nil } } }.join
+    end
     profile = GvlCoz::Profile.load(path)
     kept = "a \"b\"\n\e[31m\\ é \\xFF"
 
+    assert_equal live.to_h, profile.to_h
     assert_equal [[kept], ["region:#{kept}"]], [profile.points, profile.targets]
     assert_includes JSON.parse(JSON.generate(profile.to_h))["threads"].map { |thread| thread["name"] }, kept
     refute_includes profile.to_s, "\e"

@@ -3,6 +3,7 @@
 require "optparse"
 require_relative "../gvl_coz"
 require_relative "text"
+require_relative "cli/doctor_command"
 require_relative "cli/report_command"
 require_relative "cli/run_command"
 
@@ -17,9 +18,11 @@ module GvlCoz
     HELP = <<~TEXT.freeze
       Usage: #{RunCommand::USAGE}
              #{ReportCommand::USAGE}
+             #{DoctorCommand::USAGE}
 
       run     profiles a Ruby program, then says what making each part faster would gain
       report  says so again from the profile that `run` wrote
+      doctor  checks whether this machine and Ruby give true predictions
 
       `gvl_coz COMMAND --help` explains the options.
     TEXT
@@ -39,6 +42,7 @@ module GvlCoz
       case command
       when "run" then RunCommand.new(arguments).call
       when "report" then ReportCommand.new(arguments).call
+      when "doctor" then DoctorCommand.new(arguments).call
       when "-h", "--help", "help" then show(HELP)
       when "-v", "--version" then show("gvl_coz #{VERSION}")
       else raise UsageError, command ? "unknown command #{command}" : "no command given"

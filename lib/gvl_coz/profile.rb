@@ -3,7 +3,9 @@
 require_relative "settings"
 require_relative "analysis/predictor"
 require_relative "analysis/reader"
+require_relative "analysis/standing"
 require_relative "analysis/warnings"
+require_relative "reports/terminal"
 
 module GvlCoz
   # The experiments of one or more processes, and what they predict.
@@ -26,10 +28,10 @@ module GvlCoz
       new(reader.dataset)
     end
 
-    # From the lines of a profile.
-    def self.parse(lines)
+    # From a profile's records, as JSON.parse would give them.
+    def self.from_records(records)
       reader = Analysis::Reader.new
-      reader.read_lines(lines, "the profile")
+      records.each { |record| reader.accept?(record) }
       new(reader.dataset)
     end
 
@@ -41,20 +43,23 @@ module GvlCoz
     # Busiest first.
     def points = @dataset.points
     def targets = @dataset.targets
-    def speedups = @dataset.speedups
+    def speedups(target = nil) = target ? @dataset.speedups_for(target) : @dataset.speedups
     def duration = @dataset.duration
+
+    # The methods outside the scope that ran longest, with their shares of the threads' time.
+    def library_methods = @dataset.library_shares.sort_by { |_name, share| -share }.to_h
     def labels(point: nil) = @dataset.labels(choose_point(point))
 
     def predictions
-      @predictions ||= points.product(targets, speedups).map do |point, target, speedup|
-        @predictor.predict(target, speedup, point)
+      @predictions ||= points.product(targets).flat_map do |point, target|
+        speedups(target).map { |speedup| @predictor.predict(target, speedup, point) }
       end
     end
 
     def predict(target, speedup: RANKING_SPEEDUP, point: nil, label: nil)
       point = choose_point(point)
-      @predictor.predict(known(Text.valid(Target.parse(target)), targets, "target"),
-                         known(Settings.speedup(speedup), speedups, "speedup"), point,
+      target = known(Text.valid(Target.parse(target)), targets, "target")
+      @predictor.predict(target, known(Settings.speedup(speedup), speedups(target), "speedup"), point,
                          label && known(Text.valid(label.to_s), @dataset.labels(point), "label"))
     end
 
@@ -74,6 +79,15 @@ module GvlCoz
       @predictor.check(point).arrival_limited? ? :p95 : :throughput
     end
 
+    # How many candidates the sampler found.
+    def screened = @dataset.runs.map(&:screened).max.to_i
+
+    # Whether more experiments are unlikely to change which target is best at the busiest point.
+    def settled?(by: nil) = standing(by).settled?
+
+    # The length of run that would settle the ranking, or nil if there is no telling.
+    def seconds_to_settle(by: nil) = standing(by).shortfall_factor&.*(duration)
+
     def threads
       @dataset.runs.flat_map do |run|
         run.threads.map do |row|
@@ -83,18 +97,21 @@ module GvlCoz
     end
 
     def warnings
-      @warnings ||= Analysis::Warnings.new(@dataset, @predictor, ranking_speedup).to_a.map { |code, message| Warning.new(code, message) }
+      @warnings ||= Analysis::Warnings.new(@dataset, @predictor, ranking_speedup).to_a.map do |code, message|
+        Warning.new(code, message)
+      end
     end
 
     # The JSON report.
     def to_h(by: nil)
       { format: "gvl_coz.report", version: 1,
         predictions: predictions.map { |each| each.to_h(by: ranked_by(by, point: each.point)) },
-        ranking: ranking(by:).map(&:to_h), threads: threads.map(&:to_h), blame: nil, warnings: warnings.map(&:to_h) }
+        ranking: ranking(by:).map(&:to_h), threads: threads.map(&:to_h), blame: nil, settled: settled?(by:),
+        library_methods: library_methods.map { |name, share| { name:, share: } },
+        warnings: warnings.map(&:to_h) }
     end
 
     def to_s
-      require_relative "reports/terminal"
       Reports::Terminal.new(self).to_s
     end
 
@@ -104,8 +121,19 @@ module GvlCoz
 
     private
 
+    def standing(by)
+      rivals = ranked_targets - [Target::GVL]
+      predictions = rivals.map { |target| @predictor.predict(target, ranking_speedup, points.first) }
+      Analysis::Standing.new(predictions.map { |prediction| prediction[ranked_by(by)] })
+    end
+
+    # `gvl` is a bound, not something to fix, so it is ranked only where it was asked for.
+    def ranked_targets
+      @dataset.runs.any?(&:asked_targets) ? targets : targets - [Target::GVL]
+    end
+
     def ranking_at(point, metric)
-      gains = targets.to_h { |target| [target, @predictor.predict(target, ranking_speedup, point)[metric].gain] }
+      gains = ranked_targets.to_h { |target| [target, @predictor.predict(target, ranking_speedup, point)[metric].gain] }
       ordered = gains.sort_by { |target, gain| [gain ? -gain : Float::INFINITY, -@dataset.share(target).to_f] }
       ordered.map do |target, gain|
         Rank.new(target, point, metric, @dataset.share(target), (gain if speedups.include?(RANKING_SPEEDUP)))

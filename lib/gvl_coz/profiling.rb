@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+# Loaded now, because beside a busy thread each file would cost several waits for the GVL.
+require_relative "running_profile" if GvlCoz.supported?
+
 # The live experiments.
 module GvlCoz
   class << self
@@ -17,11 +20,10 @@ module GvlCoz
     end
 
     # Starts experiments in the background, and returns a RunningProfile.
-    def start_profile(targets: nil, speedups: nil, output: nil, warmup: nil, duration: nil)
+    # Keywords: output, targets, speedups, warmup, duration, until_settled, scope, native, progress and latency.
+    def start_profile(output: nil, **settings)
       Extension.require_main_ractor
-      require_relative "running_profile"
-      RunningProfile.start(Settings.new(targets: targets, speedups: speedups, warmup: warmup, duration: duration),
-                           output)
+      RunningProfile.start(Settings.new(**settings), output)
     end
   end
 end

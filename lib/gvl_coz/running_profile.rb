@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "settings"
+require_relative "profile"
 require_relative "profile_file"
 require_relative "experiments/controller"
 require_relative "experiments/log"
@@ -43,27 +44,18 @@ module GvlCoz
     end
 
     def automatic?
-      !@log.keeps_lines?
+      !@log.keeps_records?
     end
 
-    # Ends the experiments and completes the file, without analysing anything. Safe in a signal handler.
+    # Ends the experiments and completes the file, without analysing anything.
     def finish
       @controller.stop if running?
     end
 
-    # Ends the experiments, if they have not ended yet, and returns the Profile.
+    # Ends the experiments, if they have not ended yet, and returns the Profile. Safe in a signal handler.
     def stop
       finish
-      @stop ||= analyse
-    end
-
-    private
-
-    def analyse
-      Profile.parse(@log.lines)
-    rescue ThreadError
-      # A signal handler may not load the analysis, but another thread may.
-      Thread.new { Profile.parse(@log.lines) }.value
+      @stop ||= Profile.from_records(@log.records)
     end
   end
 end

@@ -3,26 +3,29 @@
 require_relative "text"
 
 module GvlCoz
-  # The spelling of a target: "region:db".
+  # The spellings of targets.
   module Target
+    GC = "gc"
+    GVL = "gvl"
+    GVL_SPEEDUP = 0.5 # Only a name for its one experiment, which takes all of the wait away.
     REGION = "region:"
+    SPELLING = /\A(?:(?:region|native):.+|method:.+[#.].+|(?:line|wait):.+:[1-9]\d{0,8}|gc|gvl)\z/mn
+    SPELLINGS = "region:NAME, method:Post#render, line:FILE:12, wait:FILE:12, native:FUNCTION, gc, gvl"
 
     def self.parse(text)
       raise TypeError, "a target must be a String, not #{text.class}" unless text.is_a?(String) || text.is_a?(Symbol)
 
       target = Text.utf8(text.to_s)
-      return target if target.start_with?(REGION) && target != REGION
+      return target if SPELLING.match?(target.b)
 
-      raise ArgumentError, "#{target.inspect} is not a target: GvlCoz.region(:NAME) is spelt \"region:NAME\""
+      raise ArgumentError, "#{target.inspect} is not a target; the spellings are #{SPELLINGS}"
     end
 
-    def self.for_region(name)
-      "#{REGION}#{name}"
-    end
-
-    def self.region_name(target)
-      target.delete_prefix(REGION)
-    end
+    def self.kind(target) = target.partition(":").first
+    def self.name(target) = target.partition(":").last
+    def self.region?(target) = target.start_with?(REGION)
+    def self.sampled?(target) = target.start_with?("method:", "line:", "wait:", "native:")
+    def self.for_region(name) = "#{REGION}#{name}"
   end
   private_constant :Target
 end

@@ -38,8 +38,9 @@ class MadeUpProfile
   end
 
   def lines = [*@records, summary_record].map { |record| "#{JSON.generate(record)}\n" }
+  def records = lines.map { |line| JSON.parse(line) }
   def to_s = lines.join
-  def profile = GvlCoz::Profile.parse(lines)
+  def profile = GvlCoz::Profile.from_records(records)
 
   private
 

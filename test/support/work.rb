@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "tmpdir"
+
 # Work whose use of the GVL is known beforehand.
 module Work
   def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
@@ -48,6 +50,25 @@ module Work
     GC.start
     status = "/proc/self/status"
     (File.exist?(status) ? File.read(status)[/VmRSS:\s*(\d+)/, 1] : `ps -o rss= -p #{Process.pid}`).to_i / 1024.0
+  end
+
+  # Profiles until each target's interval is narrow, so that a slow machine takes longer instead of failing.
+  def profile_until_narrow(targets, reach: 0.15)
+    profile_until(targets:) do |so_far|
+      estimates = so_far.points.product(targets).map { |point, target| so_far.predict(target, point:).throughput }
+      estimates.any? && estimates.all? { |each| each.change && each.high - each.low < 2 * reach * (1 + each.change) }
+    end
+  end
+
+  def profile_until(**, &answered)
+    Dir.mktmpdir do |folder|
+      path = File.join(folder, "profile.jsonl")
+      running = GvlCoz.start_profile(output: path, duration: 40, **)
+      sleep 1 while running.running? && !answered.call(GvlCoz::Profile.load(path))
+      running.stop
+    ensure
+      running&.finish
+    end
   end
 
   def wait_until(limit = 10)

@@ -18,13 +18,13 @@ module GvlCoz
 
       def rounds = @sides.fetch(0).size
       def enough_rounds? = rounds >= ENOUGH_ROUNDS
-      def enough_visits? = rates.all? { |rate| rate.numerator >= ENOUGH_VISITS }
+      def enough_visits? = whole_runs? || rates.all? { |rate| rate.numerator >= ENOUGH_VISITS }
 
       def throughput
         return unless enough_rounds? && enough_visits?
 
         # A window's edges cut a count anywhere between two visits, however steady the rounds look.
-        rounding = Math.sqrt(rates.sum(0.0) { |rate| rounds / 6.0 / (rate.numerator**2) })
+        rounding = whole_runs? ? 0.0 : Math.sqrt(rates.sum(0.0) { |rate| rounds / 6.0 / (rate.numerator**2) })
         Ratio.compare(rates.fetch(0), rates.fetch(1))&.widen(rounding)
       end
 
@@ -41,6 +41,8 @@ module GvlCoz
       end
 
       private
+
+      def whole_runs? = @sides.flatten.any?(&:series)
 
       def rates
         @rates ||= @sides.map do |side|

@@ -15,9 +15,10 @@ module GvlCoz
         @runs = working.empty? ? runs : working
         @warnings = warnings | runs.flat_map(&:warnings)
         @visits = @runs.map(&:visits).reduce({}) { |sum, more| sum.merge(more) { |_point, one, other| one + other } }
-        @rounds = @runs.flat_map(&:rounds)
       end
 
+      # Whether each experiment was a whole run of the program.
+      def whole_runs? = windows.any?(&:series)
       def windows = @windows ||= runs.flat_map(&:windows)
       def points = @points ||= visits.keys.sort_by { |point| [-visits.fetch(point), point] }
       def speedups = @speedups ||= runs.flat_map(&:speedups).uniq.sort
@@ -29,16 +30,43 @@ module GvlCoz
       def placebo_arm = windows.find { |window| window.kind == "placebo" }&.arm
 
       # For each round that ran the arm: its windows, and the baselines to compare them with.
-      def pairs(arm)
-        @rounds.filter_map do |round|
-          [round.fetch(arm), round.fetch(BASELINE)] if round.key?(arm) && round.key?(BASELINE)
+      def pairs(arm, phase = nil)
+        rounds.flat_map do |run, own|
+          own.filter_map do |round|
+            next unless round.key?(arm) && round.key?(BASELINE)
+
+            pair = [round.fetch(arm), round.fetch(BASELINE)] #: pair
+            pair if phase.nil? || pair.flatten.all? { |window| phase.cover?(run, window) }
+          end
         end
       end
 
+      # Those asked for, and those that the planner added and has run often enough to say anything.
+      def speedups_for(target)
+        measured = arms.fetch(target, []).select { |arm| pairs(arm).size >= Comparison::ENOUGH_ROUNDS }
+        target == Target::GVL ? speedups : (speedups | measured.map(&:last)).sort
+      end
+
       def share(target)
-        work = undelayed_windows.sum(&:work)
-        region = Target.region_name(target)
-        [undelayed_windows.sum { |window| window.time_in(region) } / work, 1.0].min if work.positive?
+        return mean(runs.filter_map { |run| run.sampled_share(target) }) if Target.sampled?(target)
+
+        work = undelayed_windows.sum(0.0, &:work)
+        (undelayed_windows.sum(0.0) { |window| window.time_in(target) } / work).clamp(0.0, 1.0) if work.positive?
+      end
+
+      def library_shares
+        runs.flat_map { |run| run.library_shares.keys }.uniq
+            .to_h { |name| [name, mean(runs.map { |run| run.library_shares.fetch(name, 0.0) }).to_f] }
+      end
+
+      # The real names that a misspelt target is most like.
+      def nearest(target)
+        require "did_you_mean"
+        names = entered_targets | runs.flat_map(&:sampled_names)
+        alike = names.select { |name| Target.kind(name) == Target.kind(target).sub("wait", "line") }
+        DidYouMean::SpellChecker.new(dictionary: alike).correct(target).then do |near|
+          near.empty? ? alike : near
+        end.first(5)
       end
 
       # How long anything was being profiled.
@@ -55,6 +83,18 @@ module GvlCoz
 
       private
 
+      def arms = @arms ||= windows.select { |window| window.kind == "target" }.map(&:arm).uniq.group_by { |arm| arm[1] }
+      def rounds = @rounds ||= whole_runs? ? { runs.fetch(0) => series_rounds } : runs.to_h { |run| [run, run.rounds] }
+
+      # Where a run started other Ruby processes, the one that lasted longest is the run.
+      def series_rounds
+        windows.select(&:usable?).group_by { |window| [window.series, window.round] }.values.map do |round|
+          round.group_by(&:arm).transform_values { |same| same.max_by(1, &:elapsed) }
+        end
+      end
+
+      def mean(values) = (values.sum(0.0) / values.size if values.any?)
+
       def covered(runs)
         reached = 0.0
         # Not `sum` with a block, which Ruby 4.0.6 can call twice for one element.
@@ -67,4 +107,5 @@ module GvlCoz
       end
     end
   end
+  private_constant :Analysis
 end

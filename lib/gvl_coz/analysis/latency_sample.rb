@@ -34,7 +34,9 @@ module GvlCoz
       end
 
       def enough_for?(metric)
-        @count >= ENOUGH_UNITS && @count * (1 - FRACTIONS.fetch(metric, 0.0)) >= ENOUGH_IN_TAIL
+        return mean.denominator >= ENOUGH_UNITS if metric == :mean
+
+        @count >= ENOUGH_UNITS && @count * (1 - FRACTIONS.fetch(metric)) >= ENOUGH_IN_TAIL
       end
 
       def whole_for?(metric)

@@ -31,6 +31,8 @@ module GvlCoz
 
       # Until this holds, a gain may be the arrivals' doing.
       def passed?
+        return true if @dataset.whole_runs? # Each run starts when the last has ended.
+
         placebo = @placebo or return false
         !arrival_limited? && placebo.change <= @full_gain * CLEAR_GAIN && placebo.high < @full_gain * RULED_OUT
       end

@@ -10,7 +10,10 @@ module GvlCoz
         @dataset = dataset
         @point = point
         @check = predictor.check(point)
-        targets = dataset.targets & dataset.entered_targets
+        targets = dataset.targets & (dataset.entered_targets + [Target::GC, Target::GVL])
+        # A latecomer that is still short of rounds says nothing about the length of the run.
+        ready = targets.select { |target| predictor.comparison(target, speedup, point).enough_rounds? }
+        targets = ready if ready.any? && dataset.runs.any? { |run| run.screened.positive? }
         @comparisons = targets.map { |target| predictor.comparison(target, speedup, point) }
         @estimates = targets.map { |target| predictor.predict(target, speedup, point).throughput }
       end
@@ -33,6 +36,8 @@ module GvlCoz
       end
 
       def too_few_visits
+        return if @dataset.whole_runs?
+
         visits = @dataset.visits.fetch(@point)
         wanted = Comparison::ENOUGH_VISITS * WANTED_ROUNDS * (@comparisons.size + 2)
         starved = @comparisons.any? { |each| each.enough_rounds? && !each.enough_visits? }

@@ -2,6 +2,7 @@
 
 require_relative "comparison"
 require_relative "method_check"
+require_relative "phase"
 require_relative "../prediction"
 
 module GvlCoz
@@ -15,6 +16,7 @@ module GvlCoz
       def initialize(dataset)
         @dataset = dataset
         @checks = {}
+        @phases = {}
         @predictions = {}
         @baselines = {}
       end
@@ -24,7 +26,14 @@ module GvlCoz
       end
 
       def comparison(target, speedup, point, label = nil)
-        Comparison.new(@dataset.pairs(["target", target, speedup]), point, label)
+        arm = ["target", target, target == Target::GVL ? Target::GVL_SPEEDUP : speedup] #: arm
+        Comparison.new(@dataset.pairs(arm, phase(target)), point, label)
+      end
+
+      # Nil for a target that is in use throughout.
+      def phase(target)
+        phase = (@phases[target] ||= Phase.new(@dataset.runs, target))
+        phase if phase.partial? && !@dataset.whole_runs?
       end
 
       def predict(target, speedup, point, label = nil)
@@ -32,7 +41,7 @@ module GvlCoz
           comparison = comparison(target, speedup, point, label)
           estimates = baselines(point, label).to_h do |metric, baseline|
             interval = metric == :throughput ? comparison.throughput : comparison.latency(metric)
-            [metric, estimate(metric, baseline, interval, check(point))]
+            [metric, estimate(metric, baseline, interval, check(point), (phase(target) if metric == :throughput))]
           end
           Prediction.new(target:, speedup:, point:, label:, estimates:)
         end
@@ -53,12 +62,13 @@ module GvlCoz
         Prediction::LATENCY_METRICS.to_h { |metric| [metric, sample.value(metric)] }
       end
 
-      def estimate(metric, baseline, interval, check)
+      def estimate(metric, baseline, interval, check, phase)
         return Estimate.new(metric, baseline:, verdict: :arrival_limited) if check.arrival_limited?
         return Estimate.new(metric, baseline:) unless interval && check.passed?
 
         interval = interval.widen(MODEL_ERROR + check.bias)
-        Estimate.new(metric, baseline:, change: interval.change, low: interval.low, high: interval.high)
+        change, low, high = [interval.change, interval.low, interval.high].map { |each| phase&.dilute(each) || each }
+        Estimate.new(metric, baseline:, change:, low:, high:)
       end
     end
   end

@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require "json"
 require_relative "dataset"
 require_relative "records"
 require_relative "run"
@@ -23,10 +22,24 @@ module GvlCoz
       end
 
       def read_file(path)
+        require "json" # Not before: the program's Gemfile may yet choose its version.
         File.open(path, "rb") { |file| read_lines(file.each_line("\n", MAX_LINE_BYTES), Text.valid(path)) }
       rescue SystemCallError => e
         raise FileError, "cannot read #{path}: #{ProfileFile.cause(e)}"
       end
+
+      # Adds a record, unless it is damaged.
+      def accept?(record)
+        return false unless record && Records.sound?(record)
+        return true unless Records::SHAPES.key?(record["type"])
+
+        @runs[record["run"]] ||= Run.new(record) if record["type"] == "header"
+        run = @runs[record["run"]]
+        run&.add(record)
+        !run.nil?
+      end
+
+      private
 
       def read_lines(lines, name)
         last = nil
@@ -42,8 +55,6 @@ module GvlCoz
         end
         report_damage(name, damaged, last)
       end
-
-      private
 
       def parse(text)
         record = JSON.parse(Text.valid(text))
@@ -67,16 +78,6 @@ module GvlCoz
                          "up to version #{ProfileFile::VERSION}: update the gem"
       end
 
-      def accept?(record)
-        return false unless record && Records.sound?(record)
-        return true unless Records::SHAPES.key?(record["type"])
-
-        @runs[record["run"]] ||= Run.new(record) if record["type"] == "header"
-        run = @runs[record["run"]]
-        run&.add(record)
-        !run.nil?
-      end
-
       def report_damage(name, damaged, last)
         raise FileError, "#{name} is empty: the program wrote no profile" unless last
         raise FileError, "#{name} is damaged: none of its records can be read" if @runs.empty?
@@ -92,5 +93,4 @@ module GvlCoz
       end
     end
   end
-  private_constant :Analysis
 end

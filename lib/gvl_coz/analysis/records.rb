@@ -32,9 +32,13 @@ module GvlCoz
                       "targets" => maybe(list(String)), "speedups" => list(0..0.9) },
         "experiment" => { "round" => COUNT, "kind" => String, "target" => maybe(String), "speedup" => 0..0.9,
                           "at" => AMOUNT, "real" => AMOUNT, "elapsed" => Numeric, "work" => AMOUNT, "held" => Numeric,
-                          "preempted" => AMOUNT, "points" => table(POINT), "regions" => table(AMOUNT) },
+                          "preempted" => AMOUNT, "gc" => maybe(Numeric), "waited" => maybe(Numeric),
+                          "points" => table(POINT), "regions" => table(AMOUNT) },
         "summary" => { "duration" => AMOUNT, "visits" => table(COUNT), "regions" => list(String),
                        "threads" => list(THREAD) },
+        "survey" => { "began" => AMOUNT, "at" => AMOUNT, "screened" => COUNT, "seen" => list(String),
+                      "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT }),
+                      "libraries" => table(AMOUNT), "names" => list(String) },
         "warning" => { "code" => String, "message" => String }
       }.freeze
 

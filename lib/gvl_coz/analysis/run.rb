@@ -8,12 +8,15 @@ module GvlCoz
     # Everything that one process wrote during one profile.
     class Run
       EMPTY_SUMMARY = { "duration" => 0.0, "visits" => {}, "regions" => [], "threads" => [] }.freeze
+      EMPTY_SURVEY = { "began" => 0.0, "at" => 0.0, "screened" => 0, "seen" => [], "targets" => {}, "libraries" => {},
+                       "names" => [] }.freeze
 
       attr_reader :warnings
 
       def initialize(header)
         @header = header
         @summary = EMPTY_SUMMARY
+        @survey = EMPTY_SURVEY
         @windows = {}
         @warnings = []
       end
@@ -23,6 +26,7 @@ module GvlCoz
         case record["type"]
         when "experiment" then @windows[record["at"]] = Window.new(record)
         when "summary" then @summary = record if record["duration"] >= @summary["duration"]
+        when "survey" then @survey = record if record["at"] >= @survey["at"]
         when "warning" then @warnings |= [record.values_at("code", "message")]
         end
       end
@@ -34,6 +38,10 @@ module GvlCoz
       def speedups = @header["speedups"].map(&:to_f)
       def threads = @summary["threads"]
       def finished? = @summary["final"] == true
+      def screened = @survey["screened"]
+      def library_shares = @survey["libraries"]
+      def sampled_names = @survey["names"]
+      def sampled_share(target) = @survey["targets"].dig(target, "share")
       def windows = @windows.values
       def undelayed_windows = windows.select { |window| window.usable? && !window.delayed? }
       def rounds = windows.select(&:usable?).group_by(&:round).values.map { |round| round.group_by(&:arm) }
@@ -56,7 +64,23 @@ module GvlCoz
       end
 
       def entered_targets
-        (@summary["regions"] | windows.flat_map(&:regions)).map { |name| Target.for_region(name) }
+        regions = (@summary["regions"] | windows.flat_map(&:regions)).map { |name| Target.for_region(name) }
+        regions | @survey["seen"] | windows.filter_map { |window| window.target if window.kind == "target" }
+      end
+
+      # When the target was in use, and for how long it was looked for.
+      def phase(target)
+        first, last = @survey["targets"][target]&.values_at("first", "last")
+        return [first.to_f..last.to_f, (@survey["at"] - @survey["began"]).to_f] if first
+
+        region_phase(target) if Target.region?(target)
+      end
+
+      private
+
+      def region_phase(target)
+        first, last = windows.select { |window| window.time_in(target).positive? }.map(&:closed_at).minmax
+        [first..last, @windows.keys.max - @windows.keys.min] if first && last
       end
     end
   end

@@ -18,7 +18,8 @@ module GvlCoz
         recorded = @dataset.warnings
         return recorded + [unfinished].compact if recorded.assoc("unsupported_thread_mode")
 
-        recorded + [unfinished, no_points, no_targets, *never_entered, capped, preemption, *about_points].compact
+        recorded + [unfinished, no_points, no_targets, *never_entered, *phases, capped, preemption,
+                    *about_points].compact
       end
 
       private
@@ -41,16 +42,23 @@ module GvlCoz
       def no_targets
         return if @dataset.targets.any?
 
-        ["no_targets", "No region was entered, so there was nothing to experiment on. " \
-                       "Wrap each part that you might make faster in GvlCoz.region(:name) { }."]
+        ["no_targets", "No region was entered and sampling found no candidates, so there was nothing to experiment " \
+                       "on. Run for longer, widen --scope, or mark a part with GvlCoz.region(:name) { }."]
       end
 
       def never_entered
-        entered = @dataset.entered_targets
-        fix = entered.empty? ? "Mark it with GvlCoz.region." : "The program entered #{entered.first(10).join(", ")}."
-        (@dataset.targets - entered).map do |target|
-          ["target_never_entered",
-           "#{target} was never entered. Check its spelling, and that the run reaches it. #{fix}"]
+        (@dataset.targets - @dataset.entered_targets - [Target::GC, Target::GVL]).map do |target|
+          nearest = @dataset.nearest(target)
+          ["target_never_entered", "#{target} was never entered. Check its spelling, and that the run reaches it." \
+                                   "#{" The nearest names: #{nearest.join(", ")}." if nearest.any?}"]
+        end
+      end
+
+      def phases
+        @dataset.targets.filter_map do |target|
+          phase = @predictor.phase(target) or next
+          ["one_phase", "#{target} was in use for only #{(phase.fraction * 100).round}% of the run. Its change in " \
+                        "throughput is for the whole run; its changes in latency are for that phase."]
         end
       end
 

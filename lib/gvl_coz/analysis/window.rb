@@ -10,6 +10,8 @@ module GvlCoz
 
       def round = @record["round"]
       def kind = @record["kind"]
+      def target = @record["target"]
+      def series = @record["series"]
       def closed_at = @record["at"].to_f
       def elapsed = @record["elapsed"].to_f
       def work = @record["work"].to_f
@@ -26,8 +28,14 @@ module GvlCoz
 
       def visits(point) = @record["points"].dig(point, "visits") || 0
       def visits_so_far(point) = @record["points"].dig(point, "visits_so_far") || 0
-      def time_in(region) = @record["regions"].fetch(region, 0).to_f
       def labels(point) = @record["points"].dig(point, "labels")&.keys || []
+
+      # Thread-seconds, for the targets that need no sampling.
+      def time_in(target)
+        return @record["regions"].fetch(Target.name(target), 0).to_f if Target.region?(target)
+
+        @record[target == Target::GC ? "gc" : "waited"].to_f
+      end
 
       def latencies(point, label)
         label ? @record["points"].dig(point, "labels", label) : @record["points"].dig(point, "latency")

@@ -7,11 +7,6 @@ module GvlCoz
       USAGE = "gvl_coz report [--json] [--by METRIC] FILE..."
       METRICS = %w[throughput mean p50 p95 p99].freeze
 
-      def self.text(profile, by = nil)
-        require_relative "../reports/terminal"
-        Reports::Terminal.new(profile, by: by).to_s
-      end
-
       def initialize(arguments)
         @json = false
         @by = nil
@@ -21,7 +16,7 @@ module GvlCoz
 
       def call
         profile = Profile.load(*@paths)
-        CLI.show(@json ? JSON.generate(profile.to_h(by: @by)) : ReportCommand.text(profile, @by))
+        CLI.show(@json ? JSON.generate(profile.to_h(by: @by)) : Reports::Terminal.new(profile, by: @by).to_s)
       end
 
       private

@@ -2,6 +2,7 @@
 
 require_relative "child_process"
 require_relative "progress_line"
+require_relative "repeats"
 require_relative "../profile_file"
 require_relative "../settings"
 
@@ -17,6 +18,7 @@ module GvlCoz
         @command = parser.order(arguments)
         raise UsageError, "run needs a command, as in: gvl_coz run -- ruby app.rb" if @command.empty?
 
+        check_repeats
         @settings = Settings.new(**@options)
       rescue ArgumentError => e
         raise UsageError, e.message
@@ -26,8 +28,8 @@ module GvlCoz
         Extension.require_support
         require_relative "../run_order"
         ProfileFile.create(@output).close
-        child = ChildProcess.new(environment, @command)
-        status = ProgressLine.showing(@output) { child.wait }
+        repeats = Repeats.new(@repeat || Repeats::DEFAULT, @settings, @output) if @end_to_end
+        status = ProgressLine.showing(@output) { repeats ? repeats.run { |turn| launch(turn) } : launch(@settings) }
         report
         ChildProcess.exit_like(status)
       rescue ChildProcess::NotStarted => e
@@ -37,20 +39,51 @@ module GvlCoz
 
       private
 
+      def launch(settings) = ChildProcess.new(environment(settings), @command).wait
+
+      def check_repeats
+        repeat = @repeat
+        raise UsageError, "--repeat goes with --end-to-end" if repeat && !@end_to_end
+        raise UsageError, "--repeat needs at least #{Repeats::FEWEST} runs" if repeat && repeat < Repeats::FEWEST
+
+        clash = (@options.keys & %i[warmup duration until_settled progress latency]).first
+        return unless clash && @end_to_end
+
+        raise UsageError,
+              "--end-to-end times whole runs, so takes no --#{clash.to_s.tr("_", "-")}"
+      end
+
       def parser
         CLI.option_parser(USAGE) do |parser|
           parser.on("-o", "--output FILE", "Where the profile goes (default: a new name here)") do |path|
             @output = path
           end
-          parser.on("--target T", "Experiment on region:NAME (default: every region)") { |text| add(:targets, text) }
+          parser.on("--target T", "Experiment on this (default: the regions, or else what sampling finds)") do |text|
+            add(:targets, text)
+          end
           parser.on("--speedup PERCENT", "The part of a target's time to take away, 0 to 90 (default: 50)") do |text|
             add(:speedups, speedup(text))
           end
-          parser.on("--warmup S", Float, "Leave the first S seconds alone") { |time| @options[:warmup] = time }
-          parser.on("--duration S", Float, "Profile for S seconds; the command goes on") do |time|
-            @options[:duration] = time
-          end
+          timing_options(parser)
+          discovery_options(parser)
         end
+      end
+
+      def timing_options(parser)
+        parser.on("--until-settled", "Stop profiling once the best target is clear") { @options[:until_settled] = true }
+        parser.on("--warmup S", Float, "Leave the first S seconds alone") { |time| @options[:warmup] = time }
+        parser.on("--duration S", Float, "Profile for S seconds; the command goes on") do |time|
+          @options[:duration] = time
+        end
+      end
+
+      def discovery_options(parser)
+        parser.on("--scope GLOB", "Look for targets in these files (default: your own)") { |glob| add(:scope, glob) }
+        parser.on("--native", "Look for targets among C functions too") { @options[:native] = true }
+        parser.on("--progress METHOD", "Each return from Worker#perform is a unit done") { |name| add(:progress, name) }
+        parser.on("--latency METHOD", "Each call of Worker#perform is a unit") { |name| add(:latency, name) }
+        parser.on("--end-to-end", "The whole run is the unit; the command is run repeatedly") { @end_to_end = true }
+        parser.on("--repeat N", Integer, "How many runs that takes (default: 20)") { |count| @repeat = count }
       end
 
       def add(key, value)
@@ -65,10 +98,10 @@ module GvlCoz
       end
 
       # RUBYOPT cannot hold a path with spaces, so the folders go in RUBYLIB.
-      def environment
+      def environment(settings)
         extension = $LOADED_FEATURES.grep(%r{/gvl_coz/gvl_coz\.\w+\z}).map { |path| File.dirname(path, 2) }
         folders = [File.expand_path("../..", __dir__.to_s), *extension, *ENV.fetch("RUBYLIB", nil)].uniq
-        RunOrder.new(File.expand_path(@output), @settings).to_environment.merge(
+        RunOrder.new(File.expand_path(@output), settings).to_environment.merge(
           "RUBYLIB" => folders.join(File::PATH_SEPARATOR),
           "RUBYOPT" => [*ENV.fetch("RUBYOPT", nil), "-rgvl_coz/autostart"].join(" ")
         )
@@ -79,7 +112,7 @@ module GvlCoz
           discard_empty_output
           CLI.say("gvl_coz: nothing was profiled: the command ran no supported Ruby, or cleared RUBYOPT")
         else
-          CLI.say("\n#{ReportCommand.text(Profile.load(@output))}\nThe profile is in #{Text.printable(@output)}")
+          CLI.say("\n#{Profile.load(@output)}\nThe profile is in #{Text.printable(@output)}")
         end
       rescue Error => e
         CLI.complain(e.message, BAD_INPUT)

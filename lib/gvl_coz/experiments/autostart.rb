@@ -20,7 +20,7 @@ module GvlCoz
 
       def self.begin
         @order = RunOrder.from_environment or return
-        Process.singleton_class.prepend(FollowForks)
+        Process.singleton_class.prepend(FollowForks) unless @order.remaining_settings&.turn
         start
       end
 

@@ -3,6 +3,7 @@
 require_relative "experimenter"
 require_relative "journal"
 require_relative "stopper"
+require_relative "whole_run"
 
 module GvlCoz
   module Experiments
@@ -23,7 +24,10 @@ module GvlCoz
         @log = log
         @obstacle = Obstacles.thread_mode # Here, since a fiber scheduler belongs to the calling thread.
         @stopper = Stopper.new(settings.duration&.+(settings.warmup))
+        turn = settings.turn unless @obstacle
+        @whole_run = turn && WholeRun.new(settings, log, turn)
         Thread.handle_interrupt(Object => :never) { launch }
+        @whole_run&.begin
       end
 
       def running?
@@ -31,6 +35,7 @@ module GvlCoz
       end
 
       def stop
+        @whole_run&.finish
         @stopper.stop
         Experimenter.stop_delaying
         @thread.await
@@ -79,14 +84,21 @@ module GvlCoz
       end
 
       def experiment
+        whole_run = @whole_run
+        return follow(whole_run) if whole_run
+
         warm_up
-        obstacle = @obstacle || Experimenter.new(@settings, @log, @stopper, @journal).run
+        obstacle = @obstacle || (@experimenter = Experimenter.new(@settings, @log, @stopper, @journal)).run
         @log.warning("unsupported_thread_mode", obstacle)
-        warn "gvl_coz: #{obstacle}" if @log.keeps_lines?
+        warn "gvl_coz: #{obstacle}" if @log.keeps_records?
         loop do
           @stopper.sleep(IDLE_POLL)
           @journal.summarize_if_due
         end
+      end
+
+      def follow(whole_run)
+        whole_run.delays? ? @journal.delaying { whole_run.follow(@stopper) } : whole_run.follow(@stopper)
       end
 
       def warm_up
@@ -100,6 +112,7 @@ module GvlCoz
       def conclude
         Experimenter.stop_delaying
         @log.warning("profile_full", "The profile reached its size limit and ended early.") if @log.full?
+        (@experimenter || @whole_run)&.conclude
         @journal.summarize(final: true)
       end
 

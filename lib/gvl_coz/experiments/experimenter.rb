@@ -1,8 +1,9 @@
 # frozen_string_literal: true
 
+require_relative "method_points"
 require_relative "obstacles"
 require_relative "pace"
-require_relative "schedule"
+require_relative "planner"
 require_relative "stopper"
 require_relative "../target"
 
@@ -23,11 +24,11 @@ module GvlCoz
       end
 
       def initialize(settings, log, stopper, journal)
-        @settings = settings
         @log = log
         @stopper = stopper
         @journal = journal
-        @schedule = Schedule.new(settings.speedups)
+        @planner = Planner.new(settings, log)
+        @method_points = MethodPoints.new(progress: settings.progress, latency: settings.latency)
         @pace = Pace.new
       end
 
@@ -36,9 +37,17 @@ module GvlCoz
         catch(:obstacle) do
           await_first_visit
           @began = Clock.now
+          @planner.begin
           OPENING_WINDOWS.times { run_round(0, [Plan.new(:opening)]) }
           number = 0
-          loop { run_round(number += 1, @schedule.round(number, targets)) }
+          loop { run_round(number += 1, @planner.round(number)) }
+        end
+      end
+
+      def conclude
+        @planner.report
+        @method_points.missing.each do |name|
+          @log.warning("point_not_found", "#{name} was never defined, so it could not be a point. Check its spelling.")
         end
       end
 
@@ -47,6 +56,7 @@ module GvlCoz
       def await_first_visit
         poll = POLL
         while Native.visits.empty?
+          @method_points.install
           check_thread_mode
           @journal.summarize_if_due
           @stopper.sleep(poll)
@@ -59,44 +69,45 @@ module GvlCoz
         throw :obstacle, obstacle if obstacle
       end
 
-      def targets
-        entered = Native.regions.map { |name| Target.for_region(name) }
-        @settings.targets&.intersection(entered) || entered
-      end
-
       def run_round(number, plans)
-        plans.each do |plan|
-          check_thread_mode
-          window = plan.delays? ? @journal.delaying { conduct(plan) } : conduct(plan)
-          @pace.observe(window) unless plan.delays?
-          @log.write("experiment", { round: number, kind: plan.kind, target: plan.target, speedup: plan.speedup,
-                                     at: Clock.now }.merge(window))
-          @journal.summarize_if_due
-        end
+        @method_points.install
+        @began = Clock.now if @planner.screening? # Screening should stay brief.
+        @planner.observe(plans.map { |plan| [plan, run_experiment(number, plan)] })
+        throw :stopped if @planner.done?
         @pace.adjust(Clock.now - @began)
       end
 
+      def run_experiment(number, plan)
+        check_thread_mode
+        window = plan.delays? ? @journal.delaying { conduct(plan) } : conduct(plan)
+        @pace.observe(window) unless plan.delays?
+        record = { "round" => number, "kind" => plan.kind.to_s, "target" => plan.target, "speedup" => plan.speedup,
+                   "at" => Clock.now }.merge(window)
+        @log.write("experiment", record)
+        @journal.summarize_if_due
+        record
+      end
+
       def conduct(plan)
-        time_limit = ((@pace.settling + @pace.length) / (1 - plan.speedup)) + GRACE
-        target = plan.target
-        Native.switch(target && Target.region_name(target), plan.speedup, plan.pays?, time_limit)
-        run_window(@pace.settling, plan.speedup)
-        run_window(@pace.length, plan.speedup)
+        time_limit = ((@pace.settling + @pace.length) * plan.stretch) + GRACE
+        Native.switch(plan.target&.then { |target| @planner.aim(target) }, plan.speedup, plan.pays?, time_limit)
+        run_window(@pace.settling, plan.stretch)
+        run_window(@pace.length, plan.stretch)
         # A stop ends the delays at once, so a window that it overtook is worthless.
         Native.read_window.tap { throw :stopped if @stopper.stopped? }
       ensure
         Experimenter.stop_delaying
       end
 
-      # Virtual time passes at between 1 - speedup and 1 times the real rate.
-      def run_window(length, speedup)
+      # `length` is in virtual time.
+      def run_window(length, most_stretch)
         Native.open_window
         opened = Clock.now
         remaining = length
         while remaining.positive?
           @stopper.sleep(remaining)
           elapsed = Native.window_elapsed
-          stretch = ((Clock.now - opened) / [elapsed, 1e-9].max).clamp(1.0, 1 / (1 - speedup))
+          stretch = ((Clock.now - opened) / [elapsed, 1e-9].max).clamp(1.0, most_stretch)
           remaining = elapsed < length * CLOSE_ENOUGH ? (length - elapsed) * stretch : 0.0
         end
       end

@@ -15,7 +15,6 @@ module GvlCoz
 
       def initialize(log)
         @log = log
-        @warned = []
         restart
       end
 
@@ -42,9 +41,7 @@ module GvlCoz
         @ledger.resume
         duration = Clock.now - @began
         @due = (duration * GROWTH) + FIRST_SUMMARY
-        (Obstacles.too_many_names - @warned).each do |message|
-          @log.warning("too_many_names", (@warned << message).last)
-        end
+        Obstacles.too_many_names.each { |message| @log.warning("too_many_names", message) }
         @log.write("summary", final:, duration:, visits: Native.visits, regions: Native.regions,
                               threads: @ledger.rows(except: @controller_id))
       end

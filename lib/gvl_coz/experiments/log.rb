@@ -7,19 +7,20 @@ module GvlCoz
   module Experiments
     # One process's records, appended to a file, kept in memory, or both.
     class Log
-      MAX_KEPT_BYTES = 64 * 1024 * 1024
+      MAX_KEPT_BYTES = 32 * 1024 * 1024
 
-      attr_reader :lines
+      attr_reader :records
 
       def initialize(file:, keep:)
         @file = file
         @keep = keep
-        @lines = []
+        @records = []
         @kept_bytes = 0
+        @warned = []
         @run = Random.new.bytes(8).unpack1("H*")
       end
 
-      def keeps_lines?
+      def keeps_records?
         @keep
       end
 
@@ -36,13 +37,15 @@ module GvlCoz
       end
 
       def warning(code, message)
-        write("warning", code:, message:)
+        write("warning", code:, message:) unless @warned.include?(message)
+        @warned |= [message]
       end
 
       def write(type, fields)
-        line = JsonLine.generate({ type:, run: @run }.merge(fields))
+        record = JsonLine.plain({ type:, run: @run }.merge(fields))
+        line = JsonLine.generate(record)
         if @keep
-          @lines << line
+          @records << record
           @kept_bytes += line.bytesize
         end
         append(line)

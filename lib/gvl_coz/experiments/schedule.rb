@@ -2,7 +2,7 @@
 
 module GvlCoz
   module Experiments
-    # One experiment to run. `kind` is :target, :baseline, :placebo, :undelayed or :opening.
+    # One experiment to run. `kind` is :target, :screen, :baseline, :placebo, :undelayed or :opening.
     class Plan
       attr_reader :kind, :target, :speedup
 
@@ -15,6 +15,9 @@ module GvlCoz
       def delays?
         speedup.positive?
       end
+
+      # The most that real time can exceed virtual time by. Without a GVL, that depends on the threads.
+      def stretch = target == Target::GVL ? 16.0 : 1 / (1 - speedup)
 
       # Baselines go through the same motions as experiments, so that their cost cancels out.
       def pays?
@@ -32,8 +35,10 @@ module GvlCoz
         @random = random
       end
 
-      def round(number, targets)
-        plans = targets.product(@speedups).map { |target, speedup| Plan.new(:target, target, speedup) }
+      def round(number, targets, extras)
+        plans = (targets - [Target::GVL]).product(@speedups).map { |each, speedup| Plan.new(:target, each, speedup) }
+        plans << Plan.new(:target, Target::GVL, Target::GVL_SPEEDUP) if targets.include?(Target::GVL)
+        plans += extras
         baselines = Array.new([Math.sqrt(plans.size).ceil, 1].max) { Plan.new(:baseline) }
         (plans + baselines + checks(number, plans.size)).shuffle(random: @random)
       end

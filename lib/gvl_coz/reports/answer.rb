@@ -18,13 +18,13 @@ module GvlCoz
       end
 
       def sentences
-        [lead, decoy].compact
+        [(lead unless @profile.targets == [Target::GVL] && without_gvl), decoy, without_gvl, standing].compact
       end
 
       private
 
       def lead
-        _, best = with_verdict(:helps).first
+        _, best = with_verdict(:helps).find { |rank, _prediction| rank.target != Target::GVL }
         return gain(best) if best
         if all?(:arrival_limited)
           return "Work at #{@point} arrives at its own pace: no speedup can raise its throughput."
@@ -48,6 +48,26 @@ module GvlCoz
         return unless rank && rank.share.to_f >= DECOY_SHARE && with_verdict(:helps).any?
 
         "#{rank.target} takes #{Figures.percent(rank.share)} of the time, but making it faster would gain nothing."
+      end
+
+      def standing
+        return if @rows.size < 2 || all?(:arrival_limited)
+
+        found = " among #{@profile.screened} candidates" if @profile.screened.positive?
+        return "The ranking has settled#{found}." if @profile.settled?(by: @metric)
+
+        needed = @profile.seconds_to_settle(by: @metric)
+        "The ranking has not settled#{found}#{": that needs a run of about #{needed.ceil(-1)} s" if needed}."
+      end
+
+      def without_gvl
+        return unless @point && @profile.targets.include?(Target::GVL)
+
+        estimate = @profile.predict(Target::GVL, speedup: @profile.ranking_speedup, point: @point).throughput
+        return unless estimate.change
+
+        "If no thread waited for the GVL, throughput would change by #{Figures.change(estimate)}: an upper bound, " \
+          "which needs a core for every running thread."
       end
 
       def with_verdict(*verdicts)

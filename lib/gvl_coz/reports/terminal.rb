@@ -19,7 +19,9 @@ module GvlCoz
       def to_s
         rankings = @profile.ranking(by: @by).group_by(&:point).map { |point, ranks| ranking(point, ranks) }
         answer = Answer.new(@profile, @by).sentences.map { |sentence| Text.printable(sentence) }
-        "#{[answer, *rankings, threads, warnings].reject(&:empty?).map { |lines| lines.join("\n") }.join("\n\n")}\n"
+        "#{[answer, *rankings, libraries, threads, warnings].reject(&:empty?).map do |lines|
+          lines.join("\n")
+        end.join("\n\n")}\n"
       end
 
       private
@@ -28,8 +30,10 @@ module GvlCoz
         first = @profile.predict(ranks.fetch(0).target, speedup: @profile.ranking_speedup, point:)
         metrics = columns(first, ranks.fetch(0).by)
         heading = ["target", "share", "speedup", *metrics.map { |each| Figures::METRICS.fetch(each) }, "verdict"]
-        body = ranks.product(@profile.speedups).map do |rank, speedup|
-          ranking_row(rank, @profile.predict(rank.target, speedup:, point:), metrics)
+        body = ranks.flat_map do |rank|
+          @profile.speedups(rank.target).map do |speedup|
+            ranking_row(rank, @profile.predict(rank.target, speedup:, point:), metrics)
+          end
         end
         [baseline(first), *Table.lines([heading, *body], left: [0, heading.size - 1])]
       end
@@ -43,7 +47,8 @@ module GvlCoz
       end
 
       def ranking_row(rank, prediction, metrics)
-        [rank.target, Figures.percent(rank.share), Figures.percent(prediction.speedup),
+        speedup = rank.target == Target::GVL ? "all" : Figures.percent(prediction.speedup)
+        [rank.target, Figures.percent(rank.share), speedup,
          *metrics.map do |metric|
            Figures.change(prediction[metric])
          end, prediction.verdict(by: rank.by).to_s.tr("_", " ")]
@@ -56,6 +61,11 @@ module GvlCoz
         end
         figures = [*("#{Figures.number(rate)} a second" if rate), *latencies]
         Text.printable("Point #{prediction.point}#{": " if figures.any?}#{figures.join(", ")}")
+      end
+
+      def libraries
+        rows = @profile.library_methods.filter_map { |name, share| [name, Figures.percent(share)] if share >= 0.005 }
+        rows.empty? ? [] : ["The hottest methods outside your code", *Table.lines([%w[method share], *rows], left: [0])]
       end
 
       def threads

@@ -1,0 +1,49 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module CLI
+    # The runs of `gvl_coz run --end-to-end`. The first looks for targets, and the rest form rounds of
+    # one baseline and one run for each target and speedup.
+    class Repeats
+      DEFAULT = 20
+      FEWEST = 7
+      WANTED_ROUNDS = 4
+      MOST_TARGETS = 5
+
+      def initialize(count, settings, path)
+        @count = count
+        @settings = settings
+        @path = path
+        @series = Random.new.bytes(8).unpack1("H*").to_s
+      end
+
+      # Yields each run's settings, for a block that runs it. Returns the last status; a failure ends the series.
+      def run
+        status = yield turn(@settings, 0)
+        targets = status.success? && File.size?(@path) ? Profile.load(@path).targets : []
+        return status if targets.empty?
+
+        settings = Settings.new(**@settings.to_h, targets:)
+        plan(targets).each do |round, *arm|
+          status = yield turn(settings, round, *arm)
+          break unless status.success?
+        end
+        status
+      end
+
+      private
+
+      def plan(targets)
+        arms = targets.product(@settings.speedups).map do |target, speedup|
+          [target, target == Target::GVL ? Target::GVL_SPEEDUP : speedup]
+        end
+        (1..@count).flat_map { |round| [[], *arms.uniq].shuffle.map { |arm| [round, *arm] } }.first(@count - 1)
+      end
+
+      def turn(settings, round, *arm)
+        affordable = ((((@count - 1) / WANTED_ROUNDS) - 1) / @settings.speedups.size).clamp(1, MOST_TARGETS)
+        Settings.new(**settings.to_h, turn: [@series, round, Clock.now, affordable, *arm])
+      end
+    end
+  end
+end

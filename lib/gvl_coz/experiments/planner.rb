@@ -1,0 +1,106 @@
+# frozen_string_literal: true
+
+require_relative "referee"
+require_relative "schedule"
+require_relative "shortlist"
+require_relative "survey"
+
+module GvlCoz
+  module Experiments
+    # Decides what each round experiments on: the targets asked for, else the regions, else what the
+    # sampler finds.
+    class Planner
+      SCREENING_SPEEDUP = 0.5
+      CURVE = [0.25, 0.75].freeze
+      WORTH_TRYING = 0.02
+      FIRST_RESURVEY = 4.0
+
+      def initialize(settings, log)
+        @settings = settings
+        @schedule = Schedule.new(settings.speedups)
+        @survey = Survey.new(settings, log)
+        @shortlist = Shortlist.new
+        @whole_process = []
+        @referee = Referee.new(settings.speedups.min_by { |speedup| (speedup - SCREENING_SPEEDUP).abs }.to_f)
+      end
+
+      def begin
+        asked = @settings.targets
+        @began = @resurvey_at = Clock.now
+        @discovering = @settings.discovers?(Native.regions)
+        @survey.start if @discovering || asked&.any? { |target| Target.sampled?(target) }
+      end
+
+      def screening? = @shortlist.screening? && @survey.running?
+      def done? = @settings.until_settled? && @referee.settled?
+      def aim(target) = @survey.aim(target)
+      def report = @survey.report(@settings.targets || @shortlist.finalists, @shortlist.screened)
+
+      def round(number)
+        resurvey if Clock.now >= @resurvey_at && !screening?
+        screens = @survey.running? ? @shortlist.to_screen.map { |each| Plan.new(:screen, each, SCREENING_SPEEDUP) } : []
+        screening? ? screens.shuffle : (@schedule.round(number, targets, curves) + screens).shuffle
+      end
+
+      # Takes the round's plans, each with its record.
+      def observe(results)
+        judge(results) if (@discovering || @settings.until_settled?) && !screening?
+        return unless @discovering
+
+        note_whole_process(results.filter_map { |plan, record| record unless plan.delays? })
+        score(results)
+      end
+
+      private
+
+      def targets
+        regions = Native.regions.map { |name| Target.for_region(name) }
+        asked = @settings.targets
+        sampled = @survey.running? ? @survey.seen(asked || @shortlist.finalists) : []
+        sampled + (asked ? asked & [*regions, Target::GC, Target::GVL] : regions + @whole_process)
+      end
+
+      def judge(results)
+        results.to_h.each_value { |record| @referee.add(record) }
+        @referee.end_round(targets) if results.any? { |plan, _record| plan.kind == :target }
+      end
+
+      # Most candidates gain next to nothing, so a screening round's median stands in for a baseline.
+      def score(results)
+        rates = rates(results)
+        usual = rates.filter_map { |plan, rate| rate if screening? || !plan.delays? }.sort
+        baseline = [usual.fetch(usual.size / 2, 0.0), 1e-9].max
+        screens = rates.select { |plan, _rate| plan.kind == :screen }
+        @shortlist.score(screens.to_h { |plan, rate| [plan.target.to_s, (rate / baseline) - 1] })
+      end
+
+      def rates(results)
+        busiest = Native.visits.max_by { |_point, visits| visits }&.first
+        results.to_h.transform_values do |each|
+          each["points"].dig(busiest, "visits").to_f / [each["elapsed"], 1e-9].max
+        end
+      end
+
+      # Once the ranking has settled, the leaders get other speedups too.
+      def curves
+        return [] unless @discovering && @settings.default_speedups? && @survey.running?
+
+        @referee.leaders.product(CURVE).map { |target, speedup| Plan.new(:target, target, speedup) }
+      end
+
+      # A program can move on to other code, so the search is repeated, ever more rarely.
+      def resurvey
+        candidates = report
+        @shortlist.offer(candidates.to_a) if candidates && @discovering
+        @resurvey_at = Clock.now + [(Clock.now - @began) / 3, FIRST_RESURVEY].max
+      end
+
+      def note_whole_process(windows)
+        elapsed = windows.sum(0.0) { |window| window["elapsed"] }
+        { Target::GC => "gc", Target::GVL => "waited" }.each do |target, key|
+          @whole_process |= [target] if windows.sum(0.0) { |window| window[key] } > elapsed * WORTH_TRYING
+        end
+      end
+    end
+  end
+end
