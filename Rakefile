@@ -13,7 +13,7 @@ Rake::TestTask.new(test: :compile) do |task|
   task.test_files = FileList["test/**/*_test.rb"]
 end
 
-C_FILES = FileList["{ext,test,bench}/**/*.{c,h}"]
+C_FILES = FileList["{ext,test,bench}/**/*.{c,cpp,h}"]
 
 desc "Run the linters and the type checker (needs BUNDLE_WITH=lint)"
 task :lint do
@@ -22,10 +22,11 @@ task :lint do
   sh "clang-format", "--dry-run", "--Werror", *C_FILES, verbose: false
   ruby_headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").flat_map { |folder| ["-isystem", folder] }
   sh "clang-tidy", "--quiet", *C_FILES.grep(/\.c\z/), "--", "-std=gnu11", "-Iext/gvl_coz", "-Iext/gvl_coz/include",
-     "-DHAVE_PTHREAD_CONDATTR_SETCLOCK", *ruby_headers, verbose: false
+     "-DHAVE_PTHREAD_CONDATTR_SETCLOCK", "-DHAVE_LIBUNWIND_H", "-DHAVE_DL_ITERATE_PHDR",
+     *ruby_headers, verbose: false
 end
 
-BENCHMARKS = %w[overhead accuracy].freeze
+BENCHMARKS = %w[overhead accuracy discovery].freeze
 
 namespace :bench do
   BENCHMARKS.each do |name|

@@ -2,12 +2,13 @@
 
 # Predicts, then really makes the change, and compares. FULL=1 adds 25% and 90%, and runs for longer.
 # ONLY=knee,hog picks workloads, LENGTH sets each profile's seconds, and YJIT=1 turns that on.
+# UNMARKED=1 leaves the regions out, and experiments on the parts as methods.
 require_relative "support"
 require_relative "accuracy/cell"
 
 # How long each is profiled, relative to the others: few, long bursts need more.
 WORKLOADS = { "light" => 1, "knee" => 1, "saturated" => 1, "fine" => 1, "pipeline" => 1.3, "locked" => 1, "hog" => 1.5,
-              "pool" => 1, "remote" => 1, "unlocked" => 1, "arrivals" => 0.5 }.freeze
+              "pool" => 1, "remote" => 1, "unlocked" => 1, "extension" => 1, "garbage" => 1, "arrivals" => 0.75 }.freeze
 
 def goal(text, measured, met) = { goal: text, measured:, met: }
 

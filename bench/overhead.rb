@@ -4,6 +4,7 @@
 require_relative "support"
 
 PEERS = %w[gvltools gvl_timing].freeze
+SAMPLERS = %w[stackprof vernier].freeze
 THREAD_COUNTS = [1, 10, 100, 1000].freeze
 FLAT = 1.15
 BUILD = Bench.build
@@ -29,7 +30,11 @@ end
 marks = { "interpreter" => [], "YJIT" => ["--yjit"] }.transform_values do |flags|
   Bench.child("overhead/marks.rb", rounds, limit: 300, flags:)
 end
+sampling = Bench.child("overhead/sampling.rb", rounds, *SAMPLERS.select { |peer| available?(peer) },
+                       limit: 600, flags: ["--yjit"], env: UNBUNDLED)
 
+puts "What sampling every millisecond adds to a CPU-bound thread under YJIT", ""
+Bench.table(sampling.keys, [sampling.values.map { |added| format("%+.1f%%", added * 100) }])
 puts "Nanoseconds for a bare GVL release and reacquire, and what each tool adds", ""
 Bench.table(["live threads", *cycles[1].keys], cycles.map { |threads, row| [threads, *row.values.map(&:round)] })
 puts "Nanoseconds for a mark while nothing runs, and its ratio to an empty method that yields", ""
@@ -48,6 +53,8 @@ goals = [{ goal: "timers cost no more than #{rival}", measured: "#{against_rival
            met: against_rival <= 1 },
          { goal: "flat from 1 to 1,000 threads", measured: "#{growth.round(2)} times", met: growth <= FLAT },
          { goal: "a mark costs at most twice an empty method", measured: "#{ratio.round(2)} times", met: ratio <= 2 },
-         { goal: "a mark allocates nothing", measured: "#{allocations} objects", met: allocations.zero? }]
+         { goal: "a mark allocates nothing", measured: "#{allocations} objects", met: allocations.zero? },
+         { goal: "sampling adds at most 2%", measured: "#{(sampling[:gvl_coz] * 100).round(1)}%",
+           met: sampling[:gvl_coz] <= 0.02 }]
 Bench.goals(goals)
-Bench.save("overhead", cycles:, marks:, goals:)
+Bench.save("overhead", cycles:, marks:, sampling:, goals:)

@@ -24,7 +24,7 @@ truth.measure(truth_seconds)
 paths = Array.new(turns) do |turn|
   output = File.join(Bench::OUTPUT, "#{name}-#{turn + 1}.jsonl")
   GvlCoz.profile(targets: workload.targets.map do |part|
-    "region:#{part}"
+    workload.target(part)
   end, speedups:, output:) { sleep seconds / turns }
   truth.measure(truth_seconds)
   output
@@ -33,7 +33,7 @@ profile = GvlCoz::Profile.load(*paths)
 workload.stop
 
 results = cells.map do |part, speedup|
-  prediction = profile.predict("region:#{part}", speedup:)
+  prediction = profile.predict(workload.target(part), speedup:)
   saved = profile.ranking.find { |rank| rank.target == prediction.target }.share * speedup
   { workload: name, target: prediction.target, speedup:, real: truth.result([part, speedup]),
     naive: saved / (1 - saved),

@@ -6,6 +6,8 @@ require_relative "../support"
 # A program whose parts can really be made faster. Each part is a method, with a duration that is
 # drawn from half to one and a half times its mean.
 class Workload
+  UNMARKED = ENV["UNMARKED"] == "1"
+
   def self.named(name) = subclasses_at_any_depth.find { |each| each.name.downcase == name }
   def self.subclasses_at_any_depth = subclasses.flat_map { |each| [each, *each.subclasses_at_any_depth] }
 
@@ -19,6 +21,7 @@ class Workload
   end
 
   def targets = self.class::TARGETS
+  def target(part) = UNMARKED ? "method:#{method(part).owner}##{part}" : "region:#{part}"
 
   # Seconds for its queues to settle after a change, and for one slice of the truth.
   def settling = 0.06
@@ -42,7 +45,7 @@ class Workload
     @latencies << (Bench.now - began)
   end
 
-  def part(name) = GvlCoz.region(name) { send(name) }
+  def part(name) = UNMARKED ? send(name) : GvlCoz.region(name) { send(name) }
   def draw(milliseconds, name) = milliseconds * rand(0.5..1.5) * @scales[name]
 
   # A count of steps, never a deadline, which would absorb delays.

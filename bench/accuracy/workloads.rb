@@ -209,3 +209,34 @@ class Unlocked < Workload
   def prepare = cpu(3, :prepare)
   def scramble = BenchNative.scramble_without_gvl((draw(4, :scramble) * @scrambles_per_ms).round)
 end
+
+# The knee, with its first CPU work in a C function.
+class Extension < Requests
+  SHAPE = Knee::SHAPE
+  TARGETS = %i[first_cpu].freeze
+
+  def target(_part) = "native:scramble"
+
+  def start
+    @scrambles_per_ms = per_millisecond(500_000) { |steps| BenchNative.scramble_with_gvl(steps) }
+    super
+  end
+
+  private
+
+  def part(name) = send(name)
+  def first_cpu = BenchNative.scramble_with_gvl((draw(shape[1], :first_cpu) * @scrambles_per_ms).round)
+end
+
+# The knee, with garbage. Its strings are large and empty, so fewer of them save GC time and little else.
+class Garbage < Requests
+  SHAPE = [4, 0, 10, 2].freeze
+  TARGETS = %i[first_cpu].freeze
+
+  def target(_part) = "gc"
+
+  private
+
+  def part(name) = send(name)
+  def first_cpu = draw(20, :first_cpu).round.times { String.new(capacity: 1 << 20) }
+end

@@ -14,7 +14,7 @@ static VALUE with_empty_hook(VALUE self) {
     return value;
 }
 
-static void *scramble(void *steps) {
+static __attribute__((noinline)) void *scramble(void *steps) {
     volatile uint64_t state = 1;
     for (long i = *(const long *)steps; i > 0; i--) state = state * 6364136223846793005ULL + 1;
     return NULL;
@@ -26,8 +26,15 @@ static VALUE scramble_without_gvl(VALUE self, VALUE count) {
     return Qnil;
 }
 
+static VALUE scramble_with_gvl(VALUE self, VALUE count) {
+    long steps = NUM2LONG(count);
+    scramble(&steps);
+    return Qnil;
+}
+
 void Init_bench_native(void) {
     VALUE module = rb_define_module("BenchNative");
     rb_define_singleton_method(module, "with_empty_hook", with_empty_hook, 0);
+    rb_define_singleton_method(module, "scramble_with_gvl", scramble_with_gvl, 1);
     rb_define_singleton_method(module, "scramble_without_gvl", scramble_without_gvl, 1);
 }
