@@ -24,12 +24,26 @@ class ForeignCodeTest < GvlCozTest
     need("libunwind", NATIVE.load_unwinder.nil?)
     change, caught = foreign(<<~RUBY)
       caught = []
-      workers(1) { Foreign.crunch(1_500_000); caught |= [Foreign.catch_own]; GvlCoz.progress(:job) }
+      workers(1) { Foreign.crunch(1_500_000); caught |= [Foreign.catch_own]; Thread.pass; GvlCoz.progress(:job) }
       [profile_until_narrow(["native:foreign_crunch"]).predictions.first.throughput.change, caught]
     RUBY
 
     assert_in_delta 1.0, change, 0.5
     assert_equal ["caught"], caught
+  end
+
+  def test_sampling_code_that_takes_the_loaders_lock_never_deadlocks
+    need("libunwind", NATIVE.load_unwinder.nil?)
+
+    assert_equal "caught", foreign(<<~RUBY)
+      GvlCoz.profile(native: true) do
+        GvlCoz.progress(:job)
+        sleep 0.1
+        deadline = now + 3
+        Foreign.catch_own while now < deadline
+      end
+      Foreign.catch_own
+    RUBY
   end
 
   def test_sampling_never_cuts_a_sleep_short

@@ -72,8 +72,9 @@ class TargetsTest < GvlCozTest
     script = "100.times { Shop.new.query }; print '.'"
     result = gvl_coz("run", "-o", "shop.jsonl", "--end-to-end", "--repeat", "11", "--", RbConfig.ruby, "-r#{SHOP}",
                      "-e", script)
-    prediction = GvlCoz::Profile.load(File.join(folder, "shop.jsonl")).predict("method:Shop#query")
+    prediction = GvlCoz::Profile.load(File.join(folder, "shop.jsonl")).predictions.first
 
+    assert_match(/\A(method:Shop#query|wait:.*shop.rb:\d+)\z/, prediction.target)
     assert_equal ["." * 11, "run"], [result.out, prediction.point]
     assert_in_delta 0.65, prediction.throughput.change, 0.3
     assert_equal 3, gvl_coz("run", "--end-to-end", "--", RbConfig.ruby, "-e", "exit 3").status.exitstatus

@@ -12,6 +12,7 @@
 #include <dlfcn.h>
 #include <libunwind.h>
 #include <link.h>
+#include <pthread.h>
 
 #define MAX_SEGMENTS 1024
 #define MAX_STEPS 96
@@ -32,7 +33,7 @@ static struct {
 
 typedef struct {
     uintptr_t start, end;
-    bool hidden;
+    bool hidden, has_locks;
 } segment;
 
 static segment segments[MAX_SEGMENTS];
@@ -48,7 +49,8 @@ static int add_segments(struct dl_phdr_info *library, size_t size, void *unused)
         if (header->p_type != PT_LOAD || !(header->p_flags & PF_X)) continue;
 
         uintptr_t start = library->dlpi_addr + header->p_vaddr;
-        segment code = {start, start + header->p_memsz, false};
+        segment code = {start, start + header->p_memsz, false, false};
+        code.has_locks = contains(&code, (uintptr_t)pthread_mutex_lock);
         code.hidden = contains(&code, (uintptr_t)rb_yield) || contains(&code, (uintptr_t)contains);
         segments[segment_count++] = code;
     }
@@ -83,6 +85,9 @@ int unwinder_capture(void *signal_context, uintptr_t *functions, int limit) {
         const segment *code =
             unwind.get_register(&cursor, UNW_REG_IP, &address) == 0 ? segment_of(address) : NULL;
         if (!code) break;
+
+        /* Unwinding takes the loader's lock, which the interrupted code may have half taken. */
+        if (signal_context && steps == 0 && code->has_locks) break;
 
         hidden = code->hidden ? hidden + 1 : 0;
         if (hidden == VM_FRAMES_BEFORE_GIVING_UP) break;
