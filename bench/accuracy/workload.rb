@@ -17,7 +17,7 @@ class Workload
   def initialize
     @scales = Hash.new(1.0)
     @latencies = []
-    @spins_per_ms = per_millisecond(200) { |count| spin(count * 100) } * 100
+    @spins_per_ms = per_millisecond(100) { |count| spin(count) }
   end
 
   def targets = self.class::TARGETS
@@ -52,9 +52,12 @@ class Workload
   def cpu(milliseconds, name = nil) = spin((draw(milliseconds, name) * @spins_per_ms).round)
   def io(milliseconds, name = nil) = sleep(draw(milliseconds, name) / 1000)
 
-  def spin(count)
+  # In short calls, as real programs are: Ruby's own timer throws one long loop out of YJIT.
+  def spin(count) = count.times { short_call }
+
+  def short_call
     total = 0
-    total = step(total) while total < count
+    total = step(total) while total < 300
   end
 
   def step(total) = total + 1

@@ -229,14 +229,20 @@ class Extension < Requests
 end
 
 # The knee, with garbage. Its strings are large and empty, so fewer of them save GC time and little else.
+# The latest goes in a large cache, which each collection therefore has to look through.
 class Garbage < Requests
   SHAPE = [4, 0, 10, 2].freeze
   TARGETS = %i[first_cpu].freeze
 
   def target(_part) = "gc"
 
+  def start
+    @cache = Array.new(500_000, "kept")
+    super
+  end
+
   private
 
   def part(name) = send(name)
-  def first_cpu = draw(20, :first_cpu).round.times { String.new(capacity: 1 << 20) }
+  def first_cpu = draw(20, :first_cpu).round.times { @cache[0] = String.new(capacity: 1 << 20) }
 end
