@@ -19,6 +19,9 @@ Layout/LineLength:
 Layout/LeadingCommentSpace:
   AllowRBSInlineAnnotation: true
 
+Naming/MethodParameterName:
+  AllowedNames: [at, by, gc, id, io, to]
+
 Style/StringLiterals:
   EnforcedStyle: double_quotes
 Style/StringLiteralsInInterpolation:

@@ -3,6 +3,7 @@
 # Predicts, then really makes the change, and compares. FULL=1 adds 25% and 90%, and runs for longer.
 # ONLY=knee,hog picks workloads, LENGTH sets each profile's seconds, and YJIT=1 turns that on.
 # UNMARKED=1 leaves the regions out, and experiments on the parts as methods.
+# STEADY=1 measures Ruby work in CPU time, not in steps, so that the machine's speed does not matter.
 require_relative "support"
 require_relative "accuracy/cell"
 

@@ -4,6 +4,7 @@
 require_relative "support"
 
 PEERS = %w[gvltools gvl_timing].freeze
+TRACERS = %w[vernier gvl-tracing].freeze
 SAMPLERS = %w[stackprof vernier].freeze
 THREAD_COUNTS = [1, 10, 100, 1000].freeze
 FLAT = 1.15
@@ -21,6 +22,19 @@ def available?(peer)
   false
 end
 
+def ratio_goal(goal, ratio, limit)
+  { goal:, measured: ratio ? "#{ratio.round(2)} times" : "no peer", met: ratio&.<=(limit) }
+end
+
+def recorder_goals(costs, short, long)
+  cheaper = costs.values_at(*TRACERS.map(&:to_sym)).compact.min
+  [ratio_goal("blame adds at most 25% to the timers", costs[:"blame, on top"] / costs[:timers], 0.25),
+   ratio_goal("recording: at most a tenth of the cheaper tracer", cheaper && (costs[:recording] / cheaper), 0.1),
+   ratio_goal("with stacks: at most a third", cheaper && (costs[:"with stacks"] / cheaper), 1 / 3.0),
+   { goal: "at most 32 bytes of file a cycle", measured: long[:bytes].round(1), met: long[:bytes] <= 32 },
+   ratio_goal("the same peak memory after 10 million cycles as after 1", long[:peak] / short[:peak], 1.05)]
+end
+
 peers = PEERS.select { |peer| available?(peer) }
 rounds = Bench.full? ? 1000 : 200
 
@@ -32,7 +46,14 @@ marks = { "interpreter" => [], "YJIT" => ["--yjit"] }.transform_values do |flags
 end
 sampling = Bench.child("overhead/sampling.rb", rounds, *SAMPLERS.select { |peer| available?(peer) },
                        limit: 600, flags: ["--yjit"], env: UNBUNDLED)
+recorder = Bench.child("overhead/recorder.rb", rounds, *TRACERS.select { |peer| available?(peer) },
+                       limit: 900, env: UNBUNDLED)
+growth_of_recording = [1, 10].map { |millions| Bench.child("overhead/long_recording.rb", millions, limit: 300) }
 
+puts "Nanoseconds that blame and the recorder add to a cycle, beside other tracers", ""
+Bench.table(recorder.keys, [recorder.values.map(&:round)])
+Bench.table(["cycles recorded", "bytes of file a cycle", "peak memory, MB", "dropped"],
+            growth_of_recording.map { |run| run.values_at(:cycles, :bytes, :peak, :dropped).map { _1.round(1) } })
 puts "What sampling every millisecond adds to a CPU-bound thread under YJIT", ""
 Bench.table(sampling.keys, [sampling.values.map { |added| format("%+.1f%%", added * 100) }])
 puts "Nanoseconds for a bare GVL release and reacquire, and what each tool adds", ""
@@ -56,5 +77,6 @@ goals = [{ goal: "timers cost no more than #{rival}", measured: "#{against_rival
          { goal: "a mark allocates nothing", measured: "#{allocations} objects", met: allocations.zero? },
          { goal: "sampling adds at most 2%", measured: "#{(sampling[:gvl_coz] * 100).round(1)}%",
            met: sampling[:gvl_coz] <= 0.02 }]
+goals += recorder_goals(recorder, *growth_of_recording)
 Bench.goals(goals)
-Bench.save("overhead", cycles:, marks:, sampling:, goals:)
+Bench.save("overhead", cycles:, marks:, sampling:, recorder:, growth_of_recording:, goals:)

@@ -6,13 +6,14 @@ require "test_helper"
 class CoreTest < GvlCozTest
   EXTENSION = File.join(ROOT, "ext/gvl_coz")
   FLAGS = %w[-std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Werror -pthread].freeze
+  OBJECTS = {} # rubocop:disable Style/MutableConstant -- the core is compiled once for each set of sanitizers
 
   Dir[File.join(__dir__, "core/*_test.c")].each do |source|
     define_method(:"test_#{File.basename(source, "_test.c")}") { check(source, "address,undefined") }
   end
 
-  def test_hook_list_has_no_data_race
-    check(File.join(__dir__, "core/hook_list_test.c"), "thread")
+  %w[hook_list event_buffer].each do |name|
+    define_method(:"test_#{name}_has_no_data_race") { check(File.join(__dir__, "core/#{name}_test.c"), "thread") }
   end
 
   private
@@ -20,8 +21,16 @@ class CoreTest < GvlCozTest
   def check(source, sanitizers)
     sanitize = ["-fsanitize=#{sanitizers}", "-fno-sanitize-recover=all"]
     sanitize = [] unless usable?(sanitize)
-    succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, source, *Dir["#{EXTENSION}/core/*.c"], "-lm", "-o", "test")
+    succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, source, *objects(sanitize), "-lm", "-o", "test")
     succeed(*launcher, "./test")
+  end
+
+  def objects(sanitize)
+    OBJECTS[sanitize] ||= Dir.mktmpdir("gvl_coz").then do |chdir|
+      Minitest.after_run { FileUtils.remove_entry(chdir) }
+      succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, "-c", *Dir["#{EXTENSION}/core/*.c"], chdir:)
+      Dir["#{chdir}/*.o"]
+    end
   end
 
   def usable?(sanitize)

@@ -7,7 +7,8 @@ class PlanningTest < GvlCozTest
   EXPERIMENTS = GvlCoz.const_get(:Experiments)
 
   def sample(*targets, running: 0.0, outside: 0.0)
-    EXPERIMENTS::CallTree::Sample.new(["line:app.rb:1", "method:App#handle", *targets], 1, nil, running, outside, 0.0)
+    GvlCoz.const_get(:CallTree)::Sample.new(["line:app.rb:1", "method:App#handle", *targets], 1, nil, running, outside,
+                                            0.0)
   end
 
   def test_candidates_are_different_things_to_fix
@@ -16,7 +17,7 @@ class PlanningTest < GvlCozTest
                sample("line:app.rb:6", outside: 2.0), sample("line:app.rb:7", running: 0.3),
                sample("line:app.rb:8", "method:App#tiny", running: 0.001)]
 
-    assert_equal %w[wait:app.rb:6 method:App#escape line:app.rb:7], EXPERIMENTS::Candidates.new(samples, 1.0).to_a
+    assert_equal %w[wait:app.rb:6 method:App#escape line:app.rb:7], GvlCoz.const_get(:Candidates).new(samples, 1.0).to_a
   end
 
   def test_screening_keeps_the_best_of_forty_and_the_heaviest
@@ -38,7 +39,7 @@ class PlanningTest < GvlCozTest
     paths = ["#{Dir.pwd}/app/post.rb", "#{RbConfig::CONFIG["rubylibdir"]}/erb.rb", "/srv/gems/rack-3.1.0/lib/rack.rb",
              "#{ROOT}/lib/gvl_coz/marks.rb"]
     included = [nil, ["app"], ["**/rack-*/**/*.rb"]].map do |globs|
-      paths.each_index.select { |index| EXPERIMENTS::Scope.new(globs).include?(paths[index]) }
+      paths.each_index.select { |index| GvlCoz.const_get(:Scope).new(globs).include?(paths[index]) }
     end
 
     assert_equal [[0], [0], [2]], included

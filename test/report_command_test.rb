@@ -23,7 +23,8 @@ class ReportCommandTest < GvlCozTest
     report = JSON.parse(gvl_coz("report", "--json", "--by", "p95", "app.jsonl").out)
     prediction = report["predictions"].last
 
-    assert_equal %w[format version predictions ranking threads blame settled library_methods warnings], report.keys
+    assert_equal %w[format version predictions ranking threads blame long_holds allocations settled library_methods
+                    warnings], report.keys
     assert_equal ["region:render", 0.5, "job", "live", "helps"], prediction.values.first(5)
     assert_equal %w[baseline change low high verdict], prediction.dig("latency", "p99").keys
     assert_equal({ "target" => "region:render", "point" => "job", "by" => "p95", "share" => 0.25,

@@ -7,6 +7,7 @@ require_relative "../support"
 # drawn from half to one and a half times its mean.
 class Workload
   UNMARKED = ENV["UNMARKED"] == "1"
+  STEADY = ENV["STEADY"] == "1"
 
   def self.named(name) = subclasses_at_any_depth.find { |each| each.name.downcase == name }
   def self.subclasses_at_any_depth = subclasses.flat_map { |each| [each, *each.subclasses_at_any_depth] }
@@ -48,8 +49,18 @@ class Workload
   def part(name) = UNMARKED ? send(name) : GvlCoz.region(name) { send(name) }
   def draw(milliseconds, name) = milliseconds * rand(0.5..1.5) * @scales[name]
 
-  # A count of steps, never a deadline, which would absorb delays.
-  def cpu(milliseconds, name = nil) = spin((draw(milliseconds, name) * @spins_per_ms).round)
+  # A count of steps, never a deadline on the wall clock, which would absorb delays.
+  def cpu(milliseconds, name = nil)
+    length = draw(milliseconds, name)
+    STEADY ? use_cpu_time(length) : spin((length * @spins_per_ms).round)
+  end
+
+  # Takes as long whatever the machine's speed, which shows how much of an error is the machine's noise.
+  def use_cpu_time(milliseconds)
+    deadline = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :float_millisecond) + milliseconds
+    short_call while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID, :float_millisecond) < deadline
+  end
+
   def io(milliseconds, name = nil) = sleep(draw(milliseconds, name) / 1000)
 
   # In short calls, as real programs are: Ruby's own timer throws one long loop out of YJIT.

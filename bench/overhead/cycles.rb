@@ -3,22 +3,10 @@
 # Nanoseconds added to one release and reacquire of the GVL, by each tool in turn, over many rounds.
 require "bench_native"
 require "gvl_coz"
-require_relative "../support"
+require_relative "cycle"
 
-CYCLES = 4000
-ZERO = File.new("/dev/zero")
 rounds, thread_count, *peers = ARGV
 peers.each { |peer| require peer }
-
-def cycle_time
-  buffer = +""
-  began = Bench.now
-  CYCLES.times { ZERO.pread(1, 0, buffer) }
-  (Bench.now - began) / CYCLES * 1e9
-end
-
-# gvltools times only the threads that start after it is enabled, so every tool gets a new one.
-def on_new_thread(&) = Thread.new(&).value
 
 def with_gvltools
   metrics = [GVLTools::LocalTimer, GVLTools::GlobalTimer, GVLTools::WaitingThreads].each(&:enable)
@@ -43,6 +31,4 @@ peers.each { |peer| tools[peer] = -> { send(:"with_#{peer}") } }
 
 sleepers = Array.new(Integer(thread_count) - 1) { Thread.new { sleep } }
 Thread.pass until sleepers.all?(&:stop?)
-timings = Array.new(Integer(rounds)) { tools.to_a.shuffle.to_h.transform_values(&:call) }
-added = tools.keys.to_h { |tool| [tool, Bench.median(timings.map { |round| round[tool] - round["bare"] })] }
-puts JSON.generate(added.merge("bare" => Bench.median(timings.map { |round| round["bare"] })))
+puts JSON.generate(added_times(tools, Integer(rounds)))

@@ -1,9 +1,12 @@
 /* Loads the extension. It installs nothing but a fork handler until something is started. */
 #include "bindings/bindings.h"
+#include "vm/blame.h"
 #include "vm/clock.h"
 #include "vm/experiment.h"
 #include "vm/hook.h"
 #include "vm/identity.h"
+#include "vm/recorder.h"
+#include "vm/sampler.h"
 #include "vm/stacks.h"
 #include "vm/timers.h"
 
@@ -12,7 +15,11 @@ static void start_clean_in_child(void) {
     clock_after_fork();
     registry_after_fork();
     hook_after_fork();
+    sampler_after_fork();
+    stacks_after_fork();
     experiment_after_fork();
+    recorder_after_fork();
+    blame_after_fork();
     timers_after_fork();
 }
 
@@ -21,6 +28,7 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     hook_init();
     identity_init();
     stacks_init();
+    blame_init();
     if (pthread_atfork(NULL, NULL, start_clean_in_child) != 0) fault("out of memory");
 
     VALUE native = rb_define_module_under(rb_define_module("GvlCoz"), "Native");
@@ -28,4 +36,7 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     define_mark_methods(native);
     define_experiment_methods(native);
     define_stack_methods(native);
+    define_machine_methods(native);
+    define_recorder_methods(native);
+    define_timeline_class(native);
 }

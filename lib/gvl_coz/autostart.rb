@@ -1,12 +1,12 @@
 # frozen_string_literal: true
 
-# `gvl_coz run` has Ruby load this file before the program. It must load no other gem, because
-# Bundler has not chosen their versions yet.
+# `gvl_coz run` and `record` have Ruby load this file before the program. It must load no other gem,
+# because Bundler has not chosen their versions yet.
 require_relative "../gvl_coz"
 
 if GvlCoz.supported?
-  require_relative "experiments/autostart"
-  GvlCoz.const_get(:Experiments)::Autostart.begin
+  require_relative "order_follower"
+  GvlCoz.const_get(:OrderFollower).begin
 else
   warn "gvl_coz: not profiling #{$PROGRAM_NAME}: #{GvlCoz.const_get(:Extension)::PROBLEM}"
 end

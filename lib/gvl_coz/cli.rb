@@ -4,6 +4,8 @@ require "optparse"
 require_relative "../gvl_coz"
 require_relative "text"
 require_relative "cli/doctor_command"
+require_relative "cli/export_command"
+require_relative "cli/record_command"
 require_relative "cli/report_command"
 require_relative "cli/run_command"
 
@@ -15,13 +17,20 @@ module GvlCoz
 
     class UsageError < Error; end
 
+    COMMANDS = { "run" => RunCommand, "record" => RecordCommand, "report" => ReportCommand,
+                 "export" => ExportCommand, "doctor" => DoctorCommand }.freeze
+
     HELP = <<~TEXT.freeze
       Usage: #{RunCommand::USAGE}
+             #{RecordCommand::USAGE}
              #{ReportCommand::USAGE}
+             #{ExportCommand::USAGE}
              #{DoctorCommand::USAGE}
 
       run     profiles a Ruby program, then says what making each part faster would gain
-      report  says so again from the profile that `run` wrote
+      record  records what its threads do with the GVL, without delaying any
+      report  reports again on a file that `run` or `record` wrote
+      export  turns a recording into a timeline for Firefox Profiler or Perfetto
       doctor  checks whether this machine and Ruby give true predictions
 
       `gvl_coz COMMAND --help` explains the options.
@@ -40,9 +49,7 @@ module GvlCoz
 
     def self.dispatch(command = nil, *arguments)
       case command
-      when "run" then RunCommand.new(arguments).call
-      when "report" then ReportCommand.new(arguments).call
-      when "doctor" then DoctorCommand.new(arguments).call
+      when *COMMANDS.keys then COMMANDS.fetch(command).new(arguments).call
       when "-h", "--help", "help" then show(HELP)
       when "-v", "--version" then show("gvl_coz #{VERSION}")
       else raise UsageError, command ? "unknown command #{command}" : "no command given"
@@ -62,6 +69,13 @@ module GvlCoz
     def self.complain(message, status)
       say("gvl_coz: #{Text.printable(message)}")
       status
+    end
+
+    def self.speedup(text)
+      return text.to_i / 100.0 if text.match?(/\A\d+%?\z/) && text.to_i <= 90
+
+      hint = "; for #{text} of the time, write --speedup #{(text.to_f * 100).round}" if text.match?(/\A0?\.\d+\z/)
+      raise UsageError, "--speedup takes a whole percentage from 0 to 90, not #{text}#{hint}"
     end
 
     def self.option_parser(usage)

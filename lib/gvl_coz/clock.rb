@@ -6,6 +6,10 @@ module GvlCoz
     def self.now
       Process.clock_gettime(Process::CLOCK_MONOTONIC)
     end
+
+    def self.nanoseconds
+      Process.clock_gettime(Process::CLOCK_MONOTONIC, :nanosecond)
+    end
   end
   private_constant :Clock
 end

@@ -9,6 +9,6 @@ module GvlCoz
   # A reading was asked for while nothing was measuring.
   class NotRunningError < Error; end
 
-  # A profile cannot be read or written.
+  # A profile, recording or export cannot be read or written.
   class FileError < Error; end
 end

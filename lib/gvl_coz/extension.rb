@@ -9,6 +9,7 @@ module GvlCoz
       # A checkout keeps one build for each Ruby; an installed gem has just the one.
       own_build = File.join(__dir__.to_s, RUBY_VERSION, "gvl_coz")
       require(Dir.exist?(File.dirname(own_build)) ? own_build : "gvl_coz/gvl_coz")
+      Native.allow_stacks unless Platform.stack_problem
       nil
     rescue LoadError => e
       "gvl_coz's C extension did not load (#{e.message}); reinstall the gem, or run `rake compile` in a checkout"

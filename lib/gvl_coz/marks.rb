@@ -5,16 +5,18 @@ require_relative "unit"
 module GvlCoz
   UNPROFILED = true
 
-  # While no profile runs, a mark only checks its name, so that starting one never makes it raise.
-  # The check is written out in each mark because YJIT then compiles it to nothing.
+  # While nothing follows the marks, each only checks its name, so that starting something never makes
+  # it raise. The check is written out in each mark because YJIT then compiles it to nothing.
   module Marks
-    # A profile hides UNPROFILED behind a nearer constant, so that no mark ever finds it missing.
-    def self.switch_on
+    # A holder hides UNPROFILED behind a nearer constant, so that no mark ever finds it missing.
+    def self.hold(holder)
+      @holders = @holders.to_a | [holder]
       const_set(:UNPROFILED, false) unless const_defined?(:UNPROFILED, false)
     end
 
-    def self.switch_off
-      remove_const(:UNPROFILED) if const_defined?(:UNPROFILED, false)
+    def self.release(holder)
+      @holders = @holders.to_a - [holder]
+      remove_const(:UNPROFILED) if @holders.to_a.empty? && const_defined?(:UNPROFILED, false)
     end
 
     # One unit of work is done.
@@ -25,12 +27,13 @@ module GvlCoz
     end
 
     # The block is one unit of work. It counts even if it raises.
-    def latency(point, label: nil)
-      return yield if UNPROFILED && point.respond_to?(:to_sym)
+    def latency(point, label: nil, arrived_at: nil)
+      return yield if UNPROFILED && !arrived_at && point.respond_to?(:to_sym)
 
       unit = begin_unit(point)
-      unit.label = label
       begin
+        unit.label = label
+        unit.arrived_at = arrived_at if arrived_at
         yield
       ensure
         unit.finish
@@ -40,7 +43,7 @@ module GvlCoz
     def begin_unit(point)
       return Unit::UNCOUNTED if UNPROFILED && point.respond_to?(:to_sym)
 
-      Native.marking?(point) ? Unit.new(point, Native.begin_unit) : Unit::UNCOUNTED
+      Native.marking?(point) ? Unit.new(point, Native.begin_unit(point)) : Unit::UNCOUNTED
     end
 
     # rubocop:disable Style/ExplicitBlockArgument -- a block parameter would slow the unprofiled path

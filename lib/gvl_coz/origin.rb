@@ -1,19 +1,39 @@
 # frozen_string_literal: true
 
+require_relative "allocation_counter"
 require_relative "snapshot"
 
 module GvlCoz
   # A moment to count from. The C core's counts run from whatever first held the timers.
   class Origin
-    def initialize
+    # Both `blame` and `allocations` need the C core's blame to be on.
+    def initialize(blame: false, allocations: false)
       @epoch = Native.epoch
-      @snapshot = read(Native::FINISHED_THREADS_KEPT)
-      @threads = @snapshot.threads.to_h { |thread| [thread.id, thread] }
+      @blame = blame
+      @earlier, @table, @allocations = read(Native::FINISHED_THREADS_KEPT, blame || allocations, allocations)
+      @threads = @earlier.threads.to_h { |thread| [thread.id, thread] }
     end
 
-    # The time since then, with up to `finished` of the threads that ended last.
+    # Counts these as well, from now on.
+    def widen(blame:, allocations:)
+      return unless (blame && !@blame) || (allocations && !@allocations)
+
+      _, table, counted = read(0, true, allocations)
+      @table = table unless @blame
+      @blame ||= blame
+      @allocations = counted if @allocations.nil?
+    end
+
+    # The time since then, with up to `finished` of the threads that ended last. Yields its BlameTable.
     def snapshot(finished:)
-      forked? ? read(finished) : read(finished) - @snapshot
+      times, table, allocations = read(finished, @blame || !@allocations.nil?, !@allocations.nil?)
+      unless forked?
+        times -= @earlier
+        table = table&.-(@table || BlameTable.empty)
+        allocations &&= allocations - (@allocations || allocations)
+      end
+      yield table if table && block_given?
+      extend_times(times, (table if @blame), allocations)
     end
 
     def thread_stats(thread)
@@ -32,11 +52,22 @@ module GvlCoz
       Native.epoch != @epoch
     end
 
-    def read(finished)
-      rows, totals, waiting_threads, waits, holds = Native.read_process(finished) || unknown("the timers are off")
-      Snapshot.new(series: [object_id, Native.epoch], threads: rows.map { |row| to_stats(row) }.sort_by(&:id),
-                   totals: Times.new(totals), waiting_threads:,
-                   wait_histogram: Histogram.new(waits), hold_histogram: Histogram.new(holds))
+    def extend_times(times, blame, allocations)
+      Snapshot.new(series: [object_id, Native.epoch], threads: times.threads, totals: times.totals,
+                   waiting_threads: times.waiting_threads, wait_histogram: times.wait_histogram,
+                   hold_histogram: times.hold_histogram, blame:, allocations:)
+    end
+
+    def read(finished, with_blame, with_allocations)
+      counts = AllocationCounter.counts if with_allocations
+      rows, totals, waiting_threads, waits, holds, ledger =
+        Native.read_process(finished, with_blame) || unknown("the timers are off")
+      times = Snapshot.new(series: [], threads: rows.map { |row| to_stats(row) }.sort_by(&:id), waiting_threads:,
+                           totals: Times.new(totals), wait_histogram: Histogram.new(waits),
+                           hold_histogram: Histogram.new(holds))
+      parties, cells, long_holds, regions, epoch = ledger
+      table = parties && BlameTable.new(parties, cells, long_holds, regions, epoch)
+      [times, table, counts && Allocations.new(counts, gc: times.totals.gc.to_f, gc_waited: table&.gc_waited.to_f)]
     end
 
     def to_stats(row)

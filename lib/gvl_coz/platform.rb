@@ -6,8 +6,17 @@ module GvlCoz
     OLDEST_RUBY = [3, 3].freeze
 
     def self.suitable?
-      RUBY_ENGINE == "ruby" && (RUBY_VERSION.split(".").map(&:to_i) <=> OLDEST_RUBY) != -1 &&
-        !RUBY_PLATFORM.match?(/mswin|mingw|wasi/)
+      RUBY_ENGINE == "ruby" && at_least?(*OLDEST_RUBY) && !RUBY_PLATFORM.match?(/mswin|mingw|wasi/)
+    end
+
+    def self.at_least?(*version)
+      (RUBY_VERSION.split(".").map(&:to_i) <=> version) != -1
+    end
+
+    def self.stack_problem
+      return if at_least?(3, 3, 4)
+
+      "reading stacks in a signal handler can crash Ruby before 3.3.4, and this is #{RUBY_VERSION}"
     end
 
     def self.requirement

@@ -10,7 +10,7 @@ require_relative "reports/terminal"
 module GvlCoz
   # The experiments of one or more processes, and what they predict.
   class Profile
-    RANKING_SPEEDUP = 0.5
+    RANKING_SPEEDUP = Target::USUAL_SPEEDUP
 
     # `gain` is the improvement at a 50% speedup; `share` is the target's part of the working threads' time.
     Rank = Struct.new(:target, :point, :by, :share, :gain)
@@ -68,9 +68,7 @@ module GvlCoz
       points.flat_map { |point| ranking_at(point, ranked_by(by, point:)) }
     end
 
-    def ranking_speedup
-      speedups.min_by { |speedup| (speedup - RANKING_SPEEDUP).abs } || RANKING_SPEEDUP
-    end
+    def ranking_speedup = Target.ranking_speedup(speedups)
 
     # Throughput, or p95 latency where arrivals set the throughput, unless `by` chooses.
     def ranked_by(by = nil, point: points.first)
@@ -96,6 +94,11 @@ module GvlCoz
       end
     end
 
+    # From the periods without delays. Each is nil for a profile that did not keep it.
+    def blame = @dataset.blame&.rows
+    def long_holds = @dataset.blame&.long_holds
+    def allocations = @dataset.allocations
+
     def warnings
       @warnings ||= Analysis::Warnings.new(@dataset, @predictor, ranking_speedup).to_a.map do |code, message|
         Warning.new(code, message)
@@ -106,7 +109,7 @@ module GvlCoz
     def to_h(by: nil)
       { format: "gvl_coz.report", version: 1,
         predictions: predictions.map { |each| each.to_h(by: ranked_by(by, point: each.point)) },
-        ranking: ranking(by:).map(&:to_h), threads: threads.map(&:to_h), blame: nil, settled: settled?(by:),
+        ranking: ranking(by:).map(&:to_h), **Reports::Sections.contention_to_h(self), settled: settled?(by:),
         library_methods: library_methods.map { |name, share| { name:, share: } },
         warnings: warnings.map(&:to_h) }
     end
@@ -150,10 +153,6 @@ module GvlCoz
       points.first
     end
 
-    def known(value, values, what)
-      return value if values.include?(value)
-
-      raise ArgumentError, "this profile has no #{what} #{value.inspect}; it has #{values.first(20).inspect}"
-    end
+    def known(value, values, what) = Checks.known(value, values, what, "profile")
   end
 end

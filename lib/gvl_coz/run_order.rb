@@ -1,28 +1,33 @@
 # frozen_string_literal: true
 
+require_relative "recorder/settings"
 require_relative "settings"
 
 module GvlCoz
-  # What `gvl_coz run` asks of the Ruby processes under it, passed in the environment.
+  # What `gvl_coz run` or `record` asks of the Ruby processes under it, passed in the environment.
   class RunOrder
     VARIABLE = "GVL_COZ_RUN"
-    NUMBERS = %i[speedups warmup duration issued_at].freeze
+    NUMBERS = %i[speedups warmup duration issued_at keep dump_on_wait buffer].freeze
+    FLAGS = %i[native until_settled stacks samply recording].freeze
+    LISTS = %i[targets speedups scope progress latency turn].freeze
 
     attr_reader :path
 
     def self.from_environment
       fields = ENV.fetch(VARIABLE, nil)&.split(";") or return
       all = fields.to_h { |field| decode(field) }
-      single = all.slice(:warmup, :duration, :native, :until_settled).transform_values(&:first)
-      new(all.fetch(:path).first, Settings.new(**all.except(:path, :issued_at), **single),
-          all.fetch(:issued_at).first)
+      kind = all[:recording] ? Recorder::Settings : Settings
+      new(all.fetch(:path), kind.new(**all.except(:path, :issued_at, :recording)), all.fetch(:issued_at))
     end
 
     def self.decode(field)
-      name, *values = field.split(",")
+      name, *encoded = field.split(",")
       key = name.to_s.to_sym
-      texts = values.map { |value| Text.utf8(value.unpack1("m0").to_s) }
-      [key, NUMBERS.include?(key) ? texts.map(&:to_f) : texts]
+      texts = encoded.map { |value| Text.utf8(value.unpack1("m0").to_s) }
+      return [key, texts == ["true"]] if FLAGS.include?(key)
+
+      values = NUMBERS.include?(key) ? texts.map(&:to_f) : texts
+      [key, LISTS.include?(key) ? values : values.first]
     end
     private_class_method :decode
 
@@ -33,9 +38,8 @@ module GvlCoz
     end
 
     def to_environment
-      fields = @settings.to_h.merge(path:, issued_at: @issued_at).filter_map do |key, value|
-        [key, *[value].flatten.map { |each| [each.to_s].pack("m0") }].join(",") if value
-      end
+      all = @settings.to_h.merge(path:, issued_at: @issued_at, recording: @settings.is_a?(Recorder::Settings))
+      fields = all.compact.map { |key, value| [key, *[value].flatten.map { |each| [each.to_s].pack("m0") }].join(",") }
       { VARIABLE => fields.join(";") }
     end
 
@@ -44,7 +48,7 @@ module GvlCoz
     def remaining_settings
       left = @settings.warmup - (Clock.now - @issued_at)
       duration = @settings.duration&.+([left, 0.0].min)
-      Settings.new(**@settings.to_h, warmup: [left, 0.0].max, duration:) unless duration && duration <= 0
+      @settings.class.new(**@settings.to_h, warmup: [left, 0.0].max, duration:) unless duration && duration <= 0
     end
   end
   private_constant :RunOrder

@@ -2,7 +2,7 @@
 
 require_relative "settings"
 require_relative "profile"
-require_relative "profile_file"
+require_relative "output_file"
 require_relative "experiments/controller"
 require_relative "experiments/log"
 
@@ -17,12 +17,12 @@ module GvlCoz
 
           current.finish
         end
-        launch(settings, Experiments::Log.new(file: output && ProfileFile.create(output), keep: true))
+        launch(settings, Experiments::Log.new(file: output && OutputFile::PROFILE.create(output), keep: true))
       end
 
       # For `gvl_coz run`, which reads the file itself, and gives way to the program's own profile.
       def start_automatic(settings, path)
-        launch(settings, Experiments::Log.new(file: ProfileFile.append(path), keep: false))
+        launch(settings, Experiments::Log.new(file: OutputFile::PROFILE.append(path), keep: false))
       end
 
       private

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "blame_table"
 require_relative "histogram"
 require_relative "thread_stats"
 
@@ -8,34 +9,53 @@ module GvlCoz
   class Snapshot
     attr_reader :threads, :totals, :waiting_threads, :wait_histogram, :hold_histogram
 
+    # Nil unless started with `allocations: true`.
+    attr_reader :allocations
+
     # `series` names the start that the counts run from. Snapshots of different series don't subtract.
-    def initialize(series:, threads:, totals:, waiting_threads:, wait_histogram:, hold_histogram:)
+    def initialize(series:, threads:, totals:, waiting_threads:, wait_histogram:, hold_histogram:, blame: nil,
+                   allocations: nil)
       @series = series
       @threads = threads.freeze
       @totals = totals
       @waiting_threads = waiting_threads
       @wait_histogram = wait_histogram
       @hold_histogram = hold_histogram
+      @blame_table = blame
+      @allocations = allocations
+      @named = {}
       freeze
     end
+
+    # BlameRows, longest wait first. Nil unless started with `blame: true`, as is `long_holds`.
+    def blame = named_blame&.rows
+    def long_holds = named_blame&.long_holds
 
     def -(other)
       check_earlier(other)
       Snapshot.new(series:, threads: threads_since(other), totals: totals - other.totals, waiting_threads:,
                    wait_histogram: wait_histogram - other.wait_histogram,
-                   hold_histogram: hold_histogram - other.hold_histogram)
+                   hold_histogram: hold_histogram - other.hold_histogram,
+                   blame: blame_table&.-(other.blame_table || BlameTable.empty),
+                   allocations: other.allocations&.then { |earlier| allocations&.-(earlier) } || allocations)
     end
 
     def to_h
       { threads: threads.map(&:to_h), totals: totals.to_h, waiting_threads:,
-        wait_histogram: wait_histogram.to_h, hold_histogram: hold_histogram.to_h }
+        wait_histogram: wait_histogram.to_h, hold_histogram: hold_histogram.to_h, blame: blame&.map(&:to_h),
+        long_holds: long_holds&.map(&:to_h), allocations: allocations&.to_h }
     end
 
     protected
 
-    attr_reader :series
+    attr_reader :series, :blame_table
 
     private
+
+    def named_blame
+      table = blame_table or return
+      @named[:blame] ||= Blame.new([table.to_record])
+    end
 
     def check_earlier(other)
       raise TypeError, "can only subtract a snapshot, not #{other.class}" unless other.is_a?(Snapshot)

@@ -8,6 +8,7 @@ module GvlCoz
     GC = "gc"
     GVL = "gvl"
     GVL_SPEEDUP = 0.5 # Only a name for its one experiment, which takes all of the wait away.
+    USUAL_SPEEDUP = 0.5
     REGION = "region:"
     SPELLING = /\A(?:(?:region|native):.+|method:.+[#.].+|(?:line|wait):.+:[1-9]\d{0,8}|gc|gvl)\z/mn
     SPELLINGS = "region:NAME, method:Post#render, line:FILE:12, wait:FILE:12, native:FUNCTION, gc, gvl"
@@ -20,6 +21,16 @@ module GvlCoz
 
       raise ArgumentError, "#{target.inspect} is not a target; the spellings are #{SPELLINGS}"
     end
+
+    # The experiment that stands for this target and speedup.
+    def self.arm(target, speedup) = [target, target == GVL ? GVL_SPEEDUP : speedup]
+
+    def self.arms(targets, speedups)
+      targets.product(speedups).map { |target, speedup| arm(target, speedup) }.uniq
+    end
+
+    # Of these speedups, the one to rank by.
+    def self.ranking_speedup(speedups) = speedups.min_by { |each| (each - USUAL_SPEEDUP).abs } || USUAL_SPEEDUP
 
     def self.kind(target) = target.partition(":").first
     def self.name(target) = target.partition(":").last

@@ -20,24 +20,27 @@ module GvlCoz
       Timing.new(value, before && after ? after.zip(before).map { |to, from| to - from.to_i } : [])
     end
 
-    # Starts timing every thread. Does nothing if already started.
+    # Starts timing every thread. If that has started already, it only adds what is newly asked for.
     def start(blame: false, allocations: false)
       Extension.require_main_ractor
-      raise UnsupportedError, "gvl_coz #{VERSION} records neither blame nor allocations" if blame || allocations
-      return if running?
+      started = running?
+      problem = Native.start || (start_ledger(allocations) if blame || allocations)
+      if problem
+        Native.stop unless started
+        raise Error, problem
+      end
 
-      problem = Native.start
-      raise Error, problem if problem
-
-      @origin = Origin.new
+      Marks.hold(:start) if blame
+      started ? origin.widen(blame: blame, allocations: allocations) : restart(blame, allocations)
       nil
     end
 
-    # Undoes `start` only: a `measure` or a profile keeps its own hold on the timers.
+    # Undoes `start` only: a `measure`, a profile or a recording keeps its own hold on the timers.
     def stop
       return unless running?
 
       @origin = nil
+      Marks.release(:start)
       Native.stop
     end
 
@@ -58,6 +61,16 @@ module GvlCoz
     end
 
     private
+
+    # Allocations need it too, for the wait that GC caused.
+    def start_ledger(allocations)
+      AllocationCounter.restart_in_children if allocations
+      Native.start_blame
+    end
+
+    def restart(blame, allocations)
+      @origin = Origin.new(blame: blame, allocations: allocations)
+    end
 
     def origin
       Extension.require_main_ractor

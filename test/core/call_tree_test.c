@@ -30,7 +30,7 @@ static void test_slices_are_shared_out_and_short_ones_borrow(call_tree *tree, sl
     for (int i = 0; i < 4; i++) slices_add_sample(all, i ? render : query);
     CHECK_EQUAL(slices_close(all, tree, &ended), 6 * MS);
     CHECK_EQUAL(slices_close(all, tree, &ended), 6 * MS);
-    CHECK_EQUAL(tree->nodes[query].spent[SPENT_RUNNING], 4 * MS);
+    CHECK_EQUAL(tree->times[query].spent[SPENT_RUNNING], 4 * MS);
 
     ended.to = 3;
     CHECK_EQUAL(slices_close(all, tree, &ended), 0);

@@ -42,6 +42,16 @@ module Work
 
   def workers(count, &body) = Array.new(count) { background { loop(&body) } }
 
+  # The block holds the GVL while a thread named "victim" waits for it.
+  def beside_a_waiter
+    gate = Thread::Queue.new
+    victim = background("victim") { gate.pop }
+    wait_until { victim.stop? }
+    gate << true
+    yield
+    victim.join
+  end
+
   def stop_threads
     (@threads ||= []).each(&:kill).each(&:join).clear
   end

@@ -4,19 +4,54 @@
 
 #include <ruby.h>
 
-#include "core/name_table.h"
-#include "core/nanoseconds.h"
+#include "core/ledger.h"
+#include "core/long_hold.h"
+#include "core/stopwatch.h"
 #include "include/gvl_coz.h"
 
 void define_timer_methods(VALUE native);
 void define_mark_methods(VALUE native);
 void define_experiment_methods(VALUE native);
 void define_stack_methods(VALUE native);
+void define_machine_methods(VALUE native);
+void define_recorder_methods(VALUE native);
+void define_timeline_class(VALUE native);
+
+VALUE times_to_array(const thread_times *times);
+
+/* A Ruby frame's name, path and first line, and false: it is not a C function. */
+VALUE ruby_frame_to_array(VALUE frame);
+
+/* What Blame::Table takes; see blame_values.c. `stack_of` is called for parties with long holds. */
+VALUE ledger_to_array(const ledger *book, const ledger_cell *cells, size_t count,
+                      const long_holds *holds, VALUE (*stack_of)(const void *source, int party),
+                      const void *source);
+
+/* Nil while blame is off. */
+VALUE read_blame(int64_t now);
+
+static inline int64_t to_nanoseconds(VALUE time) {
+    double nanoseconds = NUM2DBL(time) * (double)SECOND;
+    if (!(nanoseconds > -0x1p62 && nanoseconds < 0x1p62)) rb_raise(rb_eArgError, "bad time");
+    return (int64_t)nanoseconds;
+}
+
+static inline VALUE problem_to_string(const char *problem) {
+    return problem ? rb_str_new_cstr(problem) : Qnil;
+}
 
 static inline VALUE seconds(int64_t time) { return DBL2NUM((double)time / (double)SECOND); }
 
 static inline VALUE name_to_string(const short_name *name) {
     return rb_utf8_str_new(name->bytes, (long)name->length);
+}
+
+static inline VALUE names_to_array(const name_table *table, int first) {
+    VALUE names = rb_ary_new();
+    for (int i = first < 0 ? 0 : first; i < table->count; i++) {
+        rb_ary_push(names, name_to_string(&table->names[i]));
+    }
+    return names;
 }
 
 /* nil for success, otherwise the cause in words. */

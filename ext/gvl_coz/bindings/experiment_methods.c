@@ -1,6 +1,3 @@
-#include <limits.h>
-#include <unistd.h>
-
 #include "bindings/bindings.h"
 #include "vm/delays.h"
 #include "vm/experiment.h"
@@ -47,7 +44,7 @@ static VALUE native_switch(VALUE self, VALUE target, VALUE speedup, VALUE pays, 
     experiment_plan plan = {.aim = to_aim(target),
                             .speedup = NUM2DBL(speedup),
                             .pays = RTEST(pays),
-                            .time_limit = (int64_t)(NUM2DBL(time_limit) * (double)SECOND)};
+                            .time_limit = to_nanoseconds(time_limit)};
     if (!(plan.speedup >= 0 && plan.speedup <= MAX_SPEEDUP)) rb_raise(rb_eArgError, "bad speedup");
     if (plan.aim == AIM_REGION) identity_copy_name(&plan.region, target);
     if (experiment.profiling) experiment_switch(&plan);
@@ -161,11 +158,8 @@ static VALUE native_forget_visits(VALUE self) {
 }
 
 static VALUE native_regions(VALUE self) {
-    VALUE names = rb_ary_new();
-    for (int i = 0; experiment.profiling && i < experiment.counts->region_names.count; i++) {
-        rb_ary_push(names, name_to_string(&experiment.counts->region_names.names[i]));
-    }
-    return names;
+    return experiment.profiling ? names_to_array(&experiment.counts->region_names, 0)
+                                : rb_ary_new();
 }
 
 /* What the marks have run into since the profile began. */
@@ -181,15 +175,10 @@ static VALUE native_troubles(VALUE self) {
     return troubles;
 }
 
-/* Socket and Etc would do, but loading a default gem can clash with the program's Gemfile. */
-static VALUE native_hostname(VALUE self) {
-    char name[_POSIX_HOST_NAME_MAX + 1] = {0};
-    return gethostname(name, sizeof name - 1) == 0 ? rb_utf8_str_new_cstr(name) : Qnil;
-}
+static VALUE native_profiling_p(VALUE self) { return experiment.profiling ? Qtrue : Qfalse; }
 
 void define_experiment_methods(VALUE native) {
     rb_define_const(native, "NAME_LIMIT", INT2FIX(NAME_TABLE_CAPACITY));
-    rb_define_const(native, "NAME_MAX_BYTES", INT2FIX(NAME_MAX_BYTES));
     rb_define_const(native, "NESTING_LIMIT", INT2FIX(MAX_OPEN_REGIONS));
     rb_define_singleton_method(native, "begin_profile", native_begin_profile, 0);
     rb_define_singleton_method(native, "end_profile", native_end_profile, 0);
@@ -202,5 +191,5 @@ void define_experiment_methods(VALUE native) {
     rb_define_singleton_method(native, "forget_visits", native_forget_visits, 0);
     rb_define_singleton_method(native, "regions", native_regions, 0);
     rb_define_singleton_method(native, "troubles", native_troubles, 0);
-    rb_define_singleton_method(native, "hostname", native_hostname, 0);
+    rb_define_singleton_method(native, "profiling?", native_profiling_p, 0);
 }

@@ -1,4 +1,5 @@
 #include "bindings/bindings.h"
+#include "vm/activities.h"
 #include "vm/experiment.h"
 #include "vm/identity.h"
 #include "vm/marks.h"
@@ -19,62 +20,96 @@ static short_name to_name(VALUE text) {
     return name;
 }
 
+/* A profile's mark may switch threads, so it always goes before the one for the activities. */
+typedef struct {
+    mark_token token;
+    region_ticket ticket;
+} open_mark;
+
+typedef struct {
+    unit_stamp stamp;
+    unit_ticket ticket;
+} unit_state;
+
 static VALUE native_marking_p(VALUE self, VALUE name) {
     check_name(name);
-    return experiment.profiling ? Qtrue : Qfalse;
+    return experiment.profiling || activities_followed() ? Qtrue : Qfalse;
 }
 
 static VALUE native_progress(VALUE self, VALUE point) {
     short_name name = to_name(point);
     marks_progress(&name);
+    activities_progress(&name);
     return Qnil;
 }
 
-static VALUE native_begin_unit(VALUE self) {
-    unit_stamp stamp = marks_begin_unit();
-    return rb_assoc_new(ULL2NUM(stamp.experiment_number), LL2NUM(stamp.time));
+static VALUE native_begin_unit(VALUE self, VALUE point) {
+    short_name name = to_name(point);
+    unit_state unit = {.stamp = marks_begin_unit()};
+    unit.ticket = activities_begin_unit(&name);
+    return rb_str_new((const char *)&unit, sizeof unit);
 }
 
-static VALUE native_finish_unit(VALUE self, VALUE stamp, VALUE point, VALUE label) {
-    Check_Type(stamp, T_ARRAY);
-    unit_stamp began = {NUM2ULL(rb_ary_entry(stamp, 0)), NUM2LL(rb_ary_entry(stamp, 1))};
+static unit_state to_unit(VALUE state) {
+    unit_state unit;
+    Check_Type(state, T_STRING);
+    if (RSTRING_LEN(state) != sizeof unit) rb_raise(rb_eArgError, "bad unit");
+    memcpy(&unit, RSTRING_PTR(state), sizeof unit);
+    return unit;
+}
+
+static VALUE native_label_unit(VALUE self, VALUE state, VALUE label) {
+    short_name name = to_name(label);
+    activities_label_unit(to_unit(state).ticket, &name);
+    return Qnil;
+}
+
+static VALUE native_finish_unit(VALUE self, VALUE state, VALUE point, VALUE label, VALUE arrival) {
+    unit_state unit = to_unit(state);
+    int64_t arrived_at = NIL_P(arrival) ? NEVER : to_nanoseconds(arrival);
     short_name point_name = to_name(point);
     short_name label_name;
     if (!NIL_P(label)) label_name = to_name(label);
-    marks_finish_unit(began, &point_name, NIL_P(label) ? NULL : &label_name);
+    marks_finish_unit(unit.stamp, &point_name, NIL_P(label) ? NULL : &label_name);
+    activities_finish_unit(unit.ticket, &point_name, NIL_P(label) ? NULL : &label_name, arrived_at);
     return Qnil;
 }
 
 static VALUE run_block(VALUE unused) { return rb_yield_values(0); }
 
-static VALUE leave_region(VALUE token) {
-    marks_leave_region(*(const mark_token *)token);
+static VALUE leave_region(VALUE mark) {
+    marks_leave_region(((const open_mark *)mark)->token);
+    activities_leave(((const open_mark *)mark)->ticket);
     return Qnil;
 }
 
-static VALUE leave_idle(VALUE token) {
-    marks_leave_idle(*(const mark_token *)token);
+static VALUE leave_idle(VALUE mark) {
+    marks_leave_idle(((const open_mark *)mark)->token);
+    activities_leave(((const open_mark *)mark)->ticket);
     return Qnil;
 }
 
 /* In C, so that no asynchronous exception can come between entering and the ensure. */
 static VALUE native_region(VALUE self, VALUE region) {
     short_name name = to_name(region);
-    mark_token token = marks_enter_region(&name);
-    return rb_ensure(run_block, Qnil, leave_region, (VALUE)&token);
+    open_mark mark = {.token = marks_enter_region(&name)};
+    mark.ticket = activities_enter(&name);
+    return rb_ensure(run_block, Qnil, leave_region, (VALUE)&mark);
 }
 
 static VALUE native_idle(VALUE self) {
-    mark_token token = marks_enter_idle();
-    return rb_ensure(run_block, Qnil, leave_idle, (VALUE)&token);
+    open_mark mark = {.token = marks_enter_idle()};
+    mark.ticket = activities_enter(NULL);
+    return rb_ensure(run_block, Qnil, leave_idle, (VALUE)&mark);
 }
 
 void define_mark_methods(VALUE native) {
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(native, "marking?", native_marking_p, 1);
     rb_define_singleton_method(native, "progress", native_progress, 1);
-    rb_define_singleton_method(native, "begin_unit", native_begin_unit, 0);
-    rb_define_singleton_method(native, "finish_unit", native_finish_unit, 3);
+    rb_define_singleton_method(native, "begin_unit", native_begin_unit, 1);
+    rb_define_singleton_method(native, "label_unit", native_label_unit, 2);
+    rb_define_singleton_method(native, "finish_unit", native_finish_unit, 4);
     rb_define_singleton_method(native, "region", native_region, 1);
     rb_define_singleton_method(native, "idle", native_idle, 0);
     rb_ext_ractor_safe(false);

@@ -2,20 +2,17 @@
 
 #include <ruby/debug.h>
 
+#include "core/events.h"
 #include "vm/attribution.h"
 #include "vm/experiment.h"
 #include "vm/sampler.h"
 #include "vm/stacks.h"
 #include "vm/unwinder.h"
 
-static VALUE problem_to_string(const char *problem) {
-    return problem ? rb_str_new_cstr(problem) : Qnil;
-}
-
 static VALUE native_load_unwinder(VALUE self) { return problem_to_string(unwinder_load()); }
 
 static VALUE native_start_sampling(VALUE self, VALUE native) {
-    if (!experiment.profiling || stacks) return Qnil;
+    if (!experiment.profiling || attribution_sampling()) return Qnil;
     return problem_to_string(attribution_start_sampling(RTEST(native) && !unwinder_load()));
 }
 
@@ -24,39 +21,44 @@ static VALUE function_name(uintptr_t function) {
     return unwinder_name(function, name, sizeof name) ? rb_utf8_str_new_cstr(name) : Qnil;
 }
 
+VALUE ruby_frame_to_array(VALUE frame) {
+    VALUE path = rb_profile_frame_absolute_path(frame);
+    VALUE first_line = rb_profile_frame_first_lineno(frame);
+    if (NIL_P(path) || NIL_P(first_line)) path = rb_profile_frame_path(frame);
+    return rb_ary_new_from_args(4, rb_profile_frame_qualified_method_name(frame), path, first_line,
+                                Qfalse);
+}
+
 static VALUE frame_to_array(const call_frame *frame) {
-    if (frame->native) {
-        return rb_ary_new_from_args(4, function_name(frame->identity), Qnil, Qnil, Qtrue);
-    }
-    VALUE path = rb_profile_frame_absolute_path(frame->identity);
-    VALUE first_line = rb_profile_frame_first_lineno(frame->identity);
-    if (NIL_P(path) || NIL_P(first_line)) path = rb_profile_frame_path(frame->identity);
-    return rb_ary_new_from_args(4, rb_profile_frame_qualified_method_name(frame->identity), path,
-                                first_line, Qfalse);
+    if (!frame->native) return ruby_frame_to_array(frame->identity);
+    return rb_ary_new_from_args(4, function_name(frame->identity), Qnil, Qnil, Qtrue);
 }
 
 /* The name, path, first line and nativeness of each frame from the given one on. */
 static VALUE native_frames(VALUE self, VALUE first) {
     VALUE frames = rb_ary_new();
-    if (stacks && stacks->native) unwinder_find_libraries();
-    for (uint32_t i = NUM2UINT(first); stacks && i < stacks->tree.frame_count; i++) {
-        rb_ary_push(frames, frame_to_array(&stacks->tree.frames[i]));
+    if (stacks_are_native()) unwinder_find_libraries();
+    for (uint32_t i = NUM2UINT(first); stacks && i < stacks->frame_count; i++) {
+        rb_ary_push(frames, frame_to_array(&stacks->frames[i]));
     }
     return frames;
 }
 
-/* The parent, frame and line of each node from the given one on. */
+/* The parent, frame and line of each node from the given one on, as little-endian 32-bit words. */
 static VALUE native_calls(VALUE self, VALUE first) {
-    VALUE calls = rb_ary_new();
-    for (uint32_t i = NUM2UINT(first); stacks && i <= stacks->tree.node_count; i++) {
-        const call_node *node = &stacks->tree.nodes[i];
-        rb_ary_push(calls, rb_ary_new_from_args(3, UINT2NUM(node->parent), UINT2NUM(node->frame),
-                                                INT2NUM(node->line)));
+    uint32_t from = NUM2UINT(first);
+    uint32_t count = stacks && stacks->node_count >= from ? stacks->node_count + 1 - from : 0;
+    VALUE calls = rb_str_new(NULL, (long)count * 12);
+    uint8_t *bytes = (uint8_t *)RSTRING_PTR(calls);
+    for (uint32_t i = from; i < from + count; i++, bytes += 12) {
+        put_little_endian(bytes, stacks->nodes[i].parent, 4);
+        put_little_endian(bytes + 4, stacks->nodes[i].frame, 4);
+        put_little_endian(bytes + 8, (uint32_t)stacks->nodes[i].line, 4);
     }
     return calls;
 }
 
-static VALUE times_to_array(uint32_t number, const call_node *node) {
+static VALUE call_times_to_array(uint32_t number, const call_times *node) {
     return rb_ary_new_from_args(6, UINT2NUM(number), seconds(node->spent[SPENT_RUNNING]),
                                 seconds(node->spent[SPENT_OUTSIDE]),
                                 seconds(node->spent[SPENT_QUEUED]), seconds(node->first_seen),
@@ -66,11 +68,11 @@ static VALUE times_to_array(uint32_t number, const call_node *node) {
 /* What was spent at each node since the last call. Only a running thread adds to it, so no lock. */
 static VALUE native_take_call_times(VALUE self) {
     VALUE times = rb_ary_new();
-    for (uint32_t i = 1; stacks && i <= stacks->tree.node_count; i++) {
-        call_node *node = &stacks->tree.nodes[i];
+    for (uint32_t i = 1; stacks && i <= stacks->node_count; i++) {
+        call_times *node = &stacks->times[i];
         if (!node->first_seen) continue;
 
-        rb_ary_push(times, times_to_array(i, node));
+        rb_ary_push(times, call_times_to_array(i, node));
         memset(node->spent, 0, sizeof node->spent);
     }
     return times;
@@ -78,8 +80,8 @@ static VALUE native_take_call_times(VALUE self) {
 
 static int aim_at(VALUE frame, VALUE line, VALUE unused) {
     uint32_t number = NUM2UINT(frame);
-    if (number < stacks->tree.frame_count) {
-        stacks->tree.frames[number].aim = NIL_P(line) ? AIM_EVERY_LINE : NUM2INT(line);
+    if (number < stacks->frame_count) {
+        stacks->frames[number].aim = NIL_P(line) ? AIM_EVERY_LINE : NUM2INT(line);
     }
     return ST_CONTINUE;
 }
@@ -87,10 +89,10 @@ static int aim_at(VALUE frame, VALUE line, VALUE unused) {
 /* Takes a Hash of frame numbers to a line, or to nil for every line. */
 static VALUE native_aim(VALUE self, VALUE lines) {
     Check_Type(lines, T_HASH);
-    if (!stacks) return Qnil;
+    if (!attribution_sampling()) return Qnil;
 
-    for (uint32_t i = 0; i < stacks->tree.frame_count; i++) {
-        stacks->tree.frames[i].aim = AIM_NOWHERE;
+    for (uint32_t i = 0; i < stacks->frame_count; i++) {
+        stacks->frames[i].aim = AIM_NOWHERE;
     }
     rb_hash_foreach(lines, aim_at, Qnil);
     experiment_retarget();
@@ -99,10 +101,16 @@ static VALUE native_aim(VALUE self, VALUE lines) {
 
 static VALUE native_sampler_trouble(VALUE self) {
     if (sampler_lost_signal()) return ID2SYM(rb_intern("signal_taken"));
-    return stacks && stacks->tree.overflowed ? ID2SYM(rb_intern("too_many_stacks")) : Qnil;
+    return stacks && stacks->overflowed ? ID2SYM(rb_intern("too_many_stacks")) : Qnil;
+}
+
+static VALUE native_allow_stacks(VALUE self) {
+    stacks_readable = true;
+    return Qnil;
 }
 
 void define_stack_methods(VALUE native) {
+    rb_define_singleton_method(native, "allow_stacks", native_allow_stacks, 0);
     rb_define_singleton_method(native, "load_unwinder", native_load_unwinder, 0);
     rb_define_singleton_method(native, "start_sampling", native_start_sampling, 1);
     rb_define_singleton_method(native, "frames", native_frames, 1);

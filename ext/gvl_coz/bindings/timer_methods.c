@@ -1,8 +1,9 @@
 #include "bindings/bindings.h"
+#include "vm/blame.h"
 #include "vm/hook.h"
 #include "vm/timers.h"
 
-static VALUE times_to_array(const thread_times *times) {
+VALUE times_to_array(const thread_times *times) {
     return rb_ary_new_from_args(6, LL2NUM(times->held), LL2NUM(times->waited),
                                 LL2NUM(times->blocked), LL2NUM(times->gc), LL2NUM(times->releases),
                                 LL2NUM(times->preemptions));
@@ -25,7 +26,12 @@ static VALUE native_start(VALUE self) {
     return timers_held(HOLD_START) ? Qnil : status_to_problem(timers_hold(HOLD_START));
 }
 
+static VALUE native_start_blame(VALUE self) {
+    return timers_held(HOLD_START) ? status_to_problem(blame_hold(WATCHER_START)) : Qnil;
+}
+
 static VALUE native_stop(VALUE self) {
+    blame_release(WATCHER_START);
     if (timers_held(HOLD_START)) timers_release(HOLD_START);
     return Qnil;
 }
@@ -43,15 +49,23 @@ static VALUE native_read_thread(VALUE self, VALUE thread) {
     return timers_read_thread(thread, &reading) ? thread_to_array(&reading) : Qnil;
 }
 
+typedef struct {
+    process_reading reading; /* first, for free_threads */
+    bool with_blame;
+} process_request;
+
 static VALUE process_to_array(VALUE data) {
-    const process_reading *reading = (const process_reading *)data;
+    const process_request *request = (const process_request *)data;
+    const process_reading *reading = &request->reading;
+    /* First, since a GC would move the ledger past that time. */
+    VALUE blame = request->with_blame ? read_blame(reading->time) : Qnil;
     VALUE threads = rb_ary_new_capa((long)reading->count);
     for (size_t i = 0; i < reading->count; i++) {
         rb_ary_push(threads, thread_to_array(&reading->threads[i]));
     }
-    return rb_ary_new_from_args(5, threads, times_to_array(&reading->totals),
+    return rb_ary_new_from_args(6, threads, times_to_array(&reading->totals),
                                 SIZET2NUM(reading->waiting), histogram_to_array(&reading->waits),
-                                histogram_to_array(&reading->holds));
+                                histogram_to_array(&reading->holds), blame);
 }
 
 static VALUE free_threads(VALUE data) {
@@ -59,10 +73,10 @@ static VALUE free_threads(VALUE data) {
     return Qnil;
 }
 
-static VALUE native_read_process(VALUE self, VALUE finished_wanted) {
-    process_reading reading;
-    if (!timers_read_process(NUM2SIZET(finished_wanted), &reading)) return Qnil;
-    return rb_ensure(process_to_array, (VALUE)&reading, free_threads, (VALUE)&reading);
+static VALUE native_read_process(VALUE self, VALUE finished_wanted, VALUE with_blame) {
+    process_request request = {.with_blame = RTEST(with_blame)};
+    if (!timers_read_process(NUM2SIZET(finished_wanted), &request.reading)) return Qnil;
+    return rb_ensure(process_to_array, (VALUE)&request, free_threads, (VALUE)&request);
 }
 
 static VALUE measure_block(VALUE epoch) {
@@ -94,13 +108,14 @@ void define_timer_methods(VALUE native) {
     rb_define_const(native, "HISTOGRAM_FIRST_EXPONENT", INT2FIX(HISTOGRAM_FIRST_EXPONENT));
     rb_define_const(native, "FINISHED_THREADS_KEPT", INT2FIX(FINISHED_THREADS_KEPT));
     rb_define_singleton_method(native, "start", native_start, 0);
+    rb_define_singleton_method(native, "start_blame", native_start_blame, 0);
     rb_define_singleton_method(native, "stop", native_stop, 0);
     rb_define_singleton_method(native, "started?", native_started_p, 0);
     rb_define_singleton_method(native, "hook_installed?", native_hook_installed_p, 0);
     rb_define_singleton_method(native, "epoch", native_epoch, 0);
     rb_define_singleton_method(native, "fault", native_fault, 0);
     rb_define_singleton_method(native, "read_thread", native_read_thread, 1);
-    rb_define_singleton_method(native, "read_process", native_read_process, 1);
+    rb_define_singleton_method(native, "read_process", native_read_process, 2);
 
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(native, "measure", native_measure, 0);

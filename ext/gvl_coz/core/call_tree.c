@@ -50,7 +50,7 @@ void call_tree_retarget(call_tree *tree) {
 }
 
 void call_tree_spend(call_tree *tree, uint32_t node, spent_kind kind, int64_t length, int64_t now) {
-    call_node *place = &tree->nodes[node];
+    call_times *place = &tree->times[node];
     place->spent[kind] += length;
     if (!place->first_seen) place->first_seen = now;
     place->last_seen = now;

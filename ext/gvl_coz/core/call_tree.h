@@ -11,8 +11,8 @@
 
 #include "core/nanoseconds.h"
 
-#define CALL_TREE_NODES (1U << 16)
-#define CALL_TREE_FRAMES (1U << 14)
+#define CALL_TREE_NODES (1U << 18)
+#define CALL_TREE_FRAMES (1U << 15)
 #define ROOT_NODE 0
 
 #define AIM_NOWHERE 0
@@ -32,9 +32,12 @@ typedef struct {
     uint32_t parent, frame;
     int line;
     bool in_target;
+} call_node;
+
+typedef struct {
     int64_t spent[SPENT_KINDS];
     int64_t first_seen, last_seen;
-} call_node;
+} call_times;
 
 typedef struct {
     uint32_t node_count, frame_count; /* the root is not counted, so nodes run from 1 */
@@ -42,6 +45,7 @@ typedef struct {
     uint32_t node_slots[2 * CALL_TREE_NODES], frame_slots[2 * CALL_TREE_FRAMES];
     call_node nodes[CALL_TREE_NODES];
     call_frame frames[CALL_TREE_FRAMES];
+    call_times times[CALL_TREE_NODES]; /* apart, so that a recording never touches this memory */
 } call_tree;
 
 /* Once the tree is full, a new call is folded into its caller. */

@@ -12,6 +12,7 @@
 /* Further bits of a mask, for gvl_coz's own subscribers. */
 enum {
     HOOK_LIST_WAIT_ENDED = 1 << 16, /* only those acquire-exits that did not find the GVL free */
+    HOOK_LIST_MAY_WAIT = 1 << 18,   /* only those acquire-enters that might not find it free */
     HOOK_LIST_TRUSTED = 1 << 17     /* never changes the list, so needs no guard against that */
 };
 

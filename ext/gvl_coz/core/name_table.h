@@ -27,6 +27,16 @@ typedef struct {
 /* Copies UTF-8 text, cutting what does not fit between two characters. */
 void short_name_set(short_name *name, const char *bytes, size_t length);
 
+/* Async-signal-safe, unlike snprintf. */
+void short_name_set_numbered(short_name *name, const char *prefix, uint64_t number);
+
+uint32_t fnv1a(uint32_t seed, const void *bytes, size_t size);
+
+void name_table_clear(name_table *table);
+
+/* NO_NAME if it has no number yet. */
+int name_table_find(const name_table *table, int scope, const short_name *name);
+
 /* Equal names in different scopes get different numbers. NO_NAME once the table is full. */
 int name_table_number(name_table *table, int scope, const short_name *name);
 

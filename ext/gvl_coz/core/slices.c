@@ -19,7 +19,7 @@ static int64_t spend(call_tree *tree, uint32_t node, int64_t length, const slice
 
 /* Only the slice's own samples may say when a stack was last seen. */
 static int64_t borrow(call_tree *tree, uint32_t node, int64_t length, const slice *ended) {
-    if (ended->counted) tree->nodes[node].spent[SPENT_RUNNING] += length;
+    if (ended->counted) tree->times[node].spent[SPENT_RUNNING] += length;
     return tree->nodes[node].in_target ? length : 0;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     thread_times times;
     int64_t counted_to;
+    int64_t head_start; /* of its last wait, if preempted: from its release to its acquire-enter */
 } stopwatch;
 
 static inline int64_t stopwatch_lap(stopwatch *watch, int64_t time) {
@@ -24,12 +25,11 @@ static inline int64_t stopwatch_lap(stopwatch *watch, int64_t time) {
 
 static inline void stopwatch_acquired(stopwatch *watch, int64_t wanted_at, int64_t now,
                                       bool preempted) {
-    if (preempted) {
-        watch->times.preemptions++;
-    } else {
-        watch->times.blocked += stopwatch_lap(watch, wanted_at);
-    }
-    watch->times.waited += stopwatch_lap(watch, now);
+    int64_t before_wanting = stopwatch_lap(watch, wanted_at);
+    watch->head_start = preempted ? before_wanting : 0;
+    watch->times.preemptions += preempted;
+    watch->times.blocked += before_wanting - watch->head_start;
+    watch->times.waited += watch->head_start + stopwatch_lap(watch, now);
 }
 
 /* An acquire with no wait need not be reported: the thread was blocked up to the hold. */

@@ -8,12 +8,16 @@
 #include "include/gvl_coz.h"
 #include "vm/participant.h"
 
-/* With the GVL. */
-void attribution_begin_profile(void);
-void attribution_end_profile(void);
-
 /* With the GVL. Returns NULL, or why there can be no samples. */
 const char *attribution_start_sampling(bool native);
+void attribution_stop_sampling(void);
+bool attribution_sampling(void);
+
+/* In the signal handler. */
+void attribution_sampled(uint32_t stack);
+
+/* Inside the GC. `length` is that of the step that is ending. */
+void attribution_gc(participant *part, bool entering, int64_t length, int64_t now);
 
 /* With the experiment's lock. All but attribution_acquired come before the clock hears of the
  * event. */

@@ -1,6 +1,7 @@
 #include "vm/experiment.h"
 
 #include "vm/attribution.h"
+#include "vm/blame.h"
 #include "vm/clock.h"
 #include "vm/coz_counters.h"
 #include "vm/delays.h"
@@ -131,13 +132,17 @@ gvl_coz_status experiment_begin_profile(void) {
     coz_counters_collect(NULL);
     experiment_switch(&(experiment_plan){0});
     experiment_open_window();
-    status = hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
+    status = blame_hold(WATCHER_PROFILE);
+    if (status == GVL_COZ_OK) {
+        status =
+            hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
+    }
     if (status != GVL_COZ_OK) {
+        blame_release(WATCHER_PROFILE);
         timers_release(HOLD_PROFILE);
         return status;
     }
     join_known_threads();
-    attribution_begin_profile();
     experiment.profile_number++;
     experiment.profiling = true;
     return GVL_COZ_OK;
@@ -148,7 +153,7 @@ void experiment_end_profile(void) {
 
     experiment.profiling = false;
     hook_unsubscribe(subscription);
-    attribution_end_profile();
+    attribution_stop_sampling();
     if (take(&experiment.lock)) {
         FOR_EACH_PARTICIPANT (each) {
             delays_cancel(each);
@@ -159,6 +164,7 @@ void experiment_end_profile(void) {
         experiment.counts = NULL;
         give(&experiment.lock);
     }
+    blame_release(WATCHER_PROFILE);
     timers_release(HOLD_PROFILE);
 }
 
@@ -199,14 +205,14 @@ void experiment_switch(const experiment_plan *plan) {
         delays_cancel(each);
     }
     give(&experiment.lock);
-    if (experiment.profiling && coz_counters_need_ticks()) sampler_start_ticking();
+    if (experiment.profiling && coz_counters_need_ticks()) sampler_start_ticking(WATCHER_PROFILE);
 }
 
 void experiment_retarget(void) {
     if (!take(&experiment.lock)) return;
 
     int64_t now = clock_now();
-    call_tree_retarget(&stacks->tree);
+    call_tree_retarget(stacks);
     FOR_EACH_PARTICIPANT (each) {
         virtual_clock_set_in_target(&experiment.clock, &each->clock, attribution_in_target(each),
                                     now);

@@ -6,9 +6,6 @@
 
 #include "vm/clock.h"
 
-/* Exported by every supported Ruby, but declared only by 4.0. */
-int ruby_thread_has_gvl_p(void); /* NOLINT(readability-redundant-declaration) */
-
 /* Inlined into one function, every event would save the registers that the rarest needs. */
 #define SEPARATE __attribute__((noinline))
 #define RARE __attribute__((noinline, cold))
@@ -31,14 +28,6 @@ static thread_record *_Atomic latest;
 
 bool in_main_ractor(void) { return rb_ractor_local_storage_value(main_ractor_key) == Qtrue; }
 
-static inline uintptr_t native_thread(void) {
-#ifdef HAVE_THREAD_POINTER
-    return (uintptr_t)__builtin_thread_pointer();
-#else
-    return (uintptr_t)pthread_self();
-#endif
-}
-
 static inline gvl_coz_status checked(gvl_coz_status status) {
     if (status == GVL_COZ_ERROR_FAULT) fault("a lock failed");
     return status;
@@ -47,7 +36,9 @@ static inline gvl_coz_status checked(gvl_coz_status status) {
 static inline void dispatch(thread_record *record, uint32_t type, uint32_t flags, int64_t time,
                             int64_t since) {
     bool waited = type == GVL_COZ_ACQUIRE_EXIT && time > since;
-    uint32_t audience = type | (waited ? HOOK_LIST_WAIT_ENDED : 0);
+    bool may_wait = type == GVL_COZ_ACQUIRE_ENTER && !record->alone;
+    uint32_t audience =
+        type | (waited ? HOOK_LIST_WAIT_ENDED : 0) | (may_wait ? HOOK_LIST_MAY_WAIT : 0);
     if (!hook_list_wants(&subscribers, audience)) return;
 
     VALUE thread = atomic_load_explicit(&record->thread, memory_order_relaxed);
@@ -136,6 +127,7 @@ static SEPARATE void on_ready(VALUE thread) {
     }
     record->asked_itself = record->released_on == native_thread();
     record->asked_right_after_release = becomes_latest(record) && record->asked_itself;
+    record->alone &= record->asked_right_after_release;
     if (RB_LIKELY(record->asked_itself)) {
         thread_state_ready(&record->state, clock_now(), emit, record);
     } else if (thread_state_phase(&record->state) == PHASE_UNSEEN) {
@@ -149,7 +141,8 @@ static SEPARATE void on_resumed(VALUE thread) {
     thread_record *record = own_record(thread);
     if (!record) return;
 
-    if (RB_LIKELY(becomes_latest(record) && record->asked_itself)) {
+    record->alone = becomes_latest(record) && record->asked_itself;
+    if (RB_LIKELY(record->alone)) {
         /* Nobody released the GVL since it asked, so the GVL was free: spare the clock. */
         thread_state_resumed(&record->state, thread_state_since(&record->state), emit, record);
     } else if (record->asked_right_after_release && ruby_thread_has_gvl_p()) {
@@ -164,7 +157,7 @@ static SEPARATE void on_suspended(VALUE thread) {
     thread_record *record = own_record(thread);
     if (!record) return;
 
-    becomes_latest(record);
+    record->alone &= becomes_latest(record);
     record->released_on = native_thread();
     thread_state_suspended(&record->state, clock_now(), emit, record);
 }

@@ -15,6 +15,17 @@ static inline thread_record *event_record(const gvl_coz_event *event) {
     return ((const hook_event *)event)->record;
 }
 
+/* Exported by every supported Ruby, but declared only by 4.0. */
+int ruby_thread_has_gvl_p(void); /* NOLINT(readability-redundant-declaration) */
+
+static inline uintptr_t native_thread(void) {
+#ifdef HAVE_THREAD_POINTER
+    return (uintptr_t)__builtin_thread_pointer();
+#else
+    return (uintptr_t)pthread_self();
+#endif
+}
+
 /* With the GVL, in any Ractor. */
 bool in_main_ractor(void);
 

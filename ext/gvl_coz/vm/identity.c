@@ -7,7 +7,7 @@
 static ID tag_id, bind_call_id, list_id;
 
 /* Thread's own methods, since a subclass may give these names other meanings. */
-static VALUE name_method, status_method;
+static VALUE name_method, status_method, priority_method;
 
 void identity_copy_name(short_name *name, VALUE text) {
     if (RB_SYMBOL_P(text)) text = rb_sym2str(text);
@@ -21,12 +21,14 @@ void identity_copy_name(short_name *name, VALUE text) {
 
 typedef struct {
     bool named;
+    int priority;
     short_name text;
 } thread_name;
 
 static thread_name name_of(VALUE thread) {
     VALUE text = rb_funcall(name_method, bind_call_id, 1, thread);
-    thread_name name = {.named = RB_TYPE_P(text, T_STRING)};
+    thread_name name = {.named = RB_TYPE_P(text, T_STRING),
+                        .priority = NUM2INT(rb_funcall(priority_method, bind_call_id, 1, thread))};
     if (name.named) identity_copy_name(&name.text, text);
     return name;
 }
@@ -53,6 +55,7 @@ static uint64_t update_record(VALUE thread, const thread_name *name, bool ending
         record->is_main = is_main;
         record->named = name->named;
         record->name = name->text;
+        record->priority = name->priority;
         record->tagged |= ending;
         if (record->finished && ending) {
             record->thread = 0;
@@ -119,4 +122,5 @@ void identity_init(void) {
     list_id = rb_intern("list");
     name_method = thread_method("name");
     status_method = thread_method("status");
+    priority_method = thread_method("priority");
 }

@@ -21,7 +21,6 @@ typedef struct {
     /* While sampling. */
     uint32_t released_in; /* its stack at its last release */
     int64_t released_at, ran_at;
-    bool ending;
 } participant;
 
 #endif

@@ -10,9 +10,11 @@
 
 #include <ruby.h>
 
+#include "core/activity.h"
 #include "core/stopwatch.h"
 #include "vm/fault.h"
 #include "vm/participant.h"
+#include "vm/thread_shares.h"
 
 #define FINISHED_THREADS_KEPT 1024
 #define REGISTRY_BUCKET_BITS 12
@@ -26,12 +28,18 @@ typedef struct thread_record {
     thread_state state;
     uintptr_t released_on; /* a native thread */
     bool asked_itself, asked_right_after_release;
+    bool alone; /* it found the GVL free, and no other thread has had an event since */
     stopwatch watch;
 
+    bool ending; /* its block has returned */
     bool finished, tagged, is_main, named;
+    int priority;
     struct thread_record *next, *previous, *next_in_bucket, *next_allocated;
     short_name name;
     participant part;
+    activity doing;
+    blame_share blame;
+    recorder_share recorded;
 } thread_record;
 
 typedef struct {

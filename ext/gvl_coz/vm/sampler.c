@@ -11,8 +11,11 @@
 #include <sys/syscall.h>
 #endif
 
+#include "core/quiet_thread.h"
+#include "vm/attribution.h"
 #include "vm/coz_counters.h"
 #include "vm/fault.h"
+#include "vm/recorder.h"
 #include "vm/stacks.h"
 
 typedef enum { NOBODY, FOLLOWING, SIGNALLING } holder_state;
@@ -24,6 +27,7 @@ static struct {
 } holder;
 
 static pthread_t ticker;
+static unsigned tick_watchers, signal_watchers;
 static atomic_bool ticking, signal_pending, lost;
 static atomic_int chosen_signal;
 static unsigned generation; /* of the sampler: a fork in between changes a thread's kernel id */
@@ -35,8 +39,11 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     signal_pending = false;
     /* Ruby is on its alternate stack only to handle a fault, such as compaction's read barrier. */
     stack_t alternate;
-    if (sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK)) {
-        stacks_sample(context);
+    bool readable = sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
+    uint32_t stack = readable ? stacks_sample(context) : NO_SAMPLE;
+    if (stack != NO_SAMPLE) {
+        attribution_sampled(stack);
+        recorder_sampled(stack);
     }
     errno = saved_errno;
 }
@@ -47,10 +54,12 @@ static bool handler_is_ours(int number) {
 }
 
 #ifdef __linux__
+long sampler_kernel_id(void) { return syscall(SYS_gettid); }
+
 static long own_kernel_id(void) {
     static _Thread_local long id;
     static _Thread_local unsigned asked_in;
-    if (asked_in != generation) id = syscall(SYS_gettid);
+    if (asked_in != generation) id = sampler_kernel_id();
     asked_in = generation;
     return id;
 }
@@ -81,6 +90,7 @@ static bool holder_is_awake(void) {
     return is_on_a_core(holder.thread) || is_runnable(holder.kernel_id);
 }
 #else
+long sampler_kernel_id(void) { return 0; }
 static long own_kernel_id(void) { return 0; }
 static bool holder_is_awake(void) { return true; }
 #endif
@@ -109,17 +119,11 @@ static void *tick(void *unused) {
     return NULL;
 }
 
-const char *sampler_start_ticking(void) {
-    if (ticking) return NULL;
-
-    /* The program's signals must not be delivered to this thread. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    ticking = true;
-    if (pthread_create(&ticker, NULL, tick, NULL) != 0) ticking = false;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+const char *sampler_start_ticking(watcher by) {
+    tick_watchers |= by;
+    if (!atomic_exchange(&ticking, true) && !quiet_thread_start(&ticker, tick, NULL)) {
+        ticking = false;
+    }
     return ticking ? NULL : "no thread could be started for the sampler";
 }
 
@@ -133,15 +137,17 @@ static bool claim(int number) {
     return sigaction(number, &action, NULL) == 0;
 }
 
-const char *sampler_start_signalling(void) {
-    int number = claim(SIGURG) ? SIGURG : 0;
+const char *sampler_start_signalling(watcher by) {
+    int number = handler_is_ours(SIGWINCH) ? SIGWINCH : 0;
+    if (!number && claim(SIGURG)) number = SIGURG;
     if (!number && claim(SIGWINCH)) number = SIGWINCH;
     if (!number) return "the program handles both SIGURG and SIGWINCH, and the sampler needs one";
 
     generation++;
     lost = false;
     chosen_signal = number;
-    return sampler_start_ticking();
+    signal_watchers |= by;
+    return sampler_start_ticking(by);
 }
 
 static void give_signal_back(void) {
@@ -151,9 +157,13 @@ static void give_signal_back(void) {
     }
 }
 
-void sampler_stop(void) {
+void sampler_stop(watcher by) {
     sampler_leave_this_thread();
-    if (atomic_exchange(&ticking, false)) succeeded(pthread_join(ticker, NULL));
+    tick_watchers &= ~(unsigned)by;
+    signal_watchers &= ~(unsigned)by;
+    if (!tick_watchers && atomic_exchange(&ticking, false)) succeeded(pthread_join(ticker, NULL));
+    if (signal_watchers) return;
+
     give_signal_back();
     lost = false;
 }
@@ -163,9 +173,9 @@ bool sampler_lost_signal(void) { return lost; }
 void sampler_follow_this_thread(void) {
     if (!chosen_signal || holder.state != NOBODY) return;
 
-    holder.thread = pthread_self();
-    holder.kernel_id = own_kernel_id();
-    holder.state = FOLLOWING;
+    atomic_store_explicit(&holder.thread, pthread_self(), memory_order_relaxed);
+    atomic_store_explicit(&holder.kernel_id, own_kernel_id(), memory_order_relaxed);
+    atomic_store_explicit(&holder.state, FOLLOWING, memory_order_release);
 }
 
 void sampler_leave_this_thread(void) {
@@ -176,11 +186,12 @@ void sampler_leave_this_thread(void) {
         sched_yield();
     }
     /* Returning from any system call delivers a signal that is still on its way. */
-    if (atomic_exchange(&signal_pending, false)) sched_yield();
+    if (signal_pending && atomic_exchange(&signal_pending, false)) sched_yield();
 }
 
 void sampler_after_fork(void) {
     holder.state = NOBODY;
     ticking = signal_pending = false;
+    tick_watchers = signal_watchers = 0;
     give_signal_back();
 }

@@ -10,13 +10,17 @@
 #include <stdbool.h>
 
 #include "core/nanoseconds.h"
+#include "vm/watcher.h"
 
 #define SAMPLER_PERIOD MILLISECOND
 
 /* With the GVL. Each returns NULL, or why it cannot be done. */
-const char *sampler_start_ticking(void);
-const char *sampler_start_signalling(void);
-void sampler_stop(void);
+const char *sampler_start_ticking(watcher by);
+const char *sampler_start_signalling(watcher by);
+void sampler_stop(watcher by);
+
+/* The calling thread's id in the kernel, or 0 off Linux. A system call. */
+long sampler_kernel_id(void);
 
 /* Whether the program has since taken the signal for itself, which ends the sampling. */
 bool sampler_lost_signal(void);

@@ -1,31 +1,35 @@
-/* The stacks of the GVL's holder, while a profile samples. */
+/* The stacks of the GVL's holder, while a profile or a recording wants them. */
 #ifndef GVL_COZ_STACKS_H
 #define GVL_COZ_STACKS_H
 
-#include "core/slices.h"
+#include "core/call_tree.h"
+#include "vm/watcher.h"
 
 /* A deeper stack loses its outermost frames. */
 #define MAX_STACK_DEPTH 512
+#define NO_SAMPLE UINT32_MAX
 
-typedef struct {
-    call_tree tree;
-    slices running;
-    bool native;
-} stack_store;
+/* NULL unless held. Set and cleared with the GVL. */
+extern call_tree *stacks;
 
-/* NULL unless sampling. Set and cleared with the GVL and the experiment's lock. */
-extern stack_store *stacks;
+/* False on a Ruby that can crash when a stack is read at a bad moment. */
+extern bool stacks_readable;
+
+/* With the GVL. False if out of memory. */
+bool stacks_hold(watcher by, bool native);
+void stacks_release(watcher by);
+bool stacks_are_native(void);
 
 /* On the GVL's holder, in any context; `signal_context` is NULL outside a signal handler. */
 uint32_t stacks_capture(void *signal_context);
 
-/* In the signal handler. */
-void stacks_sample(void *signal_context);
+/* In the signal handler. May be NO_SAMPLE. */
+uint32_t stacks_sample(void *signal_context);
 
-/* The stack cannot be read during GC, so its samples go to the stack that set it off. */
-void stacks_enter_gc(void);
-void stacks_exit_gc(void);
+/* The stack cannot be read during GC, so its samples go to the one that set it off: this one. */
+uint32_t stacks_gc(bool entering);
 
 void stacks_init(void);
+void stacks_after_fork(void);
 
 #endif

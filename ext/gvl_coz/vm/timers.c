@@ -3,15 +3,14 @@
 #include "vm/clock.h"
 #include "vm/hook.h"
 #include "vm/identity.h"
+#include "vm/tracepoints.h"
 
 #define TIMED_EVENTS                                                                               \
     (GVL_COZ_THREAD_START | HOOK_LIST_WAIT_ENDED | GVL_COZ_RELEASE | GVL_COZ_THREAD_EXIT |         \
      HOOK_LIST_TRUSTED)
-#define GC_EVENTS (RUBY_INTERNAL_EVENT_GC_ENTER | RUBY_INTERNAL_EVENT_GC_EXIT)
 
 static size_t holds[HOLD_KINDS];
 static gvl_coz_subscription subscription;
-static bool tracing;
 static uint64_t epoch;
 static int64_t started_at;
 
@@ -47,34 +46,11 @@ static void on_event(const gvl_coz_event *event, void *unused) {
     }
 }
 
-/* Inside the GC: nothing here may allocate from Ruby. */
-static void on_gc(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE klass) {
-    thread_record *record = subscription && in_main_ractor() ? hook_current_thread() : NULL;
-    if (!record) return;
-
-    if (event == RUBY_INTERNAL_EVENT_GC_ENTER) {
-        gc_entered_at = clock_now();
-    } else if (gc_entered_at) {
-        record->watch.times.gc += later(clock_now() - gc_entered_at, 0);
-        gc_entered_at = 0;
-    }
-}
-
-static void on_thread_end(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALUE klass) {
-    if (subscription && in_main_ractor()) identity_thread_ending();
-}
-
-static void trace(bool wanted) {
-    if (wanted == tracing) return;
-
-    tracing = wanted;
-    if (wanted) {
-        rb_add_event_hook(on_gc, GC_EVENTS, Qnil);
-        rb_add_event_hook(on_thread_end, RUBY_EVENT_THREAD_END, Qnil);
-    } else {
-        rb_remove_event_hook(on_gc);
-        rb_remove_event_hook(on_thread_end);
-    }
+int64_t timers_gc(thread_record *record, bool entering, int64_t now) {
+    int64_t length = !entering && gc_entered_at ? later(now - gc_entered_at, 0) : 0;
+    gc_entered_at = entering ? now : 0;
+    record->watch.times.gc += length;
+    return length;
 }
 
 static void restart_watches(const record_list *list) {
@@ -101,26 +77,29 @@ gvl_coz_status timers_hold(timers_hold_kind kind) {
         gvl_coz_status status = hook_subscribe(TIMED_EVENTS, on_event, NULL, &subscription);
         if (status != GVL_COZ_OK) return status;
         restart_counts();
-        trace(true);
+        tracepoints_switch(true);
     }
     holds[kind]++;
     return GVL_COZ_OK;
 }
 
 static void unsubscribe_unless_held(void) {
-    if (!subscription || holds[HOLD_START] || holds[HOLD_MEASURE] || holds[HOLD_PROFILE]) return;
-
-    hook_unsubscribe(subscription);
+    for (int kind = 0; kind < HOLD_KINDS; kind++) {
+        if (holds[kind]) return;
+    }
+    if (subscription) hook_unsubscribe(subscription);
     subscription = 0;
 }
 
 void timers_release(timers_hold_kind kind) {
     holds[kind]--;
     unsubscribe_unless_held();
-    trace(subscription != 0);
+    tracepoints_switch(timers_running());
 }
 
 bool timers_held(timers_hold_kind kind) { return holds[kind] > 0; }
+
+bool timers_running(void) { return subscription != 0; }
 
 uint64_t timers_epoch(void) { return epoch; }
 
@@ -159,7 +138,7 @@ bool timers_read_thread(VALUE thread, thread_reading *reading) {
 }
 
 static void read_threads(size_t finished_wanted, process_reading *reading) {
-    int64_t now = clock_now();
+    int64_t now = reading->time = clock_now();
     for (thread_record *each = registry.live.first; each; each = each->next) {
         if (each->ractor != RACTOR_MAIN) continue;
         reading->threads[reading->count++] = read_record(each, now);
@@ -176,7 +155,7 @@ bool timers_read_process(size_t finished_wanted, process_reading *reading) {
     identity_refresh_all();
     if (!lock_for_reading()) return false;
 
-    *reading = (process_reading){finished_totals, wait_lengths, hold_lengths, 0, 0, NULL};
+    *reading = (process_reading){finished_totals, wait_lengths, hold_lengths, 0, 0, NULL, 0};
     reading->threads =
         malloc((registry.live.count + registry.finished.count) * sizeof(thread_reading));
     if (reading->threads) read_threads(finished_wanted, reading);
@@ -186,7 +165,7 @@ bool timers_read_process(size_t finished_wanted, process_reading *reading) {
 
 /* The VM is not ready for calls here, so the tracepoints stay, idle, until the next release. */
 void timers_after_fork(void) {
-    holds[HOLD_MEASURE] = holds[HOLD_PROFILE] = 0;
+    holds[HOLD_MEASURE] = holds[HOLD_PROFILE] = holds[HOLD_RECORDING] = 0;
     unsubscribe_unless_held();
     restart_counts();
 }

@@ -6,7 +6,13 @@
 #include "vm/registry.h"
 
 /* Timers run while anything holds them. A fork keeps only HOLD_START. */
-typedef enum { HOLD_START, HOLD_MEASURE, HOLD_PROFILE, HOLD_KINDS } timers_hold_kind;
+typedef enum {
+    HOLD_START,
+    HOLD_MEASURE,
+    HOLD_PROFILE,
+    HOLD_RECORDING,
+    HOLD_KINDS
+} timers_hold_kind;
 
 typedef struct {
     uint64_t id;
@@ -20,11 +26,16 @@ typedef struct {
     histogram waits, holds;
     size_t waiting, count;
     thread_reading *threads; /* the caller frees it */
+    int64_t time;
 } process_reading;
 
 gvl_coz_status timers_hold(timers_hold_kind kind);
 void timers_release(timers_hold_kind kind);
 bool timers_held(timers_hold_kind kind);
+bool timers_running(void);
+
+/* Returns the length of the step of GC that this ends, if any. */
+int64_t timers_gc(thread_record *record, bool entering, int64_t now);
 
 /* Changes whenever the counts start again from zero. */
 uint64_t timers_epoch(void);

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../blame"
+
 module GvlCoz
   module Analysis
     # The runs that were read, indexed for the analysis.
@@ -28,6 +30,8 @@ module GvlCoz
       def latency?(point) = windows.any? { |window| window.latencies(point, nil) }
       def undelayed_windows = @undelayed_windows ||= runs.flat_map(&:undelayed_windows)
       def placebo_arm = windows.find { |window| window.kind == "placebo" }&.arm
+      def blame = @blame ||= runs.filter_map(&:blame).then { |records| Blame.new(records) if records.any? }
+      def allocations = runs.filter_map(&:allocations).reduce(:+)
 
       # For each round that ran the arm: its windows, and the baselines to compare them with.
       def pairs(arm, phase = nil)

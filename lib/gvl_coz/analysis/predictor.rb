@@ -26,7 +26,7 @@ module GvlCoz
       end
 
       def comparison(target, speedup, point, label = nil)
-        arm = ["target", target, target == Target::GVL ? Target::GVL_SPEEDUP : speedup] #: arm
+        arm = ["target", target, Target.arm(target, speedup).last] #: arm
         Comparison.new(@dataset.pairs(arm, phase(target)), point, label)
       end
 

@@ -3,7 +3,7 @@
 require_relative "dataset"
 require_relative "records"
 require_relative "run"
-require_relative "../profile_file"
+require_relative "../output_file"
 
 module GvlCoz
   module Analysis
@@ -25,7 +25,7 @@ module GvlCoz
         require "json" # Not before: the program's Gemfile may yet choose its version.
         File.open(path, "rb") { |file| read_lines(file.each_line("\n", MAX_LINE_BYTES), Text.valid(path)) }
       rescue SystemCallError => e
-        raise FileError, "cannot read #{path}: #{ProfileFile.cause(e)}"
+        raise FileError, "cannot read #{path}: #{OutputFile.cause(e)}"
       end
 
       # Adds a record, unless it is damaged.
@@ -65,17 +65,14 @@ module GvlCoz
 
       def check_format(record, text, name)
         format = record&.fetch("format", nil)
-        return check_version(record&.fetch("version", nil), name) if format == ProfileFile::FORMAT
+        if format == OutputFile::PROFILE.format
+          return OutputFile::PROFILE.check_version(record&.fetch("version", nil), name)
+        end
         raise FileError, "#{name} is cut off inside its first record" if !record && text.start_with?('{"type":"h')
 
-        raise FileError, "#{name} is not a gvl_coz profile#{": it is a report" if format == "gvl_coz.report"}"
-      end
-
-      def check_version(version, name)
-        return if version.is_a?(Numeric) && version < ProfileFile::VERSION + 1
-
-        raise FileError, "#{name} is #{ProfileFile::FORMAT} version #{version.inspect}, and gvl_coz #{VERSION} reads " \
-                         "up to version #{ProfileFile::VERSION}: update the gem"
+        hint = ": it is a report" if format == "gvl_coz.report"
+        hint = ": it is a recording" if text.start_with?(OutputFile::RECORDING.format)
+        raise FileError, "#{name} is not a gvl_coz profile#{hint}"
       end
 
       def report_damage(name, damaged, last)

@@ -1,21 +1,15 @@
 # frozen_string_literal: true
 
+require_relative "shapes"
+
 module GvlCoz
   module Analysis
     # The shape of each type of record, so that nothing downstream meets a damaged one.
     module Records
+      extend Shapes
+
       AMOUNT = (0..1e15)
       COUNT = ->(value) { value.is_a?(Integer) && AMOUNT.cover?(value) }
-
-      def self.maybe(shape) = ->(value) { value.nil? || fits?(value, shape) }
-      def self.list(shape) = ->(value) { value.is_a?(Array) && value.all? { |item| fits?(item, shape) } }
-      def self.table(shape) = ->(value) { value.is_a?(Hash) && value.each_value.all? { |item| fits?(item, shape) } }
-
-      def self.fits?(value, shape)
-        return shape === value unless shape.is_a?(Hash) # rubocop:disable Style/CaseEquality -- classes, ranges, lambdas
-
-        value.is_a?(Hash) && shape.all? { |key, inner| fits?(value[key], inner) }
-      end
 
       BUCKETS = lambda do |flat|
         flat.is_a?(Array) && flat.size.even? && flat.all?(Integer) && flat.all?(0..(2**32)) &&
@@ -26,6 +20,10 @@ module GvlCoz
                 "labels" => maybe(table(LATENCY)) }.freeze
       THREAD = { "id" => maybe(COUNT), "name" => maybe(String), "wall" => AMOUNT, "held" => AMOUNT, "waited" => AMOUNT,
                  "blocked" => AMOUNT, "gc" => AMOUNT, "releases" => COUNT, "preemptions" => COUNT }.freeze
+      HOLD = { "holder" => String, "count" => COUNT, "total" => AMOUNT, "squares" => AMOUNT, "longest" => AMOUNT,
+               "place" => maybe(String), "stack" => list(String) }.freeze
+      BLAME = { "waits" => list(tuple(String, maybe(String), String, maybe(String), AMOUNT)),
+                "holds" => list(HOLD) }.freeze
 
       SHAPES = {
         "header" => { "run" => String, "host" => maybe(String), "pid" => COUNT, "wall" => AMOUNT,
@@ -35,7 +33,7 @@ module GvlCoz
                           "preempted" => AMOUNT, "gc" => maybe(Numeric), "waited" => maybe(Numeric),
                           "points" => table(POINT), "regions" => table(AMOUNT) },
         "summary" => { "duration" => AMOUNT, "visits" => table(COUNT), "regions" => list(String),
-                       "threads" => list(THREAD) },
+                       "threads" => list(THREAD), "blame" => maybe(BLAME), "allocations" => maybe(table(Numeric)) },
         "survey" => { "began" => AMOUNT, "at" => AMOUNT, "screened" => COUNT, "seen" => list(String),
                       "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT }),
                       "libraries" => table(AMOUNT), "names" => list(String) },

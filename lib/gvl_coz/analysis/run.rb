@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "window"
+require_relative "../allocations"
 require_relative "../target"
 
 module GvlCoz
@@ -37,6 +38,7 @@ module GvlCoz
       def asked_targets = @header["targets"]
       def speedups = @header["speedups"].map(&:to_f)
       def threads = @summary["threads"]
+      def blame = @summary["blame"]
       def finished? = @summary["final"] == true
       def screened = @survey["screened"]
       def library_shares = @survey["libraries"]
@@ -45,6 +47,11 @@ module GvlCoz
       def windows = @windows.values
       def undelayed_windows = windows.select { |window| window.usable? && !window.delayed? }
       def rounds = windows.select(&:usable?).group_by(&:round).values.map { |round| round.group_by(&:arm) }
+
+      def allocations
+        all = @summary["allocations"] or return
+        Allocations.new(all.except("gc", "gc_waited"), gc: all["gc"].to_f, gc_waited: all["gc_waited"].to_f)
+      end
 
       def throughput(point)
         calm = undelayed_windows

@@ -30,7 +30,7 @@ module GvlCoz
         program = command.fetch(0)
         @pid = Process.spawn(environment, [program, program], *command.drop(1))
       rescue SystemCallError => e
-        raise NotStarted, "cannot run #{command.first}: #{ProfileFile.cause(e)}"
+        raise NotStarted, "cannot run #{command.first}: #{OutputFile.cause(e)}"
       end
 
       def wait

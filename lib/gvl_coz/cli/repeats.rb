@@ -34,10 +34,8 @@ module GvlCoz
       private
 
       def plan(targets)
-        arms = targets.product(@settings.speedups).map do |target, speedup|
-          [target, target == Target::GVL ? Target::GVL_SPEEDUP : speedup]
-        end
-        (1..@count).flat_map { |round| [[], *arms.uniq].shuffle.map { |arm| [round, *arm] } }.first(@count - 1)
+        arms = Target.arms(targets, @settings.speedups)
+        (1..@count).flat_map { |round| [[], *arms].shuffle.map { |arm| [round, *arm] } }.first(@count - 1)
       end
 
       def turn(settings, round, *arm)

@@ -4,20 +4,14 @@ require_relative "experimenter"
 require_relative "journal"
 require_relative "stopper"
 require_relative "whole_run"
+require_relative "../background_thread"
 
 module GvlCoz
   module Experiments
     # The background thread of a profile. Whatever happens in it, the delays end and the program goes on.
     class Controller
+      NAME = "gvl_coz"
       IDLE_POLL = 1.0
-
-      # A program that joins every thread in Thread.list must not wait for this one.
-      class BackgroundThread < Thread
-        alias await join
-
-        def join(_limit = nil) = self
-        def value = nil
-      end
 
       def initialize(settings, log)
         @settings = settings
@@ -50,7 +44,7 @@ module GvlCoz
         begin
           @journal = Journal.new(@log)
           @thread = BackgroundThread.new { control }
-          @thread.name = "gvl_coz"
+          @thread.name = NAME
         rescue StandardError
           end_profile
           raise
@@ -58,13 +52,13 @@ module GvlCoz
       end
 
       def begin_profile
-        problem = Native.begin_profile or return Marks.switch_on
+        problem = Native.begin_profile or return Marks.hold(:profile)
         @log.close
         raise Error, problem
       end
 
       def end_profile
-        Marks.switch_off
+        Marks.release(:profile)
         Native.end_profile
         @log.close
       end

@@ -1,10 +1,10 @@
 # frozen_string_literal: true
 
-require_relative "method_points"
 require_relative "obstacles"
 require_relative "pace"
 require_relative "planner"
 require_relative "stopper"
+require_relative "../method_points"
 require_relative "../target"
 
 module GvlCoz
@@ -46,9 +46,7 @@ module GvlCoz
 
       def conclude
         @planner.report
-        @method_points.missing.each do |name|
-          @log.warning("point_not_found", "#{name} was never defined, so it could not be a point. Check its spelling.")
-        end
+        @method_points.warnings.each { |code, message| @log.warning(code, message) }
       end
 
       private

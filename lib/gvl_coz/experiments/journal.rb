@@ -43,7 +43,8 @@ module GvlCoz
         @due = (duration * GROWTH) + FIRST_SUMMARY
         Obstacles.too_many_names.each { |message| @log.warning("too_many_names", message) }
         @log.write("summary", final:, duration:, visits: Native.visits, regions: Native.regions,
-                              threads: @ledger.rows(except: @controller_id))
+                              threads: @ledger.rows(except: @controller_id), blame: @ledger.blame_record,
+                              allocations: @ledger.allocations.to_h)
       end
     end
   end

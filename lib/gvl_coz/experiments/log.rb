@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "json_line"
-require_relative "../profile_file"
+require_relative "../json_line"
+require_relative "../output_file"
+require_relative "../process_facts"
 
 module GvlCoz
   module Experiments
@@ -30,10 +31,8 @@ module GvlCoz
       end
 
       def header(settings)
-        write("header", format: ProfileFile::FORMAT, version: ProfileFile::VERSION, gem: VERSION, ruby: RUBY_VERSION,
-                        yjit: yjit?, timeslice:, host: Native.hostname, pid: Process.pid,
-                        monotonic: Clock.now, wall: Time.now.to_f,
-                        targets: settings.targets, speedups: settings.speedups)
+        write("header", ProcessFacts.header(OutputFile::PROFILE).merge(settings.to_h.slice(:targets),
+                                                                       speedups: settings.speedups))
       end
 
       def warning(code, message)
@@ -64,19 +63,10 @@ module GvlCoz
       def append(line)
         @file&.write(line)
       rescue SystemCallError, IOError => e
-        message = "stopped writing #{@file&.path}: #{ProfileFile.cause(e)}"
+        message = "stopped writing #{@file&.path}: #{OutputFile.cause(e)}"
         close
         warn "gvl_coz: #{message}"
         warning("write_failed", message)
-      end
-
-      def yjit?
-        defined?(RubyVM::YJIT) ? RubyVM::YJIT.enabled? : false
-      end
-
-      def timeslice
-        milliseconds = RUBY_VERSION.start_with?("3.3.") ? 0 : ENV.fetch("RUBY_THREAD_TIMESLICE", "").to_i
-        milliseconds.positive? ? [milliseconds, 10].max / 1000.0 : 0.1
       end
     end
   end

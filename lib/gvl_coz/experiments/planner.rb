@@ -21,7 +21,7 @@ module GvlCoz
         @survey = Survey.new(settings, log)
         @shortlist = Shortlist.new
         @whole_process = []
-        @referee = Referee.new(settings.speedups.min_by { |speedup| (speedup - SCREENING_SPEEDUP).abs }.to_f)
+        @referee = Referee.new(Target.ranking_speedup(settings.speedups))
       end
 
       def begin

@@ -36,9 +36,7 @@ module GvlCoz
       end
 
       def round(number, targets, extras)
-        plans = (targets - [Target::GVL]).product(@speedups).map { |each, speedup| Plan.new(:target, each, speedup) }
-        plans << Plan.new(:target, Target::GVL, Target::GVL_SPEEDUP) if targets.include?(Target::GVL)
-        plans += extras
+        plans = Target.arms(targets, @speedups).map { |target, speedup| Plan.new(:target, target, speedup) } + extras
         baselines = Array.new([Math.sqrt(plans.size).ceil, 1].max) { Plan.new(:baseline) }
         (plans + baselines + checks(number, plans.size)).shuffle(random: @random)
       end

@@ -1,22 +1,16 @@
 # frozen_string_literal: true
 
-require_relative "call_tree"
-require_relative "candidates"
+require_relative "obstacles"
+require_relative "../call_tree"
+require_relative "../candidates"
 
 module GvlCoz
   module Experiments
     # Samples the program: finds candidates, aims experiments at them, and records their shares of time.
     class Survey
-      OLDEST_RUBY = [3, 3, 4].freeze
       LIBRARIES_LISTED = 5
       NAMES_LISTED = 300
       AIMS = { "gc" => :gc, "gvl" => :gvl, "wait" => :waits }.freeze
-      TROUBLES = {
-        signal_taken: ["sampling_stopped", "The program took over the sampler's signal, so sampling stopped. Set its " \
-                                           "trap before the first unit of work, and the sampler will choose another."],
-        too_many_stacks: ["too_many_stacks", "The program has more stacks than the sampler keeps; new calls were " \
-                                             "charged to their callers."]
-      }.freeze
 
       def initialize(settings, log)
         @settings = settings
@@ -27,11 +21,11 @@ module GvlCoz
       end
 
       def start
-        problem = obstacle || Native.start_sampling(native?)
+        problem = Platform.stack_problem || Native.start_sampling(native?)
         return @log.warning("sampling_unavailable", "Only regions, gc and gvl can be targets: #{problem}.") if problem
 
         @began = @taken_at = Clock.now
-        @tree = CallTree.new(Scope.new(@settings.scope))
+        @tree = CallTree.new(Scope.new(@settings.scope), Native)
       end
 
       # Without samples, experiments on stacks would speed nothing up.
@@ -51,7 +45,7 @@ module GvlCoz
       # Records these targets' shares so far, and returns the candidates since the last report.
       def report(targets, screened)
         tree = @tree or return
-        samples = tree.take_samples.each { |sample| add(sample) }
+        samples = tree.samples(Native.take_call_times).each { |sample| add(sample) }
         seconds = Clock.now - @taken_at
         @taken_at += seconds
         write(tree, targets, screened)
@@ -59,12 +53,6 @@ module GvlCoz
       end
 
       private
-
-      def obstacle
-        return unless (RUBY_VERSION.split(".").map(&:to_i) <=> OLDEST_RUBY) == -1
-
-        "reading stacks in a signal handler can crash Ruby before 3.3.4, and this is #{RUBY_VERSION}"
-      end
 
       def native?
         return false unless @settings.native?
@@ -99,7 +87,7 @@ module GvlCoz
                              targets: targets.to_h { |target| [target, describe(tree, target)] }.compact,
                              libraries: hottest.transform_values { |time| share(time) },
                              names: names.first(2 * NAMES_LISTED))
-        code, message = TROUBLES[Native.sampler_trouble]
+        code, message = Obstacles.sampler_trouble
         @log.warning(code, message) if code && message
       end
 

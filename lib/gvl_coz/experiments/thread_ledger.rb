@@ -2,32 +2,42 @@
 
 module GvlCoz
   module Experiments
-    # Adds up threads' times over the periods without delays; the others would measure our own doing.
+    # Adds up threads' times, blame and allocations over the periods without delays.
+    # The others would measure our own doing.
     class ThreadLedger
       FINISHED_ROWS = 100
+      BLAME_ROWS = 1000
+
+      attr_reader :allocations
 
       def initialize
         @threads = {}
         @totals = Times.new
-        @origin = Origin.new
+        @blame = BlameTable.empty
+        @allocations = Allocations.new({}, gc: 0.0, gc_waited: 0.0)
+        @origin = nil
+        resume
       end
 
       def pause
         origin = @origin or return
         @origin = nil
-        period = origin.snapshot(finished: Native::FINISHED_THREADS_KEPT)
+        period = origin.snapshot(finished: Native::FINISHED_THREADS_KEPT) { |table| @blame = table + @blame }
+        period.allocations&.then { |more| @allocations += more }
         @totals += period.totals
         period.threads.each { |thread| @threads[thread.id] = thread + @threads.fetch(thread.id) { Times.new } }
         forget_finished(period.threads.select(&:alive?).map(&:id))
       end
 
       def resume
-        @origin = Origin.new unless counting?
+        @origin = Origin.new(blame: true, allocations: true) unless counting?
       end
 
       def counting?
         !@origin.nil?
       end
+
+      def blame_record = @blame.to_record(limit: BLAME_ROWS, except_victim: Controller::NAME)
 
       # As of the last pause. Threads past the limit share one row.
       def rows(except:)

@@ -35,4 +35,5 @@ module GvlCoz
       end
     end
   end
+  private_constant :Reports
 end

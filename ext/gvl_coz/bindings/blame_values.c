@@ -1,0 +1,71 @@
+/* A ledger as Ruby values, whether it was kept live or made from a recording. */
+#include "bindings/bindings.h"
+#include "vm/activities.h"
+#include "vm/blame.h"
+
+/* From each party's number to its name and its region's number. */
+static VALUE parties_to_hash(const ledger *book) {
+    static const char *const fixed[] = {"(gc)", "(hand-over)", "(other)"};
+    VALUE names = rb_hash_new();
+    for (int party = PARTY_GC; party < ledger_width(book); party++) {
+        int number = party - FIRST_NAMED_PARTY;
+        int region = number < 0 ? NO_NAME : book->names.scopes[number];
+        VALUE name = number < 0 ? rb_utf8_str_new_cstr(fixed[party - PARTY_GC])
+                                : name_to_string(&book->names.names[number]);
+        rb_hash_aset(names, INT2FIX(party),
+                     rb_assoc_new(name, region == NO_NAME ? Qnil : INT2FIX(region)));
+    }
+    return names;
+}
+
+VALUE ledger_to_array(const ledger *book, const ledger_cell *cells, size_t count,
+                      const long_holds *holds, VALUE (*stack_of)(const void *source, int party),
+                      const void *source) {
+    VALUE waits = rb_hash_new();
+    for (size_t i = 0; i < count; i++) {
+        rb_hash_aset(waits, INT2FIX(cells[i].holder << 16 | cells[i].victim),
+                     LL2NUM(cells[i].waited));
+    }
+    VALUE kept = rb_hash_new();
+    for (int party = PARTY_GC; party < ledger_width(book); party++) {
+        const long_holds *each = &holds[party];
+        if (!each->count) continue;
+        rb_hash_aset(kept, INT2FIX(party),
+                     rb_ary_new_from_args(6, LL2NUM(each->count), LL2NUM(each->total),
+                                          DBL2NUM(each->squares), LL2NUM(each->longest),
+                                          each->inside ? Qtrue : Qfalse, stack_of(source, party)));
+    }
+    return rb_ary_new_from_args(3, parties_to_hash(book), waits, kept);
+}
+
+/* Innermost first: each frame's name, path and line. */
+static VALUE kept_stack_to_array(const void *source, int party) {
+    const kept_stack *stack = &((const parties *)source)->stacks[party];
+    VALUE frames = rb_ary_new_capa(stack->depth);
+    for (int i = 0; i < stack->depth; i++) {
+        VALUE frame = ruby_frame_to_array(stack->frames[i]);
+        if (!NIL_P(rb_ary_entry(frame, 2))) rb_ary_store(frame, 2, INT2NUM(stack->lines[i]));
+        rb_ary_push(frames, rb_ary_resize(frame, 3));
+    }
+    return frames;
+}
+
+static VALUE reading_to_array(VALUE data) {
+    const blame_reading *reading = (const blame_reading *)data;
+    const parties *all = reading->all;
+    VALUE table = ledger_to_array(&all->book, reading->cells, reading->count, all->holds,
+                                  kept_stack_to_array, all);
+    rb_ary_push(table, names_to_array(activities_names(NAMES_OF_REGIONS), 0));
+    return rb_ary_push(table, ULL2NUM(blame_epoch()));
+}
+
+static VALUE free_cells(VALUE data) {
+    free(((blame_reading *)data)->cells);
+    return Qnil;
+}
+
+VALUE read_blame(int64_t now) {
+    blame_reading reading;
+    if (!blame_read(now, &reading)) return Qnil;
+    return rb_ensure(reading_to_array, (VALUE)&reading, free_cells, (VALUE)&reading);
+}

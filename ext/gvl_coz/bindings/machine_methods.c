@@ -1,0 +1,24 @@
+/* Socket and Etc would do, but loading a default gem can clash with the program's Gemfile. */
+#include "bindings/bindings.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <unistd.h>
+
+static VALUE native_hostname(VALUE self) {
+    char name[_POSIX_HOST_NAME_MAX + 1] = {0};
+    return gethostname(name, sizeof name - 1) == 0 ? rb_utf8_str_new_cstr(name) : Qnil;
+}
+
+static VALUE native_cores(VALUE self) {
+#ifdef CPU_COUNT
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return INT2FIX(CPU_COUNT(&allowed));
+#endif
+    return LONG2NUM(later(sysconf(_SC_NPROCESSORS_ONLN), 1));
+}
+
+void define_machine_methods(VALUE native) {
+    rb_define_singleton_method(native, "hostname", native_hostname, 0);
+    rb_define_singleton_method(native, "cores", native_cores, 0);
+}

@@ -1,0 +1,172 @@
+#include "bindings/bindings.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "vm/activities.h"
+#include "vm/identity.h"
+#include "vm/recorder.h"
+#include "vm/stacks.h"
+#include "vm/unwinder.h"
+
+static VALUE native_begin_recording(VALUE self, VALUE bytes, VALUE keep, VALUE long_wait,
+                                    VALUE with_stacks, VALUE native) {
+    recorder_plan plan = {NUM2SIZET(bytes), NIL_P(keep) ? 0 : to_nanoseconds(keep),
+                          NIL_P(long_wait) ? NEVER : to_nanoseconds(long_wait),
+                          RTEST(with_stacks) && stacks_readable, RTEST(native) && !unwinder_load()};
+    if (recorder.buffer) return rb_str_new_cstr("a recording is already running: stop it first");
+
+    gvl_coz_status status = recorder_begin(&plan);
+    return status == GVL_COZ_ERROR_ARGUMENT ? rb_str_new_cstr("there is no memory for the buffer")
+                                            : status_to_problem(status);
+}
+
+static VALUE native_log_states(VALUE self) {
+    identity_refresh_all();
+    recorder_log_states();
+    return Qnil;
+}
+
+static VALUE native_stop_recording(VALUE self) {
+    recorder_stop();
+    return Qnil;
+}
+
+static VALUE native_end_recording(VALUE self) {
+    recorder_end();
+    return Qnil;
+}
+
+/* Events dropped; the end of what was overwritten too soon; the last long wait; any trouble. */
+static VALUE native_recorder_status(VALUE self) {
+    if (!recorder.buffer) return Qnil;
+    return rb_ary_new_from_args(4, ULL2NUM(recorder.buffer->dropped),
+                                LL2NUM(recorder.buffer->lost_until), LL2NUM(recorder.long_wait_at),
+                                problem_to_string(recorder.sampler_problem));
+}
+
+static chunk to_chunk(int kind, VALUE bytes) {
+    Check_Type(bytes, T_STRING);
+    return (chunk){kind, RSTRING_PTR(bytes), (size_t)RSTRING_LEN(bytes)};
+}
+
+static VALUE native_open_output(VALUE self, VALUE file, VALUE stream, VALUE from, VALUE header) {
+    int descriptor = NUM2INT(file);
+    uint64_t id = NUM2ULL(stream);
+    int64_t since = NUM2LL(from);
+    chunk first = to_chunk(CHUNK_NOTE, header);
+    if (!recorder.buffer) rb_syserr_fail(EBADF, NULL);
+
+    recorder_drop_writer();
+    recorder.writer = chunk_writer_start(recorder.buffer, since, descriptor, id, &first);
+    if (!recorder.writer) rb_syserr_fail(errno, NULL);
+    return Qnil;
+}
+
+static VALUE add_chunk(int kind, VALUE bytes) {
+    chunk more = to_chunk(kind, bytes);
+    if (recorder.writer) chunk_writer_add(recorder.writer, &more);
+    return Qnil;
+}
+
+static VALUE native_write_note(VALUE self, VALUE note) { return add_chunk(CHUNK_NOTE, note); }
+static VALUE native_write_calls(VALUE self, VALUE calls) { return add_chunk(CHUNK_CALLS, calls); }
+
+static VALUE native_close_output(VALUE self, VALUE note) {
+    chunk last = to_chunk(CHUNK_NOTE, note);
+    if (recorder.writer) chunk_writer_finish(recorder.writer, &last);
+    return Qnil;
+}
+
+/* Whether the writer is done, and whether behind; its errno; the bytes written. */
+static VALUE native_output_status(VALUE self) {
+    writer_status status =
+        recorder.writer ? chunk_writer_status(recorder.writer) : (writer_status){.done = true};
+    return rb_ary_new_from_args(4, status.done ? Qtrue : Qfalse, status.behind ? Qtrue : Qfalse,
+                                INT2FIX(status.error), ULL2NUM(status.written));
+}
+
+/* For points, labels and regions in turn: the names from the given one on, and any overflow. */
+static VALUE native_recorded_names(VALUE self, VALUE kind, VALUE first) {
+    const name_table *table = activities_names((name_kind)(NUM2UINT(kind) % NAME_KINDS));
+    return rb_assoc_new(names_to_array(table, NUM2INT(first)), table->overflowed ? Qtrue : Qfalse);
+}
+
+typedef struct {
+    uint64_t id;
+    long kernel_id;
+    int priority;
+    bool named, is_main;
+    short_name name;
+} thread_description;
+
+static size_t describe(const record_list *list, bool all, thread_description *rows) {
+    size_t count = 0;
+    for (thread_record *each = list->first; each; each = each->next) {
+        if (each->ractor != RACTOR_MAIN || (each->recorded.described && !all)) continue;
+
+        each->recorded.described = each->finished;
+        rows[count++] = (thread_description){each->id,       each->recorded.kernel_id,
+                                             each->priority, each->named,
+                                             each->is_main,  each->name};
+    }
+    return count;
+}
+
+/* The live threads, and those that have finished since the last call or, with `all`, lately. */
+static VALUE native_recorded_threads(VALUE self, VALUE all) {
+    identity_refresh_all();
+    VALUE threads = rb_ary_new();
+    VALUE scratch;
+    /* Only a thread with the GVL can add to the live ones of this Ractor. */
+    size_t room = registry.live.count + FINISHED_THREADS_KEPT;
+    thread_description *rows = RB_ALLOCV_N(thread_description, scratch, room);
+    size_t count = 0;
+    if (take(&registry.lock)) {
+        if (registry.live.count + registry.finished.count <= room) {
+            count = describe(&registry.live, true, rows);
+            count += describe(&registry.finished, RTEST(all), rows + count);
+        }
+        give(&registry.lock);
+    }
+    for (const thread_description *row = rows; row < rows + count; row++) {
+        VALUE name = row->named ? name_to_string(&row->name) : Qnil;
+        rb_ary_push(threads,
+                    rb_ary_new_from_args(5, ULL2NUM(row->id), name, row->is_main ? Qtrue : Qfalse,
+                                         INT2FIX(row->priority), LONG2NUM(row->kernel_id)));
+    }
+    RB_ALLOCV_END(scratch);
+    return threads;
+}
+
+/* samply learns of a marker file from its mapping, which stays for the life of the process. */
+static VALUE native_map_file(VALUE self, VALUE file) {
+    int descriptor = NUM2INT(file);
+    if (mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, descriptor, 0) == MAP_FAILED &&
+        mmap(NULL, 1, PROT_READ, MAP_PRIVATE, descriptor, 0) == MAP_FAILED) {
+        rb_sys_fail(NULL);
+    }
+    return Qnil;
+}
+
+static VALUE native_checksum(VALUE self, VALUE bytes) {
+    chunk whole = to_chunk(0, bytes);
+    return UINT2NUM(chunk_checksum(whole.bytes, whole.size));
+}
+
+void define_recorder_methods(VALUE native) {
+    rb_define_singleton_method(native, "begin_recording", native_begin_recording, 5);
+    rb_define_singleton_method(native, "log_states", native_log_states, 0);
+    rb_define_singleton_method(native, "stop_recording", native_stop_recording, 0);
+    rb_define_singleton_method(native, "end_recording", native_end_recording, 0);
+    rb_define_singleton_method(native, "recorder_status", native_recorder_status, 0);
+    rb_define_singleton_method(native, "open_output", native_open_output, 4);
+    rb_define_singleton_method(native, "write_note", native_write_note, 1);
+    rb_define_singleton_method(native, "write_calls", native_write_calls, 1);
+    rb_define_singleton_method(native, "close_output", native_close_output, 1);
+    rb_define_singleton_method(native, "output_status", native_output_status, 0);
+    rb_define_singleton_method(native, "recorded_names", native_recorded_names, 2);
+    rb_define_singleton_method(native, "recorded_threads", native_recorded_threads, 1);
+    rb_define_singleton_method(native, "map_file", native_map_file, 1);
+    rb_define_singleton_method(native, "checksum", native_checksum, 1);
+}

@@ -1,0 +1,71 @@
+/*
+ * Who made whom wait, in nanoseconds for each pair of parties.
+ *
+ * Each party has a meter that runs while it holds the GVL. A waiter's row is debited with all the
+ * meters as its wait begins, and credited with them as it ends. So a release advances one meter,
+ * however many threads are waiting.
+ *
+ * Callers serialise all calls on one ledger, which starts zeroed.
+ */
+#ifndef GVL_COZ_LEDGER_H
+#define GVL_COZ_LEDGER_H
+
+#include "core/name_table.h"
+#include "core/nanoseconds.h"
+
+/* A provisional party stands for one whose name is not known yet, and is merged into it later. */
+#define PROVISIONAL_PARTIES 128
+#define MAX_UNNAMED_THREADS 128
+
+enum {
+    PARTY_GC = PROVISIONAL_PARTIES,
+    PARTY_HANDOVER,
+    PARTY_OTHER,
+    FIRST_NAMED_PARTY,
+    LEDGER_PARTIES = FIRST_NAMED_PARTY + NAME_TABLE_CAPACITY
+};
+
+typedef struct {
+    name_table names; /* a name's scope is its region */
+    int unnamed_threads;
+    int64_t charged_to;
+    int64_t meters[LEDGER_PARTIES];
+    int64_t waiters[LEDGER_PARTIES];
+    bool has_row[LEDGER_PARTIES];
+    int64_t rows[LEDGER_PARTIES][LEDGER_PARTIES]; /* by victim, then holder */
+} ledger;
+
+typedef struct {
+    int holder, victim;
+    int64_t waited;
+} ledger_cell;
+
+/* PARTY_OTHER past the limit. `region` may be NO_NAME. */
+int ledger_party(ledger *book, const short_name *name, int region);
+
+/* Threads without names have a limit of their own, so that they cannot crowd out the labels. */
+int ledger_unnamed_party(ledger *book, uint64_t thread_id, int region);
+
+static inline int ledger_width(const ledger *book) { return FIRST_NAMED_PARTY + book->names.count; }
+
+/* The GVL was `holder`'s from the last charge until then. */
+void ledger_charge(ledger *book, int holder, int64_t until);
+
+/* Before the charge to `holder` that covers `since`. */
+void ledger_wait_began(ledger *book, int victim, int holder, int64_t since);
+
+/* As of the last charge. */
+void ledger_wait_ended(ledger *book, int victim);
+
+void ledger_add(ledger *book, int holder, int victim, int64_t waited);
+
+/* Moves all that `from` has held and waited so far. Its waits in progress go on from zero. */
+void ledger_merge(ledger *book, int from, int into);
+
+/* For a victim that has stopped waiting, and turns out not to count. */
+void ledger_forget_waits(ledger *book, int victim);
+
+/* The pairs with any wait, those in progress included. The caller frees them; NULL on failure. */
+ledger_cell *ledger_cells(const ledger *book, size_t *count);
+
+#endif

@@ -1,0 +1,229 @@
+#include "vm/recorder.h"
+
+#include <ruby/thread.h>
+
+#include "vm/activities.h"
+#include "vm/clock.h"
+#include "vm/hook.h"
+#include "vm/sampler.h"
+#include "vm/stacks.h"
+#include "vm/timers.h"
+
+/* A thread's CPU clock is a system call, so it is read only around waits at least this long. */
+#define CPU_CLOCK_PERIOD (100 * MICROSECOND)
+
+recorder_state recorder;
+
+static gvl_coz_subscription subscription;
+static recorder_plan settings;
+static bool with_stacks;
+
+/* Only the holder sets these. Another thread may read them, to learn that it is not the holder. */
+static thread_record *_Atomic holder;
+static _Atomic uintptr_t holder_native;
+
+bool recorder_running(void) { return subscription != 0; }
+
+void recorder_add(const recorded_event *event) {
+    if (subscription) event_buffer_add(recorder.buffer, event);
+}
+
+void recorder_log(event_type type, const thread_record *thread, int64_t time, uint64_t first,
+                  uint64_t second) {
+    if (subscription) recorder_add(&(recorded_event){type, time, thread->id, {first, second}});
+}
+
+void recorder_sampled(uint32_t stack) {
+    const thread_record *thread = holder;
+    if (!thread || !with_stacks) return;
+
+    event_buffer_try_add(recorder.buffer,
+                         &(recorded_event){EVENT_SAMPLE, clock_now(), thread->id, {stack}});
+}
+
+static uint32_t stack_of(const thread_record *own) {
+    return with_stacks && !own->ending && !rb_during_gc() ? stacks_capture(NULL) : ROOT_NODE;
+}
+
+/* The holder, if this event fired on its native thread. */
+static const thread_record *causer(void) {
+    const thread_record *thread = holder;
+    return thread && holder_native == native_thread() ? thread : NULL;
+}
+
+static int64_t read_cpu_clock(recorder_share *share, int64_t now) {
+    struct timespec time = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    int64_t before = share->cpu;
+    share->cpu = (int64_t)time.tv_sec * SECOND + time.tv_nsec;
+    share->cpu_read_at = now;
+    return share->cpu - before;
+}
+
+/* This tells C code that computes without the GVL from I/O. */
+static int64_t cpu_while_blocked(recorder_share *share, const gvl_coz_event *event) {
+    if (!share->outside || event->time_ns - event->since_ns < CPU_CLOCK_PERIOD) return 0;
+
+    int64_t before_release = event->since_ns - share->cpu_read_at;
+    return later(read_cpu_clock(share, event->time_ns) - before_release, 0);
+}
+
+static void describe_wants(thread_record *thread, const gvl_coz_event *event, uint64_t *fields) {
+    if (!(event->flags & GVL_COZ_FLAG_WOKEN)) {
+        fields[0] = (uint64_t)cpu_while_blocked(&thread->recorded, event);
+        return;
+    }
+    const thread_record *waker = causer();
+    fields[1] = true;
+    fields[2] = waker ? waker->id : 0;
+    fields[3] = waker ? stack_of(waker) : ROOT_NODE;
+}
+
+static void follow(thread_record *thread) {
+    atomic_store_explicit(&holder_native, native_thread(), memory_order_relaxed);
+    atomic_store_explicit(&holder, thread, memory_order_release);
+    if (!thread->recorded.kernel_id) thread->recorded.kernel_id = sampler_kernel_id();
+    if (with_stacks && !thread->ending) sampler_follow_this_thread();
+}
+
+static uint64_t describe_acquired(thread_record *thread, const gvl_coz_event *event) {
+    if (event->time_ns - event->since_ns >= settings.long_wait) {
+        recorder.long_wait_at = event->time_ns;
+    }
+    if (event->flags & GVL_COZ_FLAG_PREEMPTED) return ACQUIRED_PREEMPTED;
+
+    /* A timed wait wakes itself even when signalled, but the signal leaves its interrupt set. */
+    bool signalled = !thread->recorded.outside && rb_thread_interrupted(event->thread);
+    return signalled ? ACQUIRED_SIGNALLED : 0;
+}
+
+static void describe_released(thread_record *thread, const gvl_coz_event *event, uint64_t *fields) {
+    recorder_share *share = &thread->recorded;
+    if (causer() != thread) return;
+
+    if (with_stacks) sampler_leave_this_thread();
+    atomic_store_explicit(&holder, NULL, memory_order_release);
+    share->outside = !ruby_thread_has_gvl_p();
+    if (share->outside && event->time_ns - share->cpu_read_at >= CPU_CLOCK_PERIOD) {
+        read_cpu_clock(share, event->time_ns);
+    }
+    fields[0] = stack_of(thread);
+    fields[1] = !share->outside;
+}
+
+/* Hook context. */
+static void on_event(const gvl_coz_event *event, void *unused) {
+    thread_record *thread = event_record(event);
+    recorded_event logged = {.time = event->time_ns, .thread = thread->id};
+    if (event->type == GVL_COZ_RELEASE) {
+        logged.type = EVENT_RELEASED;
+        describe_released(thread, event, logged.fields);
+    } else if (event->type == GVL_COZ_ACQUIRE_ENTER) {
+        logged.type = EVENT_WANTS;
+        describe_wants(thread, event, logged.fields);
+    } else if (event->type == GVL_COZ_ACQUIRE_EXIT) {
+        logged.type = EVENT_ACQUIRED;
+        logged.fields[0] = describe_acquired(thread, event);
+        follow(thread);
+    } else if (event->type == GVL_COZ_THREAD_EXIT) {
+        logged.type = EVENT_THREAD_EXIT;
+        logged.fields[0] = thread->ractor != RACTOR_MAIN;
+    } else if (thread_state_phase(&thread->state) == PHASE_UNSEEN) {
+        return;
+    } else {
+        const thread_record *creator = causer();
+        logged.type = EVENT_THREAD_START;
+        logged.fields[0] = creator ? creator->id : 0;
+    }
+    event_buffer_add(recorder.buffer, &logged);
+}
+
+void recorder_log_states(void) {
+    if (!take(&registry.lock)) return;
+
+    int64_t now = clock_now();
+    for (const thread_record *each = registry.live.first; each; each = each->next) {
+        if (each->ractor != RACTOR_MAIN) continue;
+        recorder_log(EVENT_STATE, each, now, thread_state_phase(&each->state), 0);
+    }
+    give(&registry.lock);
+}
+
+static void clear_shares(const record_list *list, bool described) {
+    for (thread_record *each = list->first; each; each = each->next) {
+        each->recorded = (recorder_share){.described = described};
+    }
+}
+
+static gvl_coz_status start_logging(void) {
+    thread_record *current = hook_current_thread();
+    if (!current || !take(&registry.lock)) return GVL_COZ_ERROR_FAULT;
+    clear_shares(&registry.live, false);
+    clear_shares(&registry.finished, true);
+    give(&registry.lock);
+
+    activities_hold(WATCHER_RECORDING);
+    with_stacks = settings.stacks && stacks_hold(WATCHER_RECORDING, settings.native);
+    if (with_stacks) recorder.sampler_problem = sampler_start_signalling(WATCHER_RECORDING);
+    gvl_coz_status status =
+        hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
+    if (status == GVL_COZ_OK) follow(current);
+    return status;
+}
+
+gvl_coz_status recorder_begin(const recorder_plan *plan) {
+    gvl_coz_status status = timers_hold(HOLD_RECORDING);
+    if (status != GVL_COZ_OK) return status;
+
+    settings = *plan;
+    recorder = (recorder_state){.buffer = event_buffer_new(plan->bytes, plan->keep)};
+    if (!recorder.buffer) {
+        timers_release(HOLD_RECORDING);
+        return GVL_COZ_ERROR_ARGUMENT;
+    }
+    status = start_logging();
+    if (status != GVL_COZ_OK) recorder_end();
+    return status;
+}
+
+static void unsubscribe(void) {
+    if (subscription) hook_unsubscribe(subscription);
+    subscription = 0;
+    holder = NULL;
+}
+
+void recorder_stop(void) {
+    if (!recorder.buffer) return;
+
+    sampler_stop(WATCHER_RECORDING);
+    recorder_log_states();
+    unsubscribe();
+}
+
+void recorder_drop_writer(void) {
+    if (recorder.writer) chunk_writer_abandon(recorder.writer);
+    recorder.writer = NULL;
+}
+
+void recorder_end(void) {
+    if (!recorder.buffer) return;
+
+    recorder_stop();
+    recorder_drop_writer();
+    if (!faulted()) event_buffer_release(recorder.buffer);
+    recorder.buffer = NULL;
+    stacks_release(WATCHER_RECORDING);
+    activities_release(WATCHER_RECORDING);
+    timers_release(HOLD_RECORDING);
+}
+
+/* The events so far are the parent's to write. */
+void recorder_after_fork(void) {
+    if (!recorder.buffer) return;
+
+    unsubscribe();
+    if (recorder.writer) chunk_writer_after_fork(recorder.writer);
+    event_buffer_discard(recorder.buffer);
+    recorder = (recorder_state){0};
+    activities_release(WATCHER_RECORDING);
+}

@@ -1,0 +1,45 @@
+/* The subscriber that logs every event to a buffer. Its functions need the main Ractor's GVL. */
+#ifndef GVL_COZ_RECORDER_H
+#define GVL_COZ_RECORDER_H
+
+#include "core/chunk_writer.h"
+#include "vm/registry.h"
+
+typedef struct {
+    size_t bytes;
+    int64_t keep;      /* for a flight recorder; otherwise 0 */
+    int64_t long_wait; /* or NEVER */
+    bool stacks, native;
+} recorder_plan;
+
+typedef struct {
+    event_buffer *buffer; /* from recorder_begin to recorder_end */
+    chunk_writer *writer;
+    _Atomic int64_t long_wait_at; /* when the last wait past the plan's limit ended, or 0 */
+    const char *sampler_problem;
+} recorder_state;
+
+extern recorder_state recorder;
+
+gvl_coz_status recorder_begin(const recorder_plan *plan);
+
+/* Logs what each thread is doing, so that those with no other event are known too. */
+void recorder_log_states(void);
+
+/* Stopping ends the events; their names and stacks can still be read until the end. */
+void recorder_stop(void);
+void recorder_end(void);
+bool recorder_running(void);
+
+/* In any context but a signal handler. They do nothing unless the recorder is running. */
+void recorder_add(const recorded_event *event);
+void recorder_log(event_type type, const thread_record *thread, int64_t time, uint64_t first,
+                  uint64_t second);
+
+/* In the signal handler. */
+void recorder_sampled(uint32_t stack);
+
+void recorder_drop_writer(void);
+void recorder_after_fork(void);
+
+#endif

@@ -1,0 +1,28 @@
+/* What blame and the recorder keep for each thread. */
+#ifndef GVL_COZ_THREAD_SHARES_H
+#define GVL_COZ_THREAD_SHARES_H
+
+#include "core/long_hold.h"
+
+struct thread_record;
+
+typedef enum { NOT_WAITING, ARRIVED, ADMITTED } wait_stage;
+
+/* Under blame's lock. A wait is admitted to the ledger by the GVL's holder, some time later. */
+typedef struct {
+    wait_stage stage;
+    int64_t since;
+    struct thread_record *next_arrival;
+    int victim;
+    long_holds *just_ended; /* its last hold was the longest of these */
+    bool has_unit_party;
+} blame_share;
+
+typedef struct {
+    bool outside; /* its last release was for I/O or C code */
+    int64_t cpu, cpu_read_at;
+    bool described;
+    long kernel_id;
+} recorder_share;
+
+#endif

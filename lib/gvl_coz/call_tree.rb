@@ -1,0 +1,119 @@
+# frozen_string_literal: true
+
+require_relative "scope"
+
+module GvlCoz
+  # The sampler's stacks, with names.
+  class CallTree
+    # `path` is nil for a C method or function.
+    Frame = Struct.new(:name, :path, :first_line, :native, :own)
+
+    # One stack's time since it was last taken. `targets` are those that include it, outermost first.
+    Sample = Struct.new(:targets, :root, :library, :running, :outside, :queued, :first_seen, :last_seen)
+
+    # `source` has the calls and frames: the C core, or a recording's stacks.
+    def initialize(scope, source)
+      @scope = scope
+      @source = source
+      @frames = []
+      @chains = [[]]
+      @roots = [0]
+      @libraries = [nil]
+      @lines = {}
+    end
+
+    # Each of `times` is a stack's number, and then the rest of its Sample.
+    def samples(times)
+      refresh
+      times.map do |node, *rest|
+        Sample.new(@chains.fetch(node), @roots.fetch(node), @libraries.fetch(node), *rest)
+      end
+    end
+
+    # Frame numbers, each with the line of it that is the target, or nil for all of it.
+    def aim_for(target)
+      refresh
+      kind = Target.kind(target)
+      name = Target.name(target)
+      return line_aim(name) if %w[line wait].include?(kind)
+
+      numbers { |frame| frame.name == name && frame.native == (kind == "native") }.to_h { |number| [number, nil] }
+    end
+
+    # As samples name it: a wait as its line, and with the whole of a path.
+    def spelling(target)
+      place = Target.name(target)
+      number = frames_in(place).first if %w[line wait].include?(Target.kind(target))
+      number ? "line:#{@scope.shorten(@frames.fetch(number).path.to_s)}:#{line_of(place)}" : target
+    end
+
+    def seen?(target)
+      return aim_for(target).any? unless %w[line wait].include?(Target.kind(target))
+
+      aim_for(target).any? { |number, line| @lines.key?([number, line]) } || !fallback_for(target).nil?
+    end
+
+    # The method to use for a line target, where YJIT hides the line that a method is at.
+    def fallback_for(target)
+      return unless Target.kind(target) == "line"
+
+      number = enclosing_frame(Target.name(target))
+      name = number && @lines.key?([number, 0]) && @frames.fetch(number).name
+      "method:#{name}" if name
+    end
+
+    def method_names
+      @frames.filter_map { |frame| "#{frame.native ? "native" : "method"}:#{frame.name}" if frame.name }.uniq
+    end
+
+    private
+
+    def numbers = @frames.each_index.select { |number| yield @frames.fetch(number) }
+
+    def frames_in(place)
+      file = place.rpartition(":").first.delete_prefix("./")
+      numbers { |frame| frame.path == file || frame.path&.end_with?("/#{file}") }
+    end
+
+    def line_of(place) = place.rpartition(":").last.to_i
+    def line_aim(place) = frames_in(place).to_h { |number| [number, line_of(place)] }
+
+    def enclosing_frame(place)
+      frames_in(place).select { |number| @frames.fetch(number).first_line.to_i <= line_of(place) }
+                      .max_by { |number| @frames.fetch(number).first_line.to_i }
+    end
+
+    # Nodes first: a frame always exists before a node that uses it.
+    def refresh
+      calls = @source.calls(@chains.size).unpack("l<*").each_slice(3).to_a #: Array[untyped]
+      @source.frames(@frames.size).each { |name, path, line, native| @frames << to_frame(name, path, line, native) }
+      calls.each { |parent, number, line| add_call(parent, number, line) }
+    end
+
+    def to_frame(name, path, first_line, native)
+      path = first_line && path && Text.utf8(path)
+      name = nil if name&.start_with?("GvlCoz") || (path && @scope.ours?(path))
+      Frame.new(name && Text.utf8(name), path, first_line, native, !path.nil? && @scope.include?(path))
+    end
+
+    def add_call(parent, number, line)
+      frame = @frames.fetch(number) { Frame.new }
+      @lines[[number, line]] = true if frame.path
+      targets = targets_of(frame, line)
+      @chains << (targets.empty? ? @chains.fetch(parent) : @chains.fetch(parent) | targets)
+      @roots << (parent.zero? ? @roots.size : @roots.fetch(parent))
+      @libraries << (frame.own ? nil : library_name(frame) || @libraries.fetch(parent))
+    end
+
+    def library_name(frame) = (frame.name unless frame.native)
+
+    def targets_of(frame, line)
+      return frame.name ? ["native:#{frame.name}"] : [] if frame.native
+      return [] unless frame.own
+
+      [("method:#{frame.name}" if frame.name),
+       ("line:#{@scope.shorten(frame.path.to_s)}:#{line}" if line.positive?)].compact
+    end
+  end
+  private_constant :CallTree
+end

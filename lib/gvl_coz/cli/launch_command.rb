@@ -1,0 +1,84 @@
+# frozen_string_literal: true
+
+require_relative "child_process"
+require_relative "../output_file"
+
+module GvlCoz
+  module CLI
+    # What `run` and `record` share: each starts a command with gvl_coz inside it, and reports on the file.
+    # A subclass has `file`, `parser`, `settings`, `execute` and `summary`.
+    class LaunchCommand
+      def initialize(arguments, name, extension)
+        @output = Time.now.strftime("gvl_coz-%Y%m%d-%H%M%S.#{extension}")
+        @options = {}
+        @command = parser.order(arguments)
+        raise UsageError, "#{name} needs a command, as in: gvl_coz #{name} -- ruby app.rb" if @command.empty?
+
+        settings
+      rescue ArgumentError => e
+        raise UsageError, e.message
+      end
+
+      def call
+        Extension.require_support
+        require_relative "../run_order"
+        file.create(@output).close
+        status = execute
+        report
+        ChildProcess.exit_like(status)
+      rescue ChildProcess::NotStarted => e
+        discard_empty_output
+        CLI.complain(e.message, e.status)
+      end
+
+      private
+
+      def launch(settings) = ChildProcess.new(environment(settings), @command).wait
+
+      def shared_options(parser)
+        parser.on("-o", "--output FILE", "Where the #{file.noun} goes (default: a new name here)") do |path|
+          @output = path
+        end
+        parser.on("--warmup S", Float, "Leave the first S seconds alone") { |time| @options[:warmup] = time }
+        parser.on("--duration S", Float, "Stop after S seconds; the command goes on") do |time|
+          @options[:duration] = time
+        end
+        parser.on("--native", "Take C functions' stacks too") { @options[:native] = true }
+        parser.on("--progress METHOD", "Each return from Worker#perform is a unit done") { |name| add(:progress, name) }
+        parser.on("--latency METHOD", "Each call of Worker#perform is a unit") { |name| add(:latency, name) }
+      end
+
+      def add(key, value)
+        (@options[key] ||= []) << value
+      end
+
+      # RUBYOPT cannot hold a path with spaces, so the folders go in RUBYLIB.
+      def environment(settings)
+        extension = $LOADED_FEATURES.grep(%r{/gvl_coz/gvl_coz\.\w+\z}).map { |path| File.dirname(path, 2) }
+        folders = [File.expand_path("../..", __dir__.to_s), *extension, *ENV.fetch("RUBYLIB", nil)].uniq
+        RunOrder.new(File.expand_path(@output), settings).to_environment.merge(
+          "RUBYLIB" => folders.join(File::PATH_SEPARATOR),
+          "RUBYOPT" => [*ENV.fetch("RUBYOPT", nil), "-rgvl_coz/autostart"].join(" ")
+        )
+      end
+
+      def report
+        if empty_output?
+          discard_empty_output
+          CLI.say("gvl_coz: #{nothing_written}")
+        else
+          CLI.say("\n#{summary}\nThe #{file.noun} is in #{Text.printable(@output)}")
+        end
+      rescue Error => e
+        CLI.complain(e.message, BAD_INPUT)
+      end
+
+      def nothing_written = "nothing was profiled: the command ran no supported Ruby, or cleared RUBYOPT"
+      def empty_output? = File.file?(@output) && File.empty?(@output)
+
+      def discard_empty_output
+        File.delete(@output) if empty_output?
+      end
+    end
+  end
+end

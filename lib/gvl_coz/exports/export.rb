@@ -1,0 +1,82 @@
+# frozen_string_literal: true
+
+require_relative "firefox"
+require_relative "markers"
+require_relative "perfetto"
+
+module GvlCoz
+  module Exports
+    # A range of a recording, on its way to a viewer's format.
+    class Export
+      FORMATS = { "firefox" => Firefox, "perfetto" => Perfetto }.freeze
+
+      # Markers and samples. Past this, Firefox Profiler's limit of about 40 MB gzipped is near, and so
+      # is the longest text that a browser can parse.
+      MOST_ITEMS = 1_500_000
+
+      # One process: its markers, a pid that no other has, and its monotonic time less profile time.
+      Process = Struct.new(:markers, :pid, :name, :offset)
+
+      def initialize(tracks, timebase, from:, to:)
+        @tracks = tracks
+        @timebase = timebase
+        @length = tracks.map { |track| track.finish - offset(track) }.max.to_i
+        @from = (Checks.seconds(from || 0, "from") * 1e9).round
+        @to = to ? [(Checks.seconds(to, "to") * 1e9).round, @length].min : @length
+        raise ArgumentError, "from (#{from || 0} s) must be before to (#{to} s)" if to && to <= from.to_f
+        return if @from < @to
+
+        raise Error, "there is nothing to export from #{@from / 1e9} s on: the recording lasts #{seconds(@length)} s"
+      end
+
+      # A name that ends in .gz is compressed.
+      def write(output, format, warnings, force:)
+        writer = FORMATS.fetch(format.to_s) { raise ArgumentError, "a timeline's format is firefox or perfetto" }
+        path = File.path(output)
+        check(path, force)
+        start = @timebase.convert(0, from: :profile, to: :wall, process: @tracks.fetch(0).header.to_h)
+        save(path, writer.new(processes, start, warnings).to_json)
+      end
+
+      private
+
+      def offset(track) = @timebase.convert(0, from: :profile, to: :monotonic, process: track.header.to_h)
+      def range(track) = (@from + offset(track))..(@to + offset(track))
+      def seconds(time) = (time / 1e9).round(3)
+
+      def check(path, force)
+        kept = [OutputFile::RECORDING, OutputFile::PROFILE].find { |kind| kind.match?(path) }
+        raise FileError, "#{path} is a #{kept.noun}, which the export would overwrite: choose another name" if kept
+
+        count = @tracks.sum { |track| track.timeline.count(range(track).begin, range(track).end) }
+        return if force || count <= MOST_ITEMS
+
+        fitting = @from + ((@to - @from) * MOST_ITEMS / count * 9 / 10)
+        raise Error, "this export is too large for the viewers: it has #{count} markers and samples, and they load " \
+                     "about #{MOST_ITEMS}. Cut a range, such as --from #{seconds(@from)} --to #{seconds(fitting)}, " \
+                     "or write it anyway with --force"
+      end
+
+      def processes
+        taken = []
+        several_hosts = @tracks.map(&:host).uniq.size > 1
+        @tracks.map do |track|
+          pid = track.pid
+          pid += 10_000_000 while taken.include?(pid)
+          taken << pid
+          name = "#{track.fact("program")} #{track.pid}#{" on #{track.host}" if several_hosts}"
+          Process.new(Markers.new(track, range(track)), pid, name, offset(track))
+        end
+      end
+
+      def save(path, text)
+        require "zlib" if path.end_with?(".gz")
+        File.binwrite(path, path.end_with?(".gz") ? Zlib.gzip(text) : text)
+        nil
+      rescue SystemCallError => e
+        raise FileError, "cannot write #{path}: #{OutputFile.cause(e)}"
+      end
+    end
+  end
+  private_constant :Exports
+end

@@ -1,0 +1,102 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Exports
+    # One thread's tables for Firefox Profiler: each a set of parallel columns.
+    class FirefoxThread
+      # The innermost frame of a sample that was not running Ruby, or has no stack.
+      STATES = { waited: "(waiting for the GVL)", blocked: "(blocked)", gc: "(GC)", held: "(running)" }.freeze
+      MARKER_COLUMNS = %i[name category startTime endTime phase data].freeze
+      FRAME_COLUMNS = %i[func line category subcategory address inlineDepth nativeSymbol innerWindowID implementation
+                         column].freeze
+      FUNC_COLUMNS = %i[name fileName lineNumber columnNumber isJS relevantForJS resource].freeze
+
+      def initialize(process, lane, first)
+        @process = process
+        @lane = lane
+        @first = first
+        @recorded = process.markers.track.stacks
+        @scope = process.markers.track.scope
+        @numbers = Hash.new { |tables, name| tables[name] = {} }
+        @stacks = {}
+      end
+
+      def to_h
+        tables = { samples:, markers: }
+        { **identity, **tables, stackTable: table(%i[prefix frame category subcategory], @numbers[:stacks].keys),
+                                frameTable: table(FRAME_COLUMNS, @numbers[:frames].keys),
+                                funcTable: table(FUNC_COLUMNS, @numbers[:funcs].keys),
+                                resourceTable: table(%i[lib name host type], []),
+                                nativeSymbols: table(%i[libIndex address name functionSize], []),
+                                stringArray: @numbers[:strings].keys }
+      end
+
+      private
+
+      def identity
+        { name: @lane.thread.name, isMainThread: @first, processType: "default", processName: @process.name,
+          pid: @process.pid.to_s, tid: "#{@process.pid}.#{@lane.thread.id}", pausedRanges: [],
+          processStartupTime: 0, processShutdownTime: nil, registerTime: time(@lane.states.fetch(0).start),
+          unregisterTime: time(@lane.states.fetch(-1).finish) }
+      end
+
+      def time(monotonic) = (monotonic - @process.offset) / 1e6
+      def category(name) = Firefox::CATEGORIES.keys.index(name)
+      def number(table, row) = @numbers[table][row] ||= @numbers[table].size
+
+      def table(columns, rows)
+        columns.zip(rows.empty? ? columns.map { [] } : rows.transpose).to_h.merge(length: rows.size)
+      end
+
+      def markers
+        all = @lane.states + @lane.collections + @lane.marks + (@first ? @process.markers.gaps : [])
+        rows = all.sort_by(&:start).map do |marker|
+          finish = marker.finish
+          [number(:strings, marker.name), category(marker.category), time(marker.start), finish && time(finish),
+           finish ? 1 : 0, data(marker)]
+        end
+        table(MARKER_COLUMNS, rows)
+      end
+
+      def data(marker)
+        return if marker.data.empty?
+
+        name = { name: marker.data[:label] || marker.data[:point] } if marker.category == :unit
+        { type: "gvl_coz.#{marker.category}", **marker.data, **name.to_h }
+      end
+
+      def samples
+        rows = @process.markers.samples(@lane).map do |sample|
+          [leaf(stack(sample.stack), sample.category), time(sample.time), sample.weight / 1e6]
+        end
+        table(%i[stack time weight], rows).merge(weightType: "tracing-ms")
+      end
+
+      def leaf(prefix, state)
+        return prefix if prefix && state == :held
+
+        add_call(prefix, [STATES.fetch(state), nil, nil], nil, state)
+      end
+
+      def stack(recorded)
+        missing = []
+        while !@stacks.key?(recorded) && (call = @recorded.call(recorded))
+          missing << [recorded, call]
+          recorded = call[0]
+        end
+        missing.reverse.reduce(@stacks[recorded]) do |prefix, (own, (_parent, frame, line))|
+          @stacks[own] = add_call(prefix, @recorded.frame(frame), line.nonzero?, :held)
+        end
+      end
+
+      def add_call(prefix, frame, line, state)
+        name, path, first_line = frame
+        file = first_line && path && @scope.shorten(path)
+        func = number(:funcs, [number(:strings, name || (file ? "#{file}:#{first_line}" : "(unknown)")),
+                               file && number(:strings, file), first_line, nil, false, false, -1])
+        row = number(:frames, [func, line, category(state), 0, -1, 0, nil, 0, nil, nil])
+        number(:stacks, [prefix, row, category(state), 0])
+      end
+    end
+  end
+end

@@ -1,0 +1,22 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  # Runs blocks in each forked child. Process is left alone until one is asked for.
+  module Forks
+    def self.in_child(&block)
+      Process.singleton_class.prepend(self)
+      (@blocks ||= []) << block
+    end
+
+    def self.forked = @blocks&.each(&:call)
+
+    def _fork
+      super.tap { |pid| Forks.forked if pid.zero? }
+    end
+
+    def daemon(*)
+      super.tap { Forks.forked }
+    end
+  end
+  private_constant :Forks
+end

@@ -1,0 +1,29 @@
+# frozen_string_literal: true
+
+require_relative "forks"
+require_relative "run_order"
+require_relative "running_profile"
+require_relative "running_recording"
+
+module GvlCoz
+  # Profiles or records a process under `gvl_coz run` or `record`, and each child that it forks.
+  module OrderFollower
+    def self.begin
+      @order = RunOrder.from_environment or return
+      settings = @order.remaining_settings
+      # Threads do not survive a fork, so each child starts afresh.
+      Forks.in_child { start } unless settings.is_a?(Settings) && settings.turn
+      start
+    end
+
+    def self.start
+      case (settings = @order.remaining_settings)
+      when Settings then RunningProfile.start_automatic(settings, @order.path)
+      when Recorder::Settings then RunningRecording.start_automatic(settings, @order.path)
+      end
+    rescue StandardError => e
+      warn "gvl_coz: not profiling process #{Process.pid}: #{e.message}"
+    end
+  end
+  private_constant :OrderFollower
+end

@@ -1,0 +1,56 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  # A file format's name and version, and how such a file is opened for writing.
+  class OutputFile
+    attr_reader :noun, :format, :version
+
+    def self.cause(error)
+      error.message.sub(/ [@-] .*/m, "")
+    end
+
+    def initialize(noun, version)
+      @noun = noun
+      @format = "gvl_coz.#{noun}"
+      @version = version
+      freeze
+    end
+
+    # An earlier one is kept as PATH.old, since mixing two versions of a program would mislead.
+    def create(path)
+      path = File.path(path)
+      if File.file?(path) && File.size?(path)
+        raise FileError, "#{path} exists and is not a #{noun}: choose another name" unless match?(path)
+
+        File.rename(path, "#{path}.old")
+      end
+      append(path)
+    rescue SystemCallError => e
+      raise FileError, "cannot write #{path}: #{OutputFile.cause(e)}"
+    end
+
+    # Several processes can share a file, because each record is a single appending write.
+    def append(path)
+      File.new(path, "ab").tap { |file| file.sync = true }
+    rescue SystemCallError => e
+      raise FileError, "cannot write #{path}: #{OutputFile.cause(e)}"
+    end
+
+    def match?(path)
+      File.file?(path) && File.binread(path, 200).to_s.include?("\"#{format}\"")
+    rescue SystemCallError
+      false
+    end
+
+    def check_version(found, name)
+      return if found.is_a?(Numeric) && found < version + 1
+
+      raise FileError, "#{name} is #{format} version #{found.inspect}, and gvl_coz #{VERSION} reads " \
+                       "up to version #{version}: update the gem"
+    end
+
+    PROFILE = new("profile", 1)
+    RECORDING = new("recording", 1)
+  end
+  private_constant :OutputFile
+end

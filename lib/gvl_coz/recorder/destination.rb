@@ -1,0 +1,64 @@
+# frozen_string_literal: true
+
+require_relative "../output_file"
+
+module GvlCoz
+  module Recorder
+    # A file that a recording goes to, and the way back from it to a Recording.
+    class Destination
+      attr_reader :path, :file
+
+      # Without a path, a temporary file that nothing else can see.
+      def self.create(path)
+        return shared(File.path(path), OutputFile::RECORDING.create(path)).tap(&:open_for_reading) if path
+
+        folder = ENV.fetch("TMPDIR", "").then { |name| File.directory?(name) ? name : "/tmp" }
+        name = File.join(folder, "gvl_coz-#{Random.new.bytes(8).unpack1("H*")}")
+        new(name, File.new(name, File::WRONLY | File::CREAT | File::EXCL, 0o600)).tap do |destination|
+          destination.open_for_reading
+          File.delete(name)
+        end
+      rescue SystemCallError => e
+        raise FileError, "cannot write #{path || "a temporary file"}: #{OutputFile.cause(e)}"
+      end
+
+      def self.shared(path, file = OutputFile::RECORDING.append(path)) = new(File.expand_path(path), file)
+
+      def initialize(path, file)
+        @path = path
+        @file = file
+        @warnings = []
+      end
+
+      # Now, since the file may have been moved by the time that it is read.
+      def open_for_reading
+        @reader = File.new(path, "rb") if File.file?(path) && File.readable?(path)
+      end
+
+      # For what could not go in the file.
+      def report_failure(cause)
+        message = "stopped writing #{Text.valid(path)}: #{cause}"
+        warn "gvl_coz: #{message}"
+        @warnings << ["write_failed", "gvl_coz #{message}. The recording has what was written until then."]
+      end
+
+      def close
+        file.close
+      rescue SystemCallError, IOError
+        nil # The program closed it for us.
+      end
+
+      # It is read only once something is asked of it.
+      def to_recording
+        Recording.new do
+          reader = Recordings::Reader.new(@warnings.dup)
+          @reader&.then { |io| reader.read(io, Text.valid(path)) if io.size.positive? }
+          @reader&.close
+          reader
+        rescue FileError
+          @warnings.empty? ? raise : Recordings::Reader.new(@warnings)
+        end
+      end
+    end
+  end
+end

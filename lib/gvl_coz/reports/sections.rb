@@ -1,0 +1,88 @@
+# frozen_string_literal: true
+
+require_relative "figures"
+require_relative "table"
+
+module GvlCoz
+  module Reports
+    # The parts that the text reports of profiles and recordings share. Each is a list of lines.
+    module Sections
+      WIDTH = 100
+      THREADS_SHOWN = 20
+      BLAME_SHOWN = 8
+      HOLDS_SHOWN = 3
+
+      # Of all waiting: a hold that cost less is not worth a sentence.
+      WORTH_TELLING = 0.1
+
+      class << self
+        def join(*sections) = "#{sections.reject(&:empty?).map { |lines| lines.join("\n") }.join("\n\n")}\n"
+
+        def wrap(text)
+          Text.printable(text).scan(/\S.{0,#{WIDTH - 3}}(?=\s|\z)|\S+/o)
+              .each_with_index.map { |line, index| index.zero? ? line.to_s : "  #{line}" }
+        end
+
+        def extent(recording)
+          units = recording.visits.first(5).map { |point, count| "#{count} at #{point}" }
+          Text.printable("Recorded #{Figures.time(recording.duration)}: #{recording.events} events, " \
+                         "#{recording.dropped_events} dropped#{"; units: " if units.any?}#{units.join(", ")}")
+        end
+
+        def contention(source, qualifier = "")
+          [threads(source.threads, "Threads and the GVL#{qualifier}"), blame(source.blame.to_a, source.long_holds.to_a)]
+        end
+
+        def contention_to_h(source)
+          { threads: source.threads.map(&:to_h), blame: source.blame&.map(&:to_h),
+            long_holds: source.long_holds&.map(&:to_h), allocations: source.allocations&.to_h }
+        end
+
+        def allocations(allocations)
+          return [] unless allocations&.total&.positive?
+
+          classes = allocations.counts.map { |name, count| [name, count.to_s] }
+          ["GC ran for #{Figures.time(allocations.gc)}, and other threads waited " \
+           "#{Figures.time(allocations.gc_waited)} for it. Objects allocated, by size in bytes:",
+           *Table.lines(classes.transpose, left: [])]
+        end
+
+        def warnings(warnings) = warnings.flat_map { |warning| wrap("Warning: #{warning.message} [#{warning.code}]") }
+
+        private
+
+        def threads(all, title)
+          return [] if all.empty?
+
+          several = all.uniq { |row| [row.host, row.pid] }.size > 1
+          shown = all.sort_by.with_index { |row, index| [-row.waited, index] }.first(THREADS_SHOWN)
+          rows = shown.map { |row| thread_row(row, several) }
+          [title, *Table.lines([%w[thread wall held waited blocked gc], *rows], left: [0]),
+           *more(all.size - shown.size, "that waited less")]
+        end
+
+        def thread_row(row, several)
+          name = row.name || "thread #{row.id}"
+          shares = [row.held, row.waited, row.blocked].map { |part| share(part, row.wall) }
+          [several ? "#{name} (pid #{row.pid})" : name, Figures.time(row.wall), *shares, Figures.time(row.gc)]
+        end
+
+        def share(part, whole)
+          "#{Figures.time(part)} #{Figures.percent(whole.positive? ? part.fdiv(whole) : nil).rjust(4)}"
+        end
+
+        def blame(all, holds)
+          return [] if all.empty?
+
+          total = all.map(&:seconds).sum(0.0)
+          rows = all.first(BLAME_SHOWN).map { |row| [row.holder, row.victim, share(row.seconds, total)] }
+          told = holds.first(HOLDS_SHOWN).select { |hold| hold.cost >= total * WORTH_TELLING }
+          ["Who made whom wait", *told.map { |hold| "  #{Text.printable(hold.to_s)}." },
+           *Table.lines([%w[holder victim waited], *rows], left: [0, 1]), *more(all.size - rows.size, "smaller rows")]
+        end
+
+        def more(count, what) = count.positive? ? ["  and #{count} #{what}; --json lists them all"] : []
+      end
+    end
+  end
+end

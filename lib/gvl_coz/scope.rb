@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+require_relative "text"
+
+module GvlCoz
+  # Which files are the user's own. By default, all but Ruby's, the gems' and ours.
+  class Scope
+    GLOB_FLAGS = File::FNM_PATHNAME | File::FNM_EXTGLOB | File::FNM_DOTMATCH
+
+    # Where things are in this process. A recording keeps these, to be read on another machine.
+    def self.folders
+      ruby = defined?(RbConfig) ? RbConfig::CONFIG.values_at("rubylibprefix", "sitedir", "vendordir") : []
+      { "root" => "#{working_folder}/", "ours" => __dir__.to_s,
+        "foreign" => ["<internal:", *ruby.compact.map { |folder| "#{folder}/" }] }
+    end
+
+    def self.working_folder
+      Text.utf8(Dir.pwd)
+    rescue SystemCallError
+      "." # It was deleted.
+    end
+    private_class_method :working_folder
+
+    def initialize(globs, folders = Scope.folders)
+      @globs = globs&.flat_map { |glob| [glob, "#{glob.chomp("/")}/**/*"] }
+      @root, @ours, @foreign = folders.values_at("root", "ours", "foreign")
+    end
+
+    def include?(path)
+      return false if ours?(path)
+
+      globs = @globs
+      return globs.product([path, shorten(path)]).any? { |glob, each| File.fnmatch?(glob, each, GLOB_FLAGS) } if globs
+
+      !path.start_with?(*@foreign) && !path.b.match?(%r{/gems/[^/]+-[\d.a-f]+[^/]*/|/bin/(?:bundle|rake)\z}n)
+    end
+
+    def ours?(path) = path.start_with?("#{@ours}/")
+    def shorten(path) = path.delete_prefix(@root)
+  end
+  private_constant :Scope
+end

@@ -1,0 +1,93 @@
+# frozen_string_literal: true
+
+require "zlib"
+require "test_helper"
+require_relative "support/made_up_recording"
+
+class ExportTest < GvlCozTest
+  FIXTURE = File.join(__dir__, "fixtures/recording-v1.gvlrec")
+
+  def recording = @recording ||= GvlCoz::Recording.load(FIXTURE)
+  def output = File.join(folder, "out.json")
+
+  def export(format, source = recording, **)
+    source.export(output, format:, **)
+    JSON.parse(File.read(output))
+  end
+
+  def spans(events, name) = events.select { |event| event["ph"] == "X" && event["name"] == name }
+
+  def assert_nested(events)
+    events.select { _1["ph"] == "X" }.group_by { _1["tid"] }.each_value do |track|
+      open = []
+      track.each do |event|
+        start, finish = [event["ts"], event["ts"] + event["dur"]].map { (_1 * 1000).round }
+        open.pop while open.any? && open.last <= start
+
+        assert_operator finish, :<=, open.last || finish
+        open << finish
+      end
+    end
+  end
+
+  def test_a_wait_says_who_held_the_gvl_and_the_counter_sums_to_all_waiting
+    events = export(:perfetto)
+    counter = events.select { _1["ph"] == "C" }
+    area = counter.each_cons(2).sum { |from, to| from["args"]["threads"] * (to["ts"] - from["ts"]) }
+
+    assert_equal "reports#export", spans(events, "GVL waited").max_by { _1["dur"] }["args"]["holder"]
+    assert_in_delta recording.threads.sum(&:waited), area / 1e6, 1e-6
+    assert_in_delta recording.threads.sum(&:gc), spans(events, "GC").sum { _1["dur"] } / 1e6, 1e-6
+    assert_equal([120, 120], %w[posts#show db].map { spans(events, _1).size })
+    assert_nested events
+  end
+
+  def test_marks_that_overlap_without_nesting_get_tracks_of_their_own
+    overlapping = GvlCoz.record do
+      first, second = Array.new(2) { GvlCoz.begin_unit(:job).tap { sleep 0.001 } }
+      [first, second].each { |unit| unit.finish.then { sleep 0.001 } }
+    end
+    events = export(:perfetto, overlapping)
+
+    assert_equal 2, spans(events, "job").map { _1["tid"] }.uniq.size
+    assert_nested events
+  end
+
+  def test_a_range_cuts_what_crosses_it
+    events = export(:perfetto, from: 0.1, to: 0.15).select { _1["ph"] == "X" }
+
+    assert_equal [100_000, 150_000], [events.map { _1["ts"] }.min, events.map { _1["ts"] + _1["dur"] }.max.round]
+    assert_match(/recording lasts/, assert_raises(GvlCoz::Error) { export(:firefox, from: 60) }.message)
+    assert_raises(ArgumentError) { export(:firefox, from: 0.2, to: 0.1) }
+  end
+
+  def test_an_export_too_large_for_the_viewers_says_which_range_fits
+    large = File.join(folder, "large.gvlrec")
+    GvlCoz.record(output: large, stacks: false) { 1_600_000.times { GvlCoz.progress(:job) } }
+    result = gvl_coz("export", "--format", "firefox", "-o", output, large)
+
+    assert_match(/too large for the viewers.*--from 0.0 --to [\d.]+/, result.err)
+    assert_equal [1, false], [result.status.exitstatus, File.exist?(output)]
+  end
+
+  def test_it_compresses_by_name_and_never_overwrites_a_recording
+    recording.export("#{output}.gz", format: :firefox)
+
+    assert_equal export(:firefox), JSON.parse(Zlib.gunzip(File.binread("#{output}.gz")))
+    assert_raises(GvlCoz::FileError) { recording.export(write("in.gvlrec", File.binread(FIXTURE)), format: :firefox) }
+  end
+
+  def test_names_stay_text
+    odd = GvlCoz.record do
+      background("a\"b\n\xFF".b) do
+        GvlCoz.latency(:job, label: "</script>\e[2J") do
+          sleep 0.001
+        end
+      end.join
+    end
+
+    assert_includes export(:firefox, odd)["threads"].map { _1["name"] }, "a\"b\n\\xFF"
+    assert_equal 1, spans(export(:perfetto, odd), "</script>\e[2J").size
+    refute_match(/\e/, odd.to_s)
+  end
+end

@@ -1,0 +1,172 @@
+# frozen_string_literal: true
+
+require "test_helper"
+
+class RecorderTest < GvlCozTest
+  def path = File.join(folder, "out.gvlrec")
+  def thread_named(recording, name) = recording.threads.find { |row| row.name == name }
+
+  def test_a_recording_agrees_with_the_timers_and_live_blame
+    GvlCoz.start(blame: true)
+    recording = GvlCoz.record(output: path) do
+      %w[a b c].map do |name|
+        background(name) { 40.times { GvlCoz.latency(:job, label: name * 2) { compute(1).then { sleep 0.001 } } } }
+      end.each(&:join)
+    end
+    live = GvlCoz.snapshot
+    stats = live.threads.find { |thread| thread.name == "b" }
+
+    assert_equal({ "job" => 120 }, recording.visits)
+    %i[held waited blocked].each { |part| assert_in_delta stats.send(part), thread_named(recording, "b")[part], 0.002 }
+    assert_in_delta(*[live, recording].map { |each| each.blame.select { _1.victim == "bb" }.sum(&:seconds) }, 0.002)
+    assert_in_delta recording.threads.sum(&:waited), recording.blame.sum(&:seconds), 1e-6
+    assert_equal recording.to_h, GvlCoz::Recording.load(path, path).to_h
+    assert_empty recording.warnings
+  end
+
+  def test_it_needs_no_output_and_cleans_up_when_the_block_raises
+    assert_raises(IOError) { GvlCoz.record { raise IOError } }
+    assert_equal ["job"], GvlCoz.record { GvlCoz.progress(:job) }.points
+  end
+
+  def test_one_runs_at_a_time_and_bad_settings_are_named
+    GvlCoz.record { assert_match(/already running/, assert_raises(GvlCoz::Error) { GvlCoz.start_recording }.message) }
+
+    assert_match(/keep/, assert_raises(ArgumentError) { GvlCoz.start_recording(dump_on_wait: 1) }.message)
+    assert_raises(TypeError) { GvlCoz.start_recording(keep: "5") }
+    assert_raises(GvlCoz::FileError) { GvlCoz.start_recording(output: File.join(folder, "no/such.gvlrec")) }
+    assert_raises(GvlCoz::FileError) { GvlCoz.start_recording(output: write("notes.txt", "mine")) }
+  end
+
+  def test_warmup_and_duration_bound_it
+    running = GvlCoz.start_recording(warmup: 0.1, duration: 0.2)
+    GvlCoz.progress(:boot)
+    wait_until { GvlCoz.progress(:job) || !running.running? }
+
+    assert_in_delta 0.25, running.stop.duration, 0.1
+  end
+
+  def test_it_runs_beside_a_profile_whichever_ends_first
+    workers(2) { GvlCoz.latency(:job) { compute(1).then { sleep 0.001 } } }
+    first = GvlCoz.start_recording
+    profiling = GvlCoz.start_profile(targets: ["method:Work#compute"])
+    sleep 0.3
+    first.finish
+    second = GvlCoz.start_recording
+    sleep 0.3
+
+    assert_operator profiling.stop.ranking.first.share, :>, 0.1
+    sleep 0.1
+
+    assert_equal([["delays_recorded"]] * 2, [first, second].map { codes(_1.stop) })
+  end
+
+  def test_a_flight_recorder_dumps_its_last_seconds_on_request
+    running = GvlCoz.start_recording(keep: 0.2, output: path)
+    GvlCoz.progress(:old)
+    sleep 0.3
+    GvlCoz.progress(:recent)
+
+    assert_predicate File.size(path), :zero?
+    dumps = Array.new(2) { running.dump }
+    last = running.stop
+
+    [*dumps, last].each { |dump| assert_equal [["recent"], 0.2], [dump.points, dump.duration.round(1)] }
+    assert_in_delta 0.2, thread_named(last, "main").wall, 0.02
+    assert_raises(GvlCoz::NotRunningError) { running.dump }
+  end
+
+  def test_a_flight_recorder_dumps_after_a_long_wait_only
+    running = GvlCoz.start_recording(keep: 0.6, dump_on_wait: 0.08, output: path)
+    background("victim") { loop { sleep 0.002 } }
+    sleep 0.2
+
+    assert_empty running.dumps
+    GvlCoz.latency(:job, label: "hog") { spin_for(0.15) }
+    wait_until { running.dumps.any? }
+    running.finish
+
+    assert_equal "hog", GvlCoz::Recording.load(running.dumps.first).long_holds.first.holder
+  end
+
+  def test_a_flight_recorder_says_when_its_buffer_was_too_small
+    recording = GvlCoz.record(keep: 60, buffer: 256 * 1024) { 200_000.times { GvlCoz.progress(:job) } }
+
+    assert_equal ["buffer_too_small"], codes(recording)
+    assert_includes 20_000..100_000, recording.visits.fetch("job")
+  end
+
+  def test_events_that_a_slow_disk_cannot_take_are_counted_in_every_report
+    File.mkfifo(pipe = File.join(folder, "slow"))
+    gate = Thread::Queue.new
+    disk = background { File.open(pipe, "rb") { |slow| gate.pop && File.binwrite(path, slow.read) } }
+    GvlCoz.record(output: pipe, buffer: 256 * 1024, stacks: false) do
+      200_000.times { GvlCoz.progress(:job) }
+      gate << true
+    end
+    recording = disk.join.then { GvlCoz::Recording.load(path) }
+    dropped = recording.dropped_events
+
+    assert_in_delta 200_000, recording.visits.fetch("job") + dropped, 100
+    assert_operator dropped, :>, 100_000
+    [gvl_coz("report", path).out, gvl_coz("report", "--json", path).out,
+     gvl_coz("export", "--format", "firefox", "--force", "--to", "0.001", "-o", "out.json", path).err,
+     File.read(File.join(folder, "out.json"))].each { |text| assert_includes text, "#{dropped} event(s) were dropped" }
+  end
+
+  def test_a_full_disk_stops_the_recording_and_not_the_program
+    result = succeed(*ruby_command("-rgvl_coz"), "-e", <<~RUBY)
+      Process.setrlimit(:FSIZE, 100_000)
+      running = GvlCoz.start_recording(output: "out.gvlrec")
+      GvlCoz.progress(:job) while running.running?
+      puts running.stop.warnings.map(&:code), running.stop.events > 1000
+      puts GvlCoz.record(output: "/dev/full") { sleep 0.01 }.warnings.map(&:code) if File.exist?("/dev/full")
+    RUBY
+
+    assert_match(/\Awrite_failed\ncut_off\nunfinished\ntrue\n(write_failed\n)?\z/, result.out)
+    assert_equal 1, result.err.scan("File too large").size
+  end
+
+  def test_a_forked_child_leaves_the_parents_recording_alone
+    visits = in_own_process(<<~RUBY)
+      GvlCoz.record(output: "out.gvlrec") do
+        GvlCoz.progress(:parent)
+        child = -> { GvlCoz.progress(:child) || exit(GvlCoz.record { GvlCoz.progress(:own) }.points == ["own"]) }
+        5.times { Process.wait(fork { child.call }) }
+        raise "the child failed" unless $?.success?
+      end.visits
+    RUBY
+
+    assert_equal({ "parent" => 1 }, visits)
+  end
+
+  def test_gc_stress_compaction_and_dying_threads_change_nothing
+    visits = in_own_process(<<~RUBY)
+      GvlCoz.start(blame: true)
+      GvlCoz.record do
+        20.times do |round|
+          threads = Array.new(5) { Thread.new { eval("->{ GvlCoz.region(:r) { spin_for(0.002); sleep } }").call } }
+          wait_until { threads.all?(&:stop?) }
+          GC.compact if round % 5 == 0
+          threads.each(&:kill).each(&:join)
+          GC.stress = round == 3
+          GvlCoz.latency(:job, label: "x") { Thread.new { [round] * 2 }.join }
+          GC.stress = false
+        end
+        GvlCoz.snapshot.to_h
+      end.tap(&:to_s).visits
+    RUBY
+
+    assert_equal({ "job" => 20 }, visits)
+  end
+
+  def test_sampling_is_refused_on_a_ruby_that_could_crash
+    script = <<~RUBY
+      GvlCoz.const_get(:Platform).define_singleton_method(:at_least?) { |*version| ([3, 3, 3] <=> version) != -1 }
+      workers(1) { sleep(0.001) && GvlCoz.progress(:job) }
+      GvlCoz.profile { sleep 0.2 }.warnings.select { _1.code == "sampling_unavailable" }.map(&:message)
+    RUBY
+
+    assert_match(/before 3\.3\.4/, in_own_process(script).first)
+  end
+end

@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+# One process's part of a recording, written from docs/formats.md and not by the recorder.
+class MadeUpRecording
+  TYPES = %i[state thread_start thread_exit wants acquired released sample gc_enter gc_exit region_enter region_leave
+             idle_enter idle_leave unit_begin unit_label unit_end progress].freeze
+
+  def initialize(pid: 1, monotonic: 0, wall: 0, clock: "boot", **more)
+    @stream = [pid, monotonic].hash.abs
+    @header = { type: "header", format: "gvl_coz.recording", version: 1, ruby: "3.4.8", timeslice: 0.1, cores: 4, pid:,
+                host: clock, program: "app.rb", monotonic_ns: monotonic, wall_ns: wall, clock:, from: monotonic,
+                folders: { root: "/app/", ours: "/gem", foreign: [] }, **more }
+    @events = [0, 0, monotonic].pack("Q<3")
+    @time = 0
+    @notes = []
+  end
+
+  # `time` is nanoseconds since its start, and never goes back.
+  def event(time, thread, type, *fields)
+    body = [(time - @time) * 2, thread, *fields].map { |value| varint(value) }.join
+    @events << [TYPES.index(type) + 1, body.bytesize].pack("CC") << body
+    @time = time
+    self
+  end
+
+  def names(kind, *names) = tap { @notes << { type: "names", kind:, first: 0, names: } }
+
+  def to_s
+    notes = [@header, *@notes, { type: "end", dropped: 0 }].map { |note| chunk("N", JSON.generate(note)) }
+    notes.insert(1, chunk("E", @events)).join
+  end
+
+  private
+
+  def varint(value) = value.digits(128).then { |*low, high| [*low.map { _1 + 128 }, high].pack("C*") }
+
+  def chunk(kind, payload)
+    checksum = payload.each_byte.reduce(2_166_136_261) { |sum, byte| ((sum ^ byte) * 16_777_619) & 0xFFFFFFFF }
+    ["gvl_coz.recording", 1, kind, @stream, payload.bytesize, checksum, payload].pack("a18CaQ<VVa*")
+  end
+end
