@@ -17,6 +17,21 @@ class DelaysTest < GvlCozTest
     super
   end
 
+  # Without this, a queue between them would get no time to settle.
+  def test_wakeups_count_whichever_side_of_a_queue_makes_the_marks
+    %i[producer consumer].each do |marked|
+      NATIVE.switch(nil, 0.0, true, 30.0)
+      queue = Thread::SizedQueue.new(1)
+      stage = ->(name, nap) { 20.times { yield_turn(queue, name, nap).then { NATIVE.progress(:job) if name == marked } } }
+      NATIVE.open_window
+      [background { stage.call(:producer, 0) }, background { stage.call(:consumer, 0.002) }].each(&:join)
+
+      assert_operator NATIVE.read_window["wakeups"], :>=, 10
+    end
+  end
+
+  def yield_turn(queue, name, nap) = (name == :producer ? queue << 1 : queue.pop) && sleep(nap)
+
   # At a tenth of real speed, its 0.2 s nap earns a delay of 1.8 s.
   def delayed_thread(marked: true)
     thread = background do

@@ -30,7 +30,7 @@ module GvlCoz
       unless forked?
         times -= @earlier
         table = table&.-(@table || BlameTable.empty)
-        allocations &&= allocations - (@allocations || allocations)
+        allocations = @allocations&.then { |earlier| allocations&.-(earlier) }
       end
       yield table if table && block_given?
       extend_times(times, (table if @blame), allocations)

@@ -53,7 +53,9 @@ static void on_acquired(participant *part, const gvl_coz_event *event) {
     }
     /* A timed wait wakes itself even when signalled, but the signal leaves its interrupt set. */
     bool signalled = rb_thread_interrupted(event->thread);
-    experiment.window.wakeups += signalled && part->marked_at;
+    /* A pipeline's other stages need not make any marks. */
+    experiment.window.wakeups +=
+        signalled && (part->marked_at || (last_holder && last_holder->marked_at));
     virtual_clock_acquired(&experiment.clock, &part->clock, signalled, event->since_ns,
                            event->time_ns);
     if (part->clock.phase != VIRTUAL_UNPAID) return;

@@ -28,12 +28,13 @@ module GvlCoz
 
       # Adds the chief holder to each wait's data, and the first few with their times.
       def explain(waits)
-        ranges = waits.map { |wait| first_after(wait.start)...(first_after(wait.finish) + 1) }
-        most = ranges.sum(&:size) > MOST_READ ? MOST_READ / waits.size : MOST_READ
-        ranges.each_with_index do |range, index|
-          wait = waits.fetch(index)
-          holds = @holds[range.begin, [range.size, most].min]
-          wait.data.merge!(describe(holds, wait, range.size > most ? Blame::OTHER : HANDOVER))
+        firsts = waits.map { |wait| first_after(wait.start) }
+        counts = waits.zip(firsts).map { |wait, first| first_after(wait.finish) + 1 - first.to_i }
+        most = counts.sum > MOST_READ ? MOST_READ / waits.size : MOST_READ
+        waits.each_with_index do |wait, index|
+          count = counts.fetch(index)
+          holds = @holds[firsts.fetch(index), count.clamp(0, most)]
+          wait.data.merge!(describe(holds, wait, count > most ? Blame::OTHER : HANDOVER))
         end
       end
 
