@@ -26,7 +26,7 @@ task :lint do
      *ruby_headers, verbose: false
 end
 
-BENCHMARKS = %w[overhead accuracy discovery].freeze
+BENCHMARKS = %w[overhead accuracy discovery sizing replay].freeze
 
 namespace :bench do
   BENCHMARKS.each do |name|

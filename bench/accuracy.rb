@@ -35,6 +35,20 @@ def goals_for(cells, allowance, title)
    goal("#{title}: median interval within ±#{3 * allowance} points", "±#{reach.round(1)}", reach <= 3 * allowance)]
 end
 
+def replay_goals(cells, title)
+  return [] if cells.empty?
+
+  answered = cells.select(&:answered?)
+  error = Bench.mean(answered.map(&:error))
+  undecided = cells.count { |cell| cell.verdict == "inconclusive" }
+  sound = cells.count { |cell| !cell.answered? || cell.close?(6, 10) }
+  [goal("#{title}: mean throughput error at most 3 points", "#{error.round(1)}, in #{answered.size} cells", error <= 3),
+   goal("#{title}: every answer within 6 points, or 10% of the change", "#{sound} of #{cells.size}",
+        sound == cells.size),
+   goal("#{title}: at most one cell in five inconclusive", "#{undecided} of #{cells.size}",
+        undecided * 5 <= cells.size)]
+end
+
 def arrival_goals(cells)
   limited = cells.count { |cell| cell.verdict == "arrival_limited" }
   cells.empty? ? [] : [goal("fixed-rate arrivals are recognised", "#{limited} of #{cells.size}", limited == cells.size)]
@@ -55,6 +69,7 @@ end
 arrivals, closed = cells.partition(&:arrivals?)
 moderate, extreme = closed.partition { |cell| cell.speedup <= 0.5 }
 goals = goals_for(moderate, 1, "up to 50%") + goals_for(extreme, 2, "at 90%") + arrival_goals(arrivals)
+goals += replay_goals(closed.map(&:by_replay), "replay")
 puts "Changes in throughput and p95 latency, in percent, with 95% intervals", ""
 Bench.table(Cell.heading, cells.map(&:to_row))
 Bench.goals(goals)

@@ -16,6 +16,7 @@ module Bench
   def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
   def mean(values) = values.sum / values.size.to_f
   def median(values) = values.sort[values.size / 2]
+  def p95(values) = values.max((values.size * 0.05).ceil).last
   def full? = ENV["FULL"] == "1"
 
   # Compiles native/, and returns the folder that it is in.

@@ -28,7 +28,7 @@ class CoreTest < GvlCozTest
   def objects(sanitize)
     OBJECTS[sanitize] ||= Dir.mktmpdir("gvl_coz").then do |chdir|
       Minitest.after_run { FileUtils.remove_entry(chdir) }
-      succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, "-c", *Dir["#{EXTENSION}/core/*.c"], chdir:)
+      succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, "-c", *Dir["#{EXTENSION}/core/**/*.c"], chdir:)
       Dir["#{chdir}/*.o"]
     end
   end

@@ -22,7 +22,13 @@ class DelaysTest < GvlCozTest
     %i[producer consumer].each do |marked|
       NATIVE.switch(nil, 0.0, true, 30.0)
       queue = Thread::SizedQueue.new(1)
-      stage = ->(name, nap) { 20.times { yield_turn(queue, name, nap).then { NATIVE.progress(:job) if name == marked } } }
+      stage = lambda { |name, nap|
+        20.times do
+          yield_turn(queue, name, nap).then do
+            NATIVE.progress(:job) if name == marked
+          end
+        end
+      }
       NATIVE.open_window
       [background { stage.call(:producer, 0) }, background { stage.call(:consumer, 0.002) }].each(&:join)
 

@@ -1,10 +1,14 @@
 # frozen_string_literal: true
 
 # One prediction beside the truth. Errors are in points: 100 times the difference of two changes.
-Cell = Struct.new(:workload, :target, :speedup, :real, :predicted, :naive, :warnings, keyword_init: true) do
+Cell = Struct.new(:workload, :target, :speedup, :real, :predicted, :replayed, :naive, :warnings, keyword_init: true) do
   def self.heading
-    ["workload", "target", "speedup", "real", "predicted", "error", "naive", "real p95", "predicted p95"]
+    ["workload", "target", "speedup", "real", "live", "error", "replay", "error", "naive", "real p95", "live p95",
+     "replay p95"]
   end
+
+  # The same cell, with the replay's prediction in place of the live one.
+  def by_replay = dup.tap { |cell| cell.predicted = replayed }
 
   def arrivals? = workload == "arrivals"
   def verdict = predicted[:throughput][:verdict]
@@ -17,15 +21,14 @@ Cell = Struct.new(:workload, :target, :speedup, :real, :predicted, :naive, :warn
       real[:throughput][:low] <= predicted[:throughput][:high]
   end
 
-  def within?(allowance)
-    return true if warnings.include?("preemption_bias")
-
-    answered? && error <= allowance * [5, real[:throughput][:change].abs * 10].max
-  end
+  def within?(allowance) = warnings.include?("preemption_bias") || close?(5 * allowance, 10 * allowance)
+  def close?(points, percent) = answered? && error <= [points, real[:throughput][:change].abs * percent].max
 
   def to_row
-    [workload, target, "#{(speedup * 100).round}%", interval(real[:throughput]), interval(predicted[:throughput]),
-     answered? ? error.round(1) : "-", format("%+.0f", naive * 100), interval(real[:p95]), interval(predicted[:p95])]
+    engines = [self, by_replay]
+    [workload, target, "#{(speedup * 100).round}%", interval(real[:throughput]),
+     *engines.flat_map { |cell| [interval(cell.predicted[:throughput]), cell.answered? ? cell.error.round(1) : "-"] },
+     format("%+.0f", naive * 100), interval(real[:p95]), *engines.map { |cell| interval(cell.predicted[:p95]) }]
   end
 
   private

@@ -54,6 +54,6 @@ class Truth
 
   def metrics(slices)
     latencies = slices.flat_map(&:latencies)
-    { throughput: latencies.size / slices.sum(&:seconds), p95: latencies.max((latencies.size * 0.05).ceil).last }
+    { throughput: latencies.size / slices.sum(&:seconds), p95: Bench.p95(latencies) }
   end
 end

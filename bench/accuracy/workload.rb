@@ -14,11 +14,12 @@ class Workload
 
   # The latencies of the units that finish from now on are appended to this.
   attr_accessor :latencies
+  attr_reader :spins_per_ms
 
-  def initialize
+  def initialize(spins_per_ms = nil)
     @scales = Hash.new(1.0)
     @latencies = []
-    @spins_per_ms = per_millisecond(100) { |count| spin(count) }
+    @spins_per_ms = spins_per_ms || per_millisecond(100) { |count| spin(count) }
   end
 
   def targets = self.class::TARGETS

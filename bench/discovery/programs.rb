@@ -58,7 +58,7 @@ end
 
 program = Object.const_get(ARGV.fetch(0))
 program.new.start
-profile = GvlCoz.profile { sleep Float(ARGV.fetch(1)) }
+profile = GvlCoz.profile(replay: true) { sleep Float(ARGV.fetch(1)) }
 warn profile if ENV["VERBOSE"]
 best, *useless = [program::BEST, *program::USELESS].map { |name| "method:#{program}##{name}" }
 verdicts = (useless & profile.targets).map { |target| profile.predict(target).verdict }

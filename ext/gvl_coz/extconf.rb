@@ -10,10 +10,10 @@ end
 
 require "mkmf"
 
-layers = %w[core vm bindings]
+layers = %w[core core/replay vm bindings]
 $srcs = Dir.glob(["*.c", *layers.map { |layer| "#{layer}/*.c" }], base: __dir__).map { |path| File.basename(path) }
 $VPATH.concat(layers.map { |layer| "$(srcdir)/#{layer}" })
-$headers = Dir.glob("*/*.h", base: __dir__).map { |path| "$(srcdir)/#{path}" }
+$headers = Dir.glob("**/*.h", base: __dir__).map { |path| "$(srcdir)/#{path}" }
 
 have_func("pthread_condattr_setclock", "pthread.h")
 $defs << "-DHAVE_THREAD_POINTER" if try_link("int main(void) { return !__builtin_thread_pointer(); }")

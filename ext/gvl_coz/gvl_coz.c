@@ -39,4 +39,5 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     define_machine_methods(native);
     define_recorder_methods(native);
     define_timeline_class(native);
+    define_replay_classes(native);
 }

@@ -28,6 +28,13 @@ module GvlCoz
       raise ArgumentError, "this #{owner} has no #{what} #{value.inspect}; it has #{values.first(20).inspect}"
     end
 
+    def self.point(point, points, owner)
+      return known(Text.valid(point.to_s), points, "point", owner) if point
+      return points.first if points.size <= 1
+
+      raise ArgumentError, "this #{owner} has several points; choose one with point: #{points.inspect}"
+    end
+
     def self.list(values, name)
       Array(values).tap { |all| raise ArgumentError, "#{name} is empty: leave it out for the default" if all.empty? }
     end

@@ -8,27 +8,32 @@ require_relative "cli/export_command"
 require_relative "cli/record_command"
 require_relative "cli/report_command"
 require_relative "cli/run_command"
+require_relative "cli/whatif_command"
 
 module GvlCoz
   # The gvl_coz command.
   module CLI
     BAD_INPUT = 1
     BAD_USAGE = 2
+    METRICS = %w[throughput mean p50 p95 p99].freeze
 
     class UsageError < Error; end
 
-    COMMANDS = { "run" => RunCommand, "record" => RecordCommand, "report" => ReportCommand,
+    COMMANDS = { "run" => RunCommand, "record" => RecordCommand, "whatif" => WhatifCommand,
+                 "report" => ReportCommand,
                  "export" => ExportCommand, "doctor" => DoctorCommand }.freeze
 
     HELP = <<~TEXT.freeze
       Usage: #{RunCommand::USAGE}
              #{RecordCommand::USAGE}
+             #{WhatifCommand::USAGE}
              #{ReportCommand::USAGE}
              #{ExportCommand::USAGE}
              #{DoctorCommand::USAGE}
 
       run     profiles a Ruby program, then says what making each part faster would gain
       record  records what its threads do with the GVL, without delaying any
+      whatif  replays a recording with other speeds, thread counts, processes or load
       report  reports again on a file that `run` or `record` wrote
       export  turns a recording into a timeline for Firefox Profiler or Perfetto
       doctor  checks whether this machine and Ruby give true predictions
@@ -76,6 +81,15 @@ module GvlCoz
 
       hint = "; for #{text} of the time, write --speedup #{(text.to_f * 100).round}" if text.match?(/\A0?\.\d+\z/)
       raise UsageError, "--speedup takes a whole percentage from 0 to 90, not #{text}#{hint}"
+    end
+
+    def self.report_options(parser, json:, by:)
+      parser.on("--json", "Print one JSON object instead of text") { json.call }
+      parser.on("--by METRIC", "Rank by #{METRICS.join(", ")}") do |metric|
+        raise UsageError, "--by takes one of #{METRICS.join(", ")}, not #{metric}" unless METRICS.include?(metric)
+
+        by.call(metric.to_sym)
+      end
     end
 
     def self.option_parser(usage)

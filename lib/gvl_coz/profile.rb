@@ -3,6 +3,7 @@
 require_relative "settings"
 require_relative "analysis/predictor"
 require_relative "analysis/reader"
+require_relative "analysis/second_opinion"
 require_relative "analysis/standing"
 require_relative "analysis/warnings"
 require_relative "reports/terminal"
@@ -56,6 +57,9 @@ module GvlCoz
       end
     end
 
+    # The same targets from a replay of its first seconds, if it was made with `replay: true`.
+    def replayed_predictions = second_opinion.to_a
+
     def predict(target, speedup: RANKING_SPEEDUP, point: nil, label: nil)
       point = choose_point(point)
       target = known(Text.valid(Target.parse(target)), targets, "target")
@@ -100,15 +104,17 @@ module GvlCoz
     def allocations = @dataset.allocations
 
     def warnings
-      @warnings ||= Analysis::Warnings.new(@dataset, @predictor, ranking_speedup).to_a.map do |code, message|
-        Warning.new(code, message)
+      @warnings ||= begin
+        disagreements = second_opinion.warnings { |each| @predictor.predict(each.target, each.speedup, each.point) }
+        (Analysis::Warnings.new(@dataset, @predictor, ranking_speedup).to_a + disagreements)
+          .map { |code, message| Warning.new(code, message) }
       end
     end
 
     # The JSON report.
     def to_h(by: nil)
-      { format: "gvl_coz.report", version: 1,
-        predictions: predictions.map { |each| each.to_h(by: ranked_by(by, point: each.point)) },
+      rows = (predictions + replayed_predictions).map { |each| each.to_h(by: ranked_by(by, point: each.point)) }
+      { format: "gvl_coz.report", version: 1, predictions: rows,
         ranking: ranking(by:).map(&:to_h), **Reports::Sections.contention_to_h(self), settled: settled?(by:),
         library_methods: library_methods.map { |name, share| { name:, share: } },
         warnings: warnings.map(&:to_h) }
@@ -123,6 +129,8 @@ module GvlCoz
     end
 
     private
+
+    def second_opinion = @second_opinion ||= Analysis::SecondOpinion.new(@dataset.runs.filter_map(&:replay), targets)
 
     def standing(by)
       rivals = ranked_targets - [Target::GVL]
@@ -143,16 +151,7 @@ module GvlCoz
       end
     end
 
-    def choose_point(point)
-      return known(Text.valid(point.to_s), points, "point") if point
-      if points.size > 1
-        raise ArgumentError,
-              "this profile has several points; choose one with point: #{points.inspect}"
-      end
-
-      points.first
-    end
-
+    def choose_point(point) = Checks.point(point, points, "profile")
     def known(value, values, what) = Checks.known(value, values, what, "profile")
   end
 end

@@ -5,6 +5,7 @@ require_relative "profile"
 require_relative "recordings/reader"
 require_relative "recordings/timebase"
 require_relative "recordings/warnings"
+require_relative "replay/engine"
 require_relative "reports/sections"
 
 module GvlCoz
@@ -22,6 +23,7 @@ module GvlCoz
     # The block reads the file, when that is first needed.
     def initialize(&read)
       @read = read
+      @engines = {}
     end
 
     # Seconds from the first process's start to the last one's end.
@@ -36,7 +38,7 @@ module GvlCoz
       all.sort_by { |point, count| [-count, point] }.to_h
     end
 
-    def points = visits.keys
+    def points = @points ||= visits.keys.freeze
 
     def threads
       tracks.flat_map do |track|
@@ -63,6 +65,20 @@ module GvlCoz
       (reader.warnings + Recordings::Warnings.for(tracks)).map { |code, message| Profile::Warning.new(code, message) }
     end
 
+    # Predicts by replay. The change is any of speedup: {target => fraction}, threads, processes, cores,
+    # timeslice, load and isolate. `traffic` is :closed or :arrivals, to override what it would assume.
+    def what_if(point: nil, label: nil, traffic: nil, scope: nil, seed: 0, **change)
+      engine(point, traffic, scope).predict(Replay::Change.new(**change), label:, seed:)
+    end
+
+    # Every target, best first within each point. Yields after each replay, with how many that point needs.
+    def ranking(by: nil, point: nil, traffic: nil, scope: nil, seed: 0, &progress)
+      (point ? [point] : points).flat_map { |each| engine(each, traffic, scope).ranking(by:, seed:, &progress) }
+    end
+
+    # How many threads to run.
+    def sizing(point: nil, traffic: nil, scope: nil, seed: 0) = engine(point, traffic, scope).sizing(seed:)
+
     # Writes a timeline for :firefox or :perfetto. `from` and `to` are seconds since the recording began.
     def export(output, format:, from: nil, to: nil, force: false)
       require_relative "exports/export"
@@ -84,6 +100,13 @@ module GvlCoz
     def inspect = "#<#{self.class}#{" #{duration.round(1)} s, points: #{points.inspect}" if @reader}>"
 
     private
+
+    def engine(point, traffic, scope)
+      raise Error, "there is nothing to predict. #{Analysis::Warnings::NO_POINTS}" if points.empty?
+
+      point = Checks.point(point, points, "recording").to_s
+      @engines[[point, traffic, scope]] ||= Replay::Engine.new(tracks, point, traffic:, scope: Checks.globs(scope))
+    end
 
     def reader = @reader ||= @read.call
     def tracks = @tracks ||= reader.tracks

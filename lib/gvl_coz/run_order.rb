@@ -8,7 +8,7 @@ module GvlCoz
   class RunOrder
     VARIABLE = "GVL_COZ_RUN"
     NUMBERS = %i[speedups warmup duration issued_at keep dump_on_wait buffer].freeze
-    FLAGS = %i[native until_settled stacks samply recording].freeze
+    FLAGS = %i[native until_settled replay stacks samply recording].freeze
     LISTS = %i[targets speedups scope progress latency turn].freeze
 
     attr_reader :path

@@ -16,6 +16,7 @@ module GvlCoz
         end
 
         current = @current
+        Recorder::Session.borrowed&.close
         current.finish if current&.automatic?
         raise Error, "a recording is already running: stop it first" if Native.recorder_status || current&.running?
 

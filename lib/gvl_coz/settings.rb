@@ -20,7 +20,7 @@ module GvlCoz
     end
 
     def initialize(targets: nil, speedups: nil, warmup: nil, duration: nil, scope: nil, native: false,
-                   progress: nil, latency: nil, until_settled: false, turn: nil)
+                   progress: nil, latency: nil, until_settled: false, replay: false, turn: nil)
       @targets = targets && Checks.list(targets, "targets").map { |target| Target.parse(target) }.uniq
       @speedups = Checks.list(speedups || DEFAULT_SPEEDUPS, "speedups").map { |each| Settings.speedup(each) }.uniq
       @default_speedups = speedups.nil?
@@ -29,6 +29,7 @@ module GvlCoz
       @scope = Checks.globs(scope)
       @native = native
       @until_settled = until_settled
+      @replay = replay
       @progress = Checks.method_names(progress)
       @latency = Checks.method_names(latency)
       @turn = turn
@@ -40,11 +41,12 @@ module GvlCoz
     def discovers?(regions) = targets.nil? && (regions.empty? || native? || !scope.nil?)
 
     def until_settled? = @until_settled ? true : false
+    def replay? = @replay ? true : false
     def default_speedups? = @default_speedups
 
     def to_h
       { targets:, speedups: (speedups unless default_speedups?), warmup:, duration:, scope:, native: @native,
-        progress:, latency:, until_settled: @until_settled, turn: }
+        progress:, latency:, until_settled: @until_settled, replay: @replay, turn: }
     end
   end
   private_constant :Settings

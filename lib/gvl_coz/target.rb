@@ -32,6 +32,14 @@ module GvlCoz
     # Of these speedups, the one to rank by.
     def self.ranking_speedup(speedups) = speedups.min_by { |each| (each - USUAL_SPEEDUP).abs } || USUAL_SPEEDUP
 
+    # The real names that a misspelt target is most like.
+    def self.nearest(target, names)
+      require "did_you_mean"
+      alike = names.select { |name| kind(name).sub("wait", "line") == kind(target).sub("wait", "line") }
+      near = DidYouMean::SpellChecker.new(dictionary: alike).correct(target)
+      (near.empty? ? alike : near).first(5)
+    end
+
     def self.kind(target) = target.partition(":").first
     def self.name(target) = target.partition(":").last
     def self.region?(target) = target.start_with?(REGION)

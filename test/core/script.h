@@ -34,12 +34,12 @@ static inline void script_end(script *events, timeline *line) {
 }
 
 /* Nonsense, but of the right types, with small numbers so that events refer to one another. */
-static inline void script_at_random(timeline *line, uint64_t *seed) {
+static inline void script_at_random(timeline *line, uint64_t *seed, int block_events) {
     timeline_begin(line, random_below(seed, 100));
     int64_t time = 0;
     for (uint64_t block = 0; block < 4; block += 1 + (uint64_t)random_below(seed, 2)) {
         script events = script_begin(block, time);
-        for (int i = 0; i < 300; i++) {
+        for (int i = 0; i < block_events; i++) {
             time += random_below(seed, 100 * MICROSECOND) - 10 * MICROSECOND;
             recorded_event event = {
                 (unsigned)random_below(seed, 20), time, (uint64_t)random_below(seed, 4), {0}};

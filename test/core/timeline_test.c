@@ -96,7 +96,7 @@ static void test_any_events_give_a_consistent_timeline(void) {
     for (int round = 0; round < 200; round++) {
         timeline line;
         recorded_blame *blame = calloc(1, sizeof *blame);
-        script_at_random(&line, &seed);
+        script_at_random(&line, &seed, 300);
         check_consistent(&line);
         CHECK(timeline_blame(&line, &names, blame));
         timeline_free(&line);

@@ -25,9 +25,16 @@ class MadeUpRecording
 
   def names(kind, *names) = tap { @notes << { type: "names", kind:, first: 0, names: } }
 
+  # Stack N + 1 is frame N called from stack N. A frame is a name, or with a path for Ruby code.
+  def chain(*frames)
+    @notes << { type: "frames", first: 0, frames: frames.map { |name, path| [name, path, path && 1, false] } }
+    @calls = [1, *frames.each_index.flat_map { |index| [index, index, index + 1] }].pack("l<*")
+    self
+  end
+
   def to_s
     notes = [@header, *@notes, { type: "end", dropped: 0 }].map { |note| chunk("N", JSON.generate(note)) }
-    notes.insert(1, chunk("E", @events)).join
+    notes.insert(1, chunk("E", @events), *(chunk("C", @calls) if @calls)).join
   end
 
   private

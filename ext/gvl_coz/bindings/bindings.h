@@ -16,6 +16,7 @@ void define_stack_methods(VALUE native);
 void define_machine_methods(VALUE native);
 void define_recorder_methods(VALUE native);
 void define_timeline_class(VALUE native);
+void define_replay_classes(VALUE native);
 
 VALUE times_to_array(const thread_times *times);
 

@@ -45,6 +45,18 @@ static VALUE native_recorder_status(VALUE self) {
                                 problem_to_string(recorder.sampler_problem));
 }
 
+/* After the recording has stopped, and with no file: the blocks of events that it kept. */
+static VALUE native_recorded_blocks(VALUE self) {
+    VALUE blocks = rb_ary_new();
+    if (!recorder.buffer || recorder_running() || recorder.writer) return blocks;
+
+    event_buffer_seal(recorder.buffer);
+    for (const event_block *each = recorder.buffer->oldest; each; each = each->next) {
+        rb_ary_push(blocks, rb_str_new((const char *)each->bytes, (long)each->used));
+    }
+    return blocks;
+}
+
 static chunk to_chunk(int kind, VALUE bytes) {
     Check_Type(bytes, T_STRING);
     return (chunk){kind, RSTRING_PTR(bytes), (size_t)RSTRING_LEN(bytes)};
@@ -160,6 +172,7 @@ void define_recorder_methods(VALUE native) {
     rb_define_singleton_method(native, "stop_recording", native_stop_recording, 0);
     rb_define_singleton_method(native, "end_recording", native_end_recording, 0);
     rb_define_singleton_method(native, "recorder_status", native_recorder_status, 0);
+    rb_define_singleton_method(native, "recorded_blocks", native_recorded_blocks, 0);
     rb_define_singleton_method(native, "open_output", native_open_output, 4);
     rb_define_singleton_method(native, "write_note", native_write_note, 1);
     rb_define_singleton_method(native, "write_calls", native_write_calls, 1);

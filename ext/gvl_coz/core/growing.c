@@ -2,16 +2,34 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define FIRST_CAPACITY 16U
+#define LARGE_ARRAY (32U << 20)
 #define MAX_CAPACITY (1U << 30)
 
 static uint32_t doubled(uint32_t capacity) { return capacity ? 2 * capacity : FIRST_CAPACITY; }
 
+/* With small pages, faulting in a long recording's arrays takes longer than filling them. */
+static void *in_large_pages(void *items, size_t size) {
+#ifdef MADV_HUGEPAGE
+    const uintptr_t page = 4096;
+    uintptr_t start = (uintptr_t)items & ~(page - 1);
+    if (items && size >= LARGE_ARRAY)
+        madvise((void *)start, (uintptr_t)items + size - start, MADV_HUGEPAGE);
+#endif
+    return items;
+}
+
+void *allocate_array(size_t count, size_t item_size) {
+    return in_large_pages(calloc(count + 1, item_size), count * item_size);
+}
+
 bool grow_array(void *items_pointer, uint32_t *capacity, size_t item_size) {
     void *items;
     memcpy(&items, items_pointer, sizeof items);
-    items = *capacity < MAX_CAPACITY ? realloc(items, doubled(*capacity) * item_size) : NULL;
+    size_t size = doubled(*capacity) * item_size;
+    items = *capacity < MAX_CAPACITY ? in_large_pages(realloc(items, size), size) : NULL;
     if (!items) return false;
 
     memcpy(items_pointer, &items, sizeof items);

@@ -22,6 +22,9 @@
 
 bool grow_array(void *items_pointer, uint32_t *capacity, size_t item_size);
 
+/* Zeroed, with one to spare. NULL if out of memory. */
+void *allocate_array(size_t count, size_t item_size);
+
 typedef struct {
     uint64_t key;
     uint32_t value_plus_one;

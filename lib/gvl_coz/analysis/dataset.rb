@@ -63,15 +63,7 @@ module GvlCoz
             .to_h { |name| [name, mean(runs.map { |run| run.library_shares.fetch(name, 0.0) }).to_f] }
       end
 
-      # The real names that a misspelt target is most like.
-      def nearest(target)
-        require "did_you_mean"
-        names = entered_targets | runs.flat_map(&:sampled_names)
-        alike = names.select { |name| Target.kind(name) == Target.kind(target).sub("wait", "line") }
-        DidYouMean::SpellChecker.new(dictionary: alike).correct(target).then do |near|
-          near.empty? ? alike : near
-        end.first(5)
-      end
+      def nearest(target) = Target.nearest(target, entered_targets | runs.flat_map(&:sampled_names))
 
       # How long anything was being profiled.
       def duration

@@ -33,6 +33,9 @@ module GvlCoz
       # How far the interval is from including "no change".
       def clearance = [low, -high, 0.0].max
 
+      # Between their centres.
+      def distance(other) = Math.log((1 + change) / (1 + other.change)).abs
+
       # Adds an independent source of error.
       def widen(reach)
         Interval.new(@centre, Math.hypot(@below, reach), Math.hypot(@above, reach))

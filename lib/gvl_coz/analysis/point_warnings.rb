@@ -32,7 +32,8 @@ module GvlCoz
 
         ["arrival_limited", "Work at #{@point} arrives at its own pace, so no speedup can raise its throughput, and " \
                             "experiments would misjudge its latency. Profile it under a load that waits for each " \
-                            "answer, or with a backlog of jobs. If the load was only ramping up, use a warm-up."]
+                            "answer, or with a backlog of jobs, or use `gvl_coz record` and `whatif`. " \
+                            "If the load was only ramping up, use a warm-up."]
       end
 
       def too_few_visits

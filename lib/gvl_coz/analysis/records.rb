@@ -24,6 +24,13 @@ module GvlCoz
                "place" => maybe(String), "stack" => list(String) }.freeze
       BLAME = { "waits" => list(tuple(String, maybe(String), String, maybe(String), AMOUNT)),
                 "holds" => list(HOLD) }.freeze
+      FIGURE = maybe(-1e15..1e15)
+      ESTIMATE = { "baseline" => FIGURE, "change" => FIGURE, "low" => FIGURE, "high" => FIGURE,
+                   "verdict" => String }.freeze
+      LATENCIES = %w[mean p50 p95 p99].to_h { |key| [key, ESTIMATE] }.freeze
+      REPLAYED = { "target" => String, "speedup" => 0..0.9, "point" => String, "throughput" => ESTIMATE,
+                   "capacity" => maybe(ESTIMATE), "latency" => maybe(LATENCIES),
+                   "traffic" => maybe(String), "queueing" => maybe(String), "reason" => maybe(String) }.freeze
 
       SHAPES = {
         "header" => { "run" => String, "host" => maybe(String), "pid" => COUNT, "wall" => AMOUNT,
@@ -37,6 +44,7 @@ module GvlCoz
         "survey" => { "began" => AMOUNT, "at" => AMOUNT, "screened" => COUNT, "seen" => list(String),
                       "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT }),
                       "libraries" => table(AMOUNT), "names" => list(String) },
+        "replay" => { "visits" => COUNT, "predictions" => list(REPLAYED) },
         "warning" => { "code" => String, "message" => String }
       }.freeze
 

@@ -12,7 +12,7 @@ module GvlCoz
       EMPTY_SURVEY = { "began" => 0.0, "at" => 0.0, "screened" => 0, "seen" => [], "targets" => {}, "libraries" => {},
                        "names" => [] }.freeze
 
-      attr_reader :warnings
+      attr_reader :warnings, :replay
 
       def initialize(header)
         @header = header
@@ -28,6 +28,7 @@ module GvlCoz
         when "experiment" then @windows[record["at"]] = Window.new(record)
         when "summary" then @summary = record if record["duration"] >= @summary["duration"]
         when "survey" then @survey = record if record["at"] >= @survey["at"]
+        when "replay" then @replay = record
         when "warning" then @warnings |= [record.values_at("code", "message")]
         end
       end

@@ -7,6 +7,8 @@ module GvlCoz
     # Why a profile says less than it might: pairs of a code and a message with the cause and the fix.
     class Warnings
       PREEMPTED_SHARE = 0.2
+      NO_POINTS = "No progress point was visited, so there was nothing to speed up. Call GvlCoz.progress(:job) " \
+                  "after each unit of work, or wrap it in GvlCoz.latency(:job) { }."
 
       def initialize(dataset, predictor, speedup)
         @dataset = dataset
@@ -33,10 +35,7 @@ module GvlCoz
       end
 
       def no_points
-        return if @dataset.points.any?
-
-        ["no_progress_points", "No progress point was visited, so there was nothing to speed up. Call " \
-                               "GvlCoz.progress(:job) after each unit of work, or wrap it in GvlCoz.latency(:job) { }."]
+        ["no_progress_points", NO_POINTS] if @dataset.points.empty?
       end
 
       def no_targets

@@ -7,16 +7,21 @@ module GvlCoz
       WIDTH = 42
       PERIOD = 0.5
 
-      def self.showing(path)
-        return yield unless $stderr.tty? && ENV.fetch("TERM", "") != "dumb" && File.file?(path)
+      # Yields a line to paint, or nil where there is no terminal, and clears it afterwards.
+      def self.painting(path = "")
+        line = new(path) if $stderr.tty? && ENV.fetch("TERM", "") != "dumb"
+        yield line
+      ensure
+        line&.paint("")
+      end
 
-        line = new(path)
-        painter = Thread.new { line.follow }
-        begin
+      # Counts a profile's experiments as its file grows.
+      def self.showing(path)
+        painting(path) do |line|
+          painter = Thread.new { line.follow } if line && File.file?(path)
           yield
         ensure
-          painter.kill&.join
-          line.paint("")
+          painter&.kill&.join
         end
       end
 

@@ -18,7 +18,11 @@ module GvlCoz
       def file = OutputFile::RECORDING
       def settings = Recorder::Settings.new(**@options)
       def execute = launch(settings)
-      def summary = Recording.load(@output).to_s
+
+      def summary
+        recording = Recording.load(@output)
+        "#{recording}#{"\n`gvl_coz whatif` says what would help.\n" if recording.points.any?}"
+      end
 
       def nothing_written
         causes = ["ran no supported Ruby", "cleared RUBYOPT", *("ended during the warm-up" if @options[:warmup]),

@@ -5,7 +5,6 @@ module GvlCoz
     # `gvl_coz report`
     class ReportCommand
       USAGE = "gvl_coz report [--json] [--by METRIC] FILE..."
-      METRICS = %w[throughput mean p50 p95 p99].freeze
 
       def initialize(arguments)
         @json = false
@@ -27,12 +26,7 @@ module GvlCoz
 
       def parser
         CLI.option_parser(USAGE) do |parser|
-          parser.on("--json", "Print one JSON object instead of text") { @json = true }
-          parser.on("--by METRIC", "Rank by #{METRICS.join(", ")}") do |metric|
-            raise UsageError, "--by takes one of #{METRICS.join(", ")}, not #{metric}" unless METRICS.include?(metric)
-
-            @by = metric.to_sym
-          end
+          CLI.report_options(parser, json: -> { @json = true }, by: ->(metric) { @by = metric })
         end
       end
     end

@@ -39,13 +39,15 @@ module GvlCoz
           @began = Clock.now
           @planner.begin
           OPENING_WINDOWS.times { run_round(0, [Plan.new(:opening)]) }
+          run_round(0, [Plan.new(:opening)]) while @planner.scouting?
+          @planner.end_opening
           number = 0
           loop { run_round(number += 1, @planner.round(number)) }
         end
       end
 
       def conclude
-        @planner.report
+        @planner.conclude
         @method_points.warnings.each { |code, message| @log.warning(code, message) }
       end
 

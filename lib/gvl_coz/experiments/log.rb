@@ -31,8 +31,8 @@ module GvlCoz
       end
 
       def header(settings)
-        write("header", ProcessFacts.header(OutputFile::PROFILE).merge(settings.to_h.slice(:targets),
-                                                                       speedups: settings.speedups))
+        facts = ProcessFacts.header(OutputFile::PROFILE)
+        write("header", facts.merge(targets: settings.targets, speedups: settings.speedups))
       end
 
       def warning(code, message)

@@ -2,6 +2,7 @@
 
 require_relative "referee"
 require_relative "schedule"
+require_relative "scout"
 require_relative "shortlist"
 require_relative "survey"
 
@@ -19,6 +20,7 @@ module GvlCoz
         @settings = settings
         @schedule = Schedule.new(settings.speedups)
         @survey = Survey.new(settings, log)
+        @scout = Scout.new(settings, log)
         @shortlist = Shortlist.new
         @whole_process = []
         @referee = Referee.new(Target.ranking_speedup(settings.speedups))
@@ -29,6 +31,23 @@ module GvlCoz
         @began = @resurvey_at = Clock.now
         @discovering = @settings.discovers?(Native.regions)
         @survey.start if @discovering || asked&.any? { |target| Target.sampled?(target) }
+        @scout.begin(discovering: @discovering, stacks: @survey.running?) if @settings.replay?
+      end
+
+      def scouting? = !@scout.enough?
+
+      # A replay does in moments what screening would take many experiments for.
+      def end_opening
+        return unless @settings.replay?
+
+        resurvey
+        gains = @scout.conclude(targets | @shortlist.to_screen | (@discovering ? [Target::GC, Target::GVL] : []))
+        @shortlist.narrow(gains) if gains
+      end
+
+      def conclude
+        @scout.close
+        report
       end
 
       def screening? = @shortlist.screening? && @survey.running?

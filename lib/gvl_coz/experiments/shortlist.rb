@@ -39,6 +39,12 @@ module GvlCoz
         screening? ? halve : reconsider(results.keys)
       end
 
+      # Takes gains from elsewhere, sure enough to choose the finalists at once.
+      def narrow(gains)
+        gains.slice(*@scores.keys).each { |target, gain| @scores.fetch(target) << gain }
+        halve while screening?
+      end
+
       private
 
       def mean(target)

@@ -1,15 +1,14 @@
 # frozen_string_literal: true
 
+require_relative "dictionary"
 require_relative "../json_line"
 require_relative "../process_facts"
 require_relative "../scope"
 
 module GvlCoz
   module Recorder
-    # The writing of one file. The C core's thread writes the events, and the notes that this hands it:
-    # the names behind their numbers, which only Ruby can tell.
+    # The writing of one file. The C core's thread writes the events, and the notes that this hands it.
     class Output
-      NAME_KINDS = %w[points labels regions].freeze
       POLL = 0.005
 
       # How long to wait for a disk that takes nothing.
@@ -17,8 +16,7 @@ module GvlCoz
 
       def initialize(destination, stream, header)
         @destination = destination
-        @sent = Hash.new(0).merge!("calls" => 1)
-        @threads = {}
+        @dictionary = Dictionary.new(self)
         @warned = []
         Native.open_output(destination.file.fileno, stream, header.fetch(:from), encode("header", header))
       rescue SystemCallError, IOError => e
@@ -31,11 +29,10 @@ module GvlCoz
       def behind? = Native.output_status[1]
 
       # Passes on whatever is new.
-      def describe(all_threads: false)
-        describe_threads(all_threads)
-        describe_stacks
-        NAME_KINDS.each_with_index { |kind, number| describe_names(kind, number) }
-      end
+      def describe(all_threads: false) = @dictionary.pass_on(all_threads:)
+
+      def note(type, fields) = Native.write_note(encode(type, fields))
+      def calls(bytes) = Native.write_calls(bytes)
 
       def warning(code, message)
         note("warning", code:, message:) unless @warned.include?(message)
@@ -54,7 +51,6 @@ module GvlCoz
       private
 
       def encode(type, fields) = JsonLine.generate(JsonLine.plain({ type:, **fields }))
-      def note(type, fields) = Native.write_note(encode(type, fields))
 
       def drained?
         written = deadline = nil
@@ -66,30 +62,6 @@ module GvlCoz
 
           sleep POLL
         end
-      end
-
-      def describe_threads(all)
-        rows = Native.recorded_threads(all).to_h { |row| [row.first, row] }
-        changed = rows.values.reject { |row| @threads[row.first] == row }
-        @threads = rows
-        note("threads", threads: changed) if changed.any?
-      end
-
-      # Calls first: a frame always exists before a call that uses it.
-      def describe_stacks
-        calls = Native.calls(@sent["calls"])
-        frames = Native.frames(@sent["frames"])
-        note("frames", first: @sent["frames"], frames:) if frames.any?
-        Native.write_calls([@sent["calls"]].pack("V") + calls) unless calls.empty?
-        @sent["frames"] += frames.size
-        @sent["calls"] += calls.bytesize / 12
-      end
-
-      def describe_names(kind, number)
-        names, overflowed = Native.recorded_names(number, @sent[kind])
-        note("names", kind:, first: @sent[kind], names:) if names.any?
-        @sent[kind] += names.size
-        warning("too_many_names", Experiments::Obstacles.too_many(kind)) if overflowed
       end
     end
   end

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "memory_output"
 require_relative "output"
 require_relative "../allocation_counter"
 require_relative "../experiments/obstacles"
@@ -10,6 +11,11 @@ module GvlCoz
     class Session
       # Tells this process's part of a file from the others'.
       attr_reader :stream
+
+      class << self
+        # A profile's own, which ends if the program wants the recorder.
+        attr_accessor :borrowed
+      end
 
       def initialize(settings, destination)
         @settings = settings
@@ -28,7 +34,19 @@ module GvlCoz
         @began = Clock.nanoseconds
         Marks.hold(:recording)
         Native.log_states
-        @output = open_output(@destination, @began) unless @settings.keep
+        @output = @destination&.then { |file| open_output(file, @began) } unless @settings.keep
+      end
+
+      def borrow
+        Session.borrowed = self
+        self.begin
+      end
+
+      # Ends the events, and returns them. Nil if it was closed meanwhile.
+      def to_track
+        stop_events
+        track = MemoryOutput.new(@facts.merge(from: [@began.to_i, status[1]].max)).track if begun?
+        track if begun?
       end
 
       def begun? = !@began.nil?
@@ -60,7 +78,7 @@ module GvlCoz
       def finish
         stop_events
         output = @output
-        return dump(@destination) if begun? && @settings.keep
+        return @destination&.then { |file| dump(file) } if begun? && @settings.keep
         return unless output
 
         describe(output) unless Native.fault
@@ -68,10 +86,12 @@ module GvlCoz
       end
 
       def close
-        Native.end_recording if begun?
+        @destination&.close
+        return unless begun?
+
         @began = nil
+        Native.end_recording
         Marks.release(:recording)
-        @destination.close
       end
 
       def warning(code, message) = @warnings << [code, message]

@@ -36,6 +36,17 @@ module GvlCoz
         end
       end
 
+      def add_note(note)
+        case note["type"]
+        when "header" then @header = note if header.nil? || note["from"] < start
+        when "names" then names(note["kind"])[note["first"].to_i, note["names"].size] = note["names"]
+        when "frames" then stacks.add_frames(note["first"], note["frames"])
+        when "threads" then note["threads"].each { |row| @descriptions[row.first] = row }
+        when "warning" then @warnings |= [note.values_at("code", "message")]
+        when "end" then @ending = note
+        end
+      end
+
       def host = fact("host")
       def pid = fact("pid")
       def fact(key) = header.to_h[key]
@@ -50,7 +61,7 @@ module GvlCoz
 
       def name(kind, number) = number&.then { names(kind)[number.to_i] || Blame::OTHER }
       def names(kind) = @names[kind]
-      def visits = timeline.visits.transform_keys { |point| name("points", point).to_s }
+      def visits = @visits ||= timeline.visits.transform_keys { |point| name("points", point).to_s }
 
       def timeline
         @timeline ||= begin
@@ -91,17 +102,6 @@ module GvlCoz
         @blocks[sequence] = payload
         @dropped = [*@dropped, dropped].minmax
         true
-      end
-
-      def add_note(note)
-        case note["type"]
-        when "header" then @header = note if header.nil? || note["from"] < start
-        when "names" then names(note["kind"])[note["first"].to_i, note["names"].size] = note["names"]
-        when "frames" then stacks.add_frames(note["first"], note["frames"])
-        when "threads" then note["threads"].each { |row| @descriptions[row.first] = row }
-        when "warning" then @warnings |= [note.values_at("code", "message")]
-        when "end" then @ending = note
-        end
       end
     end
   end

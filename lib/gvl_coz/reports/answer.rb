@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "change_words"
 require_relative "figures"
 
 module GvlCoz
@@ -7,6 +8,13 @@ module GvlCoz
     # The sentences that a report opens with, about the busiest point.
     class Answer
       DECOY_SHARE = 0.2
+
+      def self.without_gvl(estimate, of_capacity = nil)
+        return unless estimate.change
+
+        "If no thread waited for the GVL, #{of_capacity ? "capacity" : "throughput"} would change by " \
+          "#{Figures.change(estimate)}: an upper bound, which needs a core for every running thread."
+      end
 
       def initialize(profile, by)
         @profile = profile
@@ -18,7 +26,7 @@ module GvlCoz
       end
 
       def sentences
-        [(lead unless @profile.targets == [Target::GVL] && without_gvl), decoy, without_gvl, standing].compact
+        [(lead unless @profile.targets == [Target::GVL] && without_gvl), replayed, decoy, without_gvl, standing].compact
       end
 
       private
@@ -43,6 +51,15 @@ module GvlCoz
           "#{Figures.percent(estimate.gain)} (#{least} to #{most})."
       end
 
+      # Where live experiments can say nothing, replay still can.
+      def replayed
+        return unless all?(:arrival_limited)
+
+        best = @profile.replayed_predictions.select { |each| each.point == @point && each.verdict == :helps }
+                       .max_by { |each| each[each.ranked_by].gain.to_f }
+        "By replay: #{ChangeWords.outcome(best, best.ranked_by)}" if best
+      end
+
       def decoy
         rank, = with_verdict(:no_effect).max_by { |each, _prediction| each.share.to_f }
         return unless rank && rank.share.to_f >= DECOY_SHARE && with_verdict(:helps).any?
@@ -63,11 +80,7 @@ module GvlCoz
       def without_gvl
         return unless @point && @profile.targets.include?(Target::GVL)
 
-        estimate = @profile.predict(Target::GVL, speedup: @profile.ranking_speedup, point: @point).throughput
-        return unless estimate.change
-
-        "If no thread waited for the GVL, throughput would change by #{Figures.change(estimate)}: an upper bound, " \
-          "which needs a core for every running thread."
+        Answer.without_gvl(@profile.predict(Target::GVL, speedup: @profile.ranking_speedup, point: @point).throughput)
       end
 
       def with_verdict(*verdicts)
@@ -78,10 +91,7 @@ module GvlCoz
       def lacks_latency? = @metric != :throughput && @rows.any? { |_rank, prediction| prediction.latency.nil? }
       def subject = "#{Figures::METRICS.fetch(@metric)} at #{@point}"
 
-      def faster
-        percent = (@profile.ranking_speedup * 100).round
-        percent == 50 ? "in half the time" : "in #{percent}% less time"
-      end
+      def faster = Figures.faster(@profile.ranking_speedup)
     end
   end
 end

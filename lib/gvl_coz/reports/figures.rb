@@ -20,6 +20,8 @@ module GvlCoz
         estimate.change ? "#{signed(estimate.change)}% (#{signed(estimate.low)} to #{signed(estimate.high)})" : "-"
       end
 
+      def self.faster(speedup) = (speedup * 100).round == 50 ? "in half the time" : "in #{percent(speedup)} less time"
+
       def self.time(seconds)
         return "-" unless seconds
 

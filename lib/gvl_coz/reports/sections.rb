@@ -29,6 +29,15 @@ module GvlCoz
                          "#{recording.dropped_events} dropped#{"; units: " if units.any?}#{units.join(", ")}")
         end
 
+        def baseline(prediction)
+          rate = prediction.throughput.baseline
+          latencies = Prediction::LATENCY_METRICS.intersection(%i[mean p95]).filter_map do |metric|
+            "#{metric} #{Figures.time(prediction[metric].baseline)}" if prediction[metric].baseline
+          end
+          figures = [*("#{Figures.number(rate)} a second" if rate), *latencies]
+          Text.printable("Point #{prediction.point}#{": " if figures.any?}#{figures.join(", ")}")
+        end
+
         def contention(source, qualifier = "")
           [threads(source.threads, "Threads and the GVL#{qualifier}"), blame(source.blame.to_a, source.long_holds.to_a)]
         end

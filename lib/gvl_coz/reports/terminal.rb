@@ -15,7 +15,9 @@ module GvlCoz
       end
 
       def to_s
-        rankings = @profile.ranking(by: @by).group_by(&:point).map { |point, ranks| ranking(point, ranks) }
+        rankings = @profile.ranking(by: @by).group_by(&:point).flat_map do |point, ranks|
+          [ranking(point, ranks), replayed(point, ranks)]
+        end
         answer = Answer.new(@profile, @by).sentences.map { |sentence| Text.printable(sentence) }
         gc = Sections.allocations((@profile.allocations if @profile.targets.include?(Target::GC)))
         Sections.join(answer, *rankings, gc, libraries,
@@ -28,13 +30,37 @@ module GvlCoz
       def ranking(point, ranks)
         first = @profile.predict(ranks.fetch(0).target, speedup: @profile.ranking_speedup, point:)
         metrics = columns(first, ranks.fetch(0).by)
-        heading = ["target", "share", "speedup", *metrics.map { |each| Figures::METRICS.fetch(each) }, "verdict"]
         body = ranks.flat_map do |rank|
           @profile.speedups(rank.target).map do |speedup|
             ranking_row(rank, @profile.predict(rank.target, speedup:, point:), metrics)
           end
         end
-        [baseline(first), *Table.lines([heading, *body], left: [0, heading.size - 1])]
+        [Sections.baseline(first), *table(metrics, body)]
+      end
+
+      def replayed(point, ranks)
+        all = @profile.replayed_predictions.select { |each| each.point == point }
+        first = all.first or return []
+        return inconclusive(first) if all.none? { |each| each.throughput.change }
+
+        metrics = columns(first, ranks.fetch(0).by)
+        by_target = all.group_by(&:target)
+        body = ranks.flat_map do |rank|
+          by_target.fetch(rank.target, []).map do |each|
+            ranking_row(rank, each, metrics)
+          end
+        end
+        ["By replay of the first seconds", *table(metrics, body)]
+      end
+
+      # The reason's first sentence; the next would advise this very run.
+      def inconclusive(replayed)
+        Sections.wrap("Replay of the first seconds was inconclusive. #{replayed.reason.to_s[/.*?\.(?= [A-Z]|\z)/]}")
+      end
+
+      def table(metrics, body)
+        heading = ["target", "share", "speedup", *metrics.map { |each| Figures::METRICS.fetch(each) }, "verdict"]
+        Table.lines([heading, *body], left: [0, heading.size - 1])
       end
 
       def columns(prediction, ranked_by)
@@ -51,15 +77,6 @@ module GvlCoz
          *metrics.map do |metric|
            Figures.change(prediction[metric])
          end, prediction.verdict(by: rank.by).to_s.tr("_", " ")]
-      end
-
-      def baseline(prediction)
-        rate = prediction.throughput.baseline
-        latencies = Prediction::LATENCY_METRICS.intersection(%i[mean p95]).filter_map do |metric|
-          "#{metric} #{Figures.time(prediction[metric].baseline)}" if prediction[metric].baseline
-        end
-        figures = [*("#{Figures.number(rate)} a second" if rate), *latencies]
-        Text.printable("Point #{prediction.point}#{": " if figures.any?}#{figures.join(", ")}")
       end
 
       def libraries

@@ -1,0 +1,230 @@
+/* GvlCoz::Native::Model and Outcome. */
+#include "bindings/bindings.h"
+#include "bindings/timeline_class.h"
+#include "core/replay/replay.h"
+
+static void free_model(void *program) {
+    model_free(program);
+    xfree(program);
+}
+
+static void free_outcome(void *counted) {
+    outcome_free(counted);
+    xfree(counted);
+}
+
+static const rb_data_type_t model_type = {.wrap_struct_name = "gvl_coz/model",
+                                          .function = {.dfree = free_model},
+                                          .flags = RUBY_TYPED_FREE_IMMEDIATELY};
+static const rb_data_type_t outcome_type = {.wrap_struct_name = "gvl_coz/outcome",
+                                            .function = {.dfree = free_outcome},
+                                            .flags = RUBY_TYPED_FREE_IMMEDIATELY};
+
+static const model *to_model(VALUE object) { return rb_check_typeddata(object, &model_type); }
+static outcome *to_outcome(VALUE object) { return rb_check_typeddata(object, &outcome_type); }
+
+static VALUE field(VALUE hash, const char *key) {
+    Check_Type(hash, T_HASH);
+    return rb_hash_lookup(hash, ID2SYM(rb_intern(key)));
+}
+
+static void set(VALUE hash, const char *key, VALUE value) {
+    rb_hash_aset(hash, ID2SYM(rb_intern(key)), value);
+}
+
+static int bounded(VALUE hash, const char *key, int least, int most) {
+    int value = NUM2INT(field(hash, key));
+    if (value < least || value > most) rb_raise(rb_eArgError, "bad %s", key);
+    return value;
+}
+
+static int to_name(VALUE number) { return NIL_P(number) ? NO_NAME : NUM2INT(number); }
+
+static int64_t to_timeslice(VALUE hash) {
+    return earlier(later(to_nanoseconds(field(hash, "timeslice")), MILLISECOND), 1000 * SECOND);
+}
+
+static VALUE bytes_of(VALUE hash, const char *key, size_t least) {
+    VALUE bytes = field(hash, key);
+    Check_Type(bytes, T_STRING);
+    if ((size_t)RSTRING_LEN(bytes) < least) rb_raise(rb_eArgError, "too few %s", key);
+    return bytes;
+}
+
+/* The calls are in the machine's byte order, and begin with the empty stack's. */
+static VALUE model_new(VALUE klass, VALUE source, VALUE facts) {
+    const timeline *line = to_timeline(source);
+    model *program;
+    VALUE object = TypedData_Make_Struct(klass, model, &model_type, program);
+    model_input input = {.point = bounded(facts, "point", 0, FOLDED_NAME),
+                         .cores = bounded(facts, "cores", 1, INT32_MAX),
+                         .timeslice = to_timeslice(facts),
+                         .traffic = (traffic_kind)bounded(facts, "traffic", 0, TRAFFIC_ARRIVALS)};
+    VALUE calls = bytes_of(facts, "calls", sizeof(recorded_call));
+    VALUE roles = bytes_of(facts, "roles", 0);
+    VALUE priorities = bytes_of(facts, "priorities", line->threads.count);
+    input.calls = (const recorded_call *)RSTRING_PTR(calls);
+    input.call_count = (uint32_t)((size_t)RSTRING_LEN(calls) / sizeof(recorded_call));
+    input.roles = (const uint8_t *)RSTRING_PTR(roles);
+    input.frame_count = (uint32_t)RSTRING_LEN(roles);
+    input.priorities = (const int8_t *)RSTRING_PTR(priorities);
+    model_build(program, line, &input);
+    if (program->failed) rb_memerror();
+    return object;
+}
+
+/* The stacks of the locks, pools and queues whose size the recording does not show. */
+static VALUE unknowns_of(const model *program) {
+    VALUE stacks = rb_ary_new();
+    for (uint32_t i = 0; i < program->resource_count; i++) {
+        const resource *each = &program->resources[i];
+        if (each->suspect && each->capacity) rb_ary_push(stacks, UINT2NUM(each->stack));
+    }
+    for (uint32_t i = 0; i < program->channels.count; i++) {
+        const channel *each = &program->channels.items[i];
+        if (may_be_bounded(each)) rb_ary_push(stacks, UINT2NUM(each->stack));
+    }
+    return stacks;
+}
+
+static VALUE model_facts(VALUE self) {
+    const model *program = to_model(self);
+    VALUE facts = rb_hash_new();
+    set(facts, "jobs", UINT2NUM(program->jobs.count));
+    set(facts, "visits", UINT2NUM(program->visits.count));
+    set(facts, "timed_visits", UINT2NUM(program->timed_visits));
+    set(facts, "workers", INT2NUM(program->workers));
+    set(facts, "clients", INT2NUM(program->clients));
+    set(facts, "traffic", INT2FIX(program->traffic));
+    set(facts, "unknown_arrivals", UINT2NUM(program->unknown_arrivals));
+    set(facts, "duration", seconds(program->duration));
+    set(facts, "arrival_period", seconds(program->arrival_period));
+    set(facts, "work", seconds(program->work));
+    set(facts, "gc", seconds(program->gc));
+    set(facts, "waited", seconds(program->waited));
+    set(facts, "unexplained", seconds(program->unexplained));
+    set(facts, "unexplained_stack", UINT2NUM(program->unexplained_stack));
+    set(facts, "unknowns", unknowns_of(program));
+    return facts;
+}
+
+/* Each stack with any time: its number, and its seconds running, outside and queued. */
+static VALUE model_stack_times(VALUE self) {
+    const model *program = to_model(self);
+    VALUE rows = rb_ary_new();
+    for (uint32_t i = 1; i < program->calls.count; i++) {
+        const int64_t *times = program->stack_times[i];
+        if (!times[TIME_RUNNING] && !times[TIME_OUTSIDE] && !times[TIME_QUEUED]) continue;
+        rb_ary_push(rows, rb_ary_new_from_args(4, UINT2NUM(i), seconds(times[TIME_RUNNING]),
+                                               seconds(times[TIME_OUTSIDE]),
+                                               seconds(times[TIME_QUEUED])));
+    }
+    return rows;
+}
+
+/* From each region's number to the seconds spent in it. */
+static VALUE model_region_times(VALUE self) {
+    const model *program = to_model(self);
+    int64_t times[FOLDED_NAME + 1] = {0};
+    uint32_t counted_for[FOLDED_NAME + 1] = {0};
+    for (uint32_t i = 1; i < program->paths.count; i++) {
+        for (uint32_t at = i; at != NO_REGIONS; at = program->paths.items[at].parent) {
+            int region = program->paths.items[at].region;
+            if (counted_for[region] != i) times[region] += program->path_times[i];
+            counted_for[region] = i;
+        }
+    }
+    VALUE hash = rb_hash_new();
+    for (int region = 0; region <= FOLDED_NAME; region++) {
+        if (times[region]) rb_hash_aset(hash, INT2FIX(region), seconds(times[region]));
+    }
+    return hash;
+}
+
+static scenario to_scenario(VALUE hash) {
+    scenario change = {.workers = bounded(hash, "threads", 1, MAX_WORKERS),
+                       .processes = bounded(hash, "processes", 1, MAX_PROCESSES),
+                       .cores = bounded(hash, "cores", 1, INT32_MAX),
+                       .timeslice = to_timeslice(hash),
+                       .load = NUM2DBL(field(hash, "load")),
+                       .backlog = RTEST(field(hash, "backlog")),
+                       .no_gvl = RTEST(field(hash, "no_gvl")),
+                       .wary = RTEST(field(hash, "wary")),
+                       .isolated = to_name(field(hash, "isolated")),
+                       .label = to_name(field(hash, "label"))};
+    VALUE fractions = field(hash, "speedups");
+    Check_Type(fractions, T_ARRAY);
+    if (!(change.load > 0 && change.load < 1e6)) rb_raise(rb_eArgError, "bad load");
+    for (long i = 0; i < RARRAY_LEN(fractions) && i < MAX_TARGETS; i++) {
+        double speedup = change.faster.speedups[i] = NUM2DBL(RARRAY_AREF(fractions, i));
+        if (!(speedup >= 0 && speedup <= 1)) rb_raise(rb_eArgError, "bad speedup");
+    }
+    return change;
+}
+
+/* Adds to the outcome. False if the replay got stuck. The aims are packed as the struct is. */
+static VALUE model_replay(VALUE self, VALUE counted, VALUE settings) {
+    const model *program = to_model(self);
+    outcome *sum = to_outcome(counted);
+    scenario change = to_scenario(settings);
+    VALUE aims = bytes_of(settings, "aims", 0);
+    if (!program->jobs.count) return Qfalse;
+
+    change.faster.aims = (const aim *)RSTRING_PTR(aims);
+    change.faster.aim_count = (size_t)RSTRING_LEN(aims) / sizeof(aim);
+    replay_status status = replay(program, &change, sum);
+    RB_GC_GUARD(aims);
+    if (status == REPLAY_OUT_OF_MEMORY) rb_memerror();
+    return status == REPLAY_DONE ? Qtrue : Qfalse;
+}
+
+static VALUE model_recorded(VALUE self, VALUE counted, VALUE label) {
+    replay_recorded(to_model(self), to_name(label), to_outcome(counted));
+    return Qnil;
+}
+
+static VALUE outcome_allocate(VALUE klass) {
+    return rb_data_typed_object_zalloc(klass, sizeof(outcome), &outcome_type);
+}
+
+/* Throughput, and the mean and percentiles of latency; nil where not known. */
+static VALUE outcome_read_values(VALUE self) {
+    double values[METRICS];
+    outcome_values(to_outcome(self), values);
+    VALUE all = rb_ary_new();
+    for (int i = 0; i < METRICS; i++) rb_ary_push(all, values[i] > 0 ? DBL2NUM(values[i]) : Qnil);
+    return all;
+}
+
+/* For each of those: the logarithm of its ratio to the baseline's, and that's deviation. */
+static VALUE outcome_compare_with(VALUE self, VALUE baseline, VALUE seed) {
+    log_change changes[METRICS];
+    outcome_compare(to_outcome(self), to_outcome(baseline), NUM2ULL(seed), changes);
+    VALUE all = rb_ary_new();
+    for (const log_change *each = changes; each < changes + METRICS; each++) {
+        rb_ary_push(all, each->known ? rb_assoc_new(DBL2NUM(each->centre), DBL2NUM(each->deviation))
+                                     : Qnil);
+    }
+    return all;
+}
+
+void define_replay_classes(VALUE native) {
+    VALUE klass = rb_define_class_under(native, "Model", rb_cObject);
+    rb_undef_alloc_func(klass);
+    rb_define_const(klass, "FEWEST_JOBS", INT2FIX(FEWEST_JOBS));
+    rb_define_const(klass, "MAX_WORKERS", INT2FIX(MAX_WORKERS));
+    rb_define_const(klass, "MAX_PROCESSES", INT2FIX(MAX_PROCESSES));
+    rb_define_const(klass, "MAX_TARGETS", INT2FIX(MAX_TARGETS));
+    rb_define_singleton_method(klass, "build", model_new, 2);
+    rb_define_method(klass, "facts", model_facts, 0);
+    rb_define_method(klass, "stack_times", model_stack_times, 0);
+    rb_define_method(klass, "region_times", model_region_times, 0);
+    rb_define_method(klass, "replay?", model_replay, 2);
+    rb_define_method(klass, "recorded", model_recorded, 2);
+
+    klass = rb_define_class_under(native, "Outcome", rb_cObject);
+    rb_define_const(klass, "BATCHES", INT2FIX(BATCHES));
+    rb_define_alloc_func(klass, outcome_allocate);
+    rb_define_method(klass, "values", outcome_read_values, 0);
+    rb_define_method(klass, "compare", outcome_compare_with, 2);
+}

@@ -1,0 +1,77 @@
+# frozen_string_literal: true
+
+require_relative "progress_line"
+
+module GvlCoz
+  module CLI
+    # `gvl_coz whatif`
+    class WhatifCommand
+      USAGE = "gvl_coz whatif [--json] [--target T --speedup PERCENT]... [--threads N] [--processes N] FILE..."
+      TRAFFIC = %w[closed arrivals].freeze
+
+      def initialize(arguments)
+        @targets = []
+        @speedups = []
+        @change = {}
+        @options = {}
+        @paths = parser.parse(arguments)
+        raise UsageError, "whatif needs a recording to read, from `gvl_coz record`" if @paths.empty?
+      end
+
+      def call
+        Extension.require_support
+        require_relative "../replay/report"
+        change = checked_change
+        report = ProgressLine.painting do |line|
+          line&.paint("gvl_coz: reading")
+          Replay::Report.new(Recording.load(*@paths), change, **@options) { |text| line&.paint("gvl_coz: #{text}") }
+        end
+        CLI.show(@json ? JSON.generate(report.to_h) : report.to_s)
+      rescue ArgumentError => e
+        raise Error, e.message
+      end
+
+      private
+
+      def checked_change
+        raise UsageError, "--speedup needs a --target" if @speedups.size > @targets.size
+        unless [0, 1, @targets.size].include?(@speedups.size)
+          raise UsageError, "give one --speedup for all targets, or one for each"
+        end
+
+        speedup = @targets.each_with_index.to_h { |each, index| [each, @speedups[index] || @speedups.first || 0.5] }
+        @change.merge(speedup.empty? ? {} : { speedup: }).tap { |change| Replay::Change.new(**change) }
+      rescue ArgumentError => e
+        raise UsageError, e.message
+      end
+
+      def parser
+        CLI.option_parser(USAGE) do |parser|
+          parser.separator("With no change given, it ranks every target and recommends a thread count.")
+          change_options(parser)
+          report_options(parser)
+        end
+      end
+
+      def change_options(parser)
+        parser.on("--target T", "Make this faster") { |text| @targets << text }
+        parser.on("--speedup PERCENT", "By this much, 0 to 90 (default: 50)") { |text| @speedups << CLI.speedup(text) }
+        parser.on("--threads N", Integer, "Workers in each process") { |count| @change[:threads] = count }
+        parser.on("--processes N", Integer, "Processes that share the work") { |count| @change[:processes] = count }
+        parser.on("--cores N", Integer, "Cores for them all (default: as recorded)") { |count| @change[:cores] = count }
+        parser.on("--timeslice MS", Float, "Ruby's timeslice, from 10") { |time| @change[:timeslice] = time / 1000 }
+        parser.on("--load FACTOR", Float, "So many times the traffic") { |factor| @change[:load] = factor }
+        parser.on("--isolate LABEL", "Move these units to a process of their own") { |label| @change[:isolate] = label }
+      end
+
+      def report_options(parser)
+        parser.on("--traffic KIND", TRAFFIC, "Assume closed or arrivals") { |kind| @options[:traffic] = kind.to_sym }
+        parser.on("--point NAME", "Answer for this point only") { |name| @options[:point] = name }
+        parser.on("--label NAME", "Give the latency of these units only") { |name| @options[:label] = name }
+        parser.on("--scope GLOB", "Look for targets in these files") { |glob| (@options[:scope] ||= []) << glob }
+        parser.on("--seed N", Integer, "For the resampling (default: 0)") { |seed| @options[:seed] = seed }
+        CLI.report_options(parser, json: -> { @json = true }, by: ->(metric) { @options[:by] = metric })
+      end
+    end
+  end
+end

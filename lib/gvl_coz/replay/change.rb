@@ -1,0 +1,48 @@
+# frozen_string_literal: true
+
+require_relative "../settings"
+
+module GvlCoz
+  module Replay
+    # What a what-if changes, checked. Whatever is nil stays as it was recorded.
+    class Change
+      attr_reader :speedups, :threads, :processes, :cores, :timeslice, :load, :isolate
+
+      def initialize(speedup: nil, threads: nil, processes: nil, cores: nil, timeslice: nil, load: nil, isolate: nil)
+        @speedups = parse(speedup || {})
+        @threads = threads && Checks.within(threads, 1..Native::Model::MAX_WORKERS, "threads")
+        @processes = processes && Checks.within(processes, 1..Native::Model::MAX_PROCESSES, "processes")
+        @cores = cores && Checks.within(cores, 1..65_536, "cores")
+        @timeslice = timeslice && Checks.within(timeslice, 0.01..10.0, "timeslice, in seconds,")
+        @load = load && Checks.within(load, 0.01..100.0, "load")
+        @isolate = isolate && Text.valid(isolate.to_s)
+        freeze
+      end
+
+      # All but the speedups.
+      def settings = { threads:, processes:, cores:, timeslice:, load:, isolate: }.compact
+
+      # What to do instead of trusting a replay.
+      def live_experiment
+        if settings.empty? && speedups.any?
+          options = speedups.map { |target, speedup| "--target '#{target}' --speedup #{(speedup * 100).round}" }
+          "Run the live experiment: gvl_coz run #{options.join(" ")} -- COMMAND"
+        else
+          "Make the change for real under a load test, and record that."
+        end
+      end
+
+      private
+
+      def parse(speedups)
+        raise TypeError, "speedup must be a Hash, as in {\"region:db\" => 0.5}" unless speedups.is_a?(Hash)
+        if speedups.size > Native::Model::MAX_TARGETS
+          raise ArgumentError, "a what-if takes at most #{Native::Model::MAX_TARGETS} targets"
+        end
+
+        speedups.to_h { |target, speedup| [Text.valid(Target.parse(target)), Settings.speedup(speedup)] }
+      end
+    end
+  end
+  private_constant :Replay
+end

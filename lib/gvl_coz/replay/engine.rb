@@ -1,0 +1,72 @@
+# frozen_string_literal: true
+
+require_relative "predictor"
+require_relative "targets"
+require_relative "../sizing"
+
+module GvlCoz
+  module Replay
+    # Puts questions to the predictor for one point, under one assumption about its traffic.
+    class Engine
+      THREAD_COUNTS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32].freeze
+
+      # Tried only while the last doubling still gained this much.
+      MORE_THREADS = [48, 64, 96, 128].freeze
+      STILL_GAINING = 1.05
+
+      attr_reader :targets
+
+      def initialize(tracks, point, traffic: nil, scope: nil)
+        unless Subject::OVERRIDES.key?(traffic)
+          raise ArgumentError, "traffic is :closed or :arrivals, not #{traffic.inspect}"
+        end
+
+        @labels = tracks.flat_map { |track| track.names("labels") }.compact.uniq
+        @predictor = Predictor.new(tracks, point, traffic:, scope:)
+        @targets = Targets.new(@predictor.fleet)
+      end
+
+      def predict(change, label: nil, seed: 0)
+        change.speedups.each_key { |target| targets.check(target) }
+        label &&= Text.valid(label.to_s)
+        [*label, *change.isolate].each { |name| Checks.known(name, @labels, "label", "recording") }
+        prediction = @predictor.predict(change, label:, seed: Checks.within(seed, 0..(1 << 62), "seed"))
+        hidden = change.speedups.keys.filter_map { |target| targets.stand_in(target) }
+        return prediction if hidden.empty?
+
+        prediction.noting("YJIT hides the line, so this is for all of #{hidden.join(", ")}.")
+      end
+
+      # Yields after each replay, with how many there are.
+      def ranking(by: nil, seed: 0)
+        metric = by ? Checks.known(by.to_sym, Prediction::METRICS, "metric", "recording") : usual_metric
+        all = targets.to_a
+        ranks = all.map do |target|
+          prediction = predict(Change.new(speedup: { target => Target::USUAL_SPEEDUP }), seed:)
+          yield all.size if block_given?
+          Profile::Rank.new(target, @predictor.point, metric, targets.share(target), prediction[metric].gain)
+        end
+        ranks.sort_by { |rank| [-(rank.gain || -Float::INFINITY), -rank.share.to_f, rank.target] }
+      end
+
+      def sizing(seed: 0)
+        recorded = @predictor.fleet.subjects.first(1).map { |subject| subject[:workers] }
+        counts = (THREAD_COUNTS | recorded.grep(1..Native::Model::MAX_WORKERS)).sort
+        predictions = counts.map { |threads| predict(Change.new(threads:), seed:) }
+        MORE_THREADS.select { |threads| threads > counts.fetch(-1) }.each do |threads|
+          predictions << predict(Change.new(threads:), seed:) if gaining?(predictions)
+        end
+        Sizing.new(predictions)
+      end
+
+      private
+
+      def usual_metric = @predictor.arrival_limited? ? :p95 : :throughput
+
+      def gaining?(predictions)
+        before, last = predictions.last(2).map { |each| each.throughput.change }
+        !before.nil? && !last.nil? && 1 + last > (1 + before) * STILL_GAINING
+      end
+    end
+  end
+end

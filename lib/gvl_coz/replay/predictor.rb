@@ -1,0 +1,110 @@
+# frozen_string_literal: true
+
+require_relative "arrivals"
+require_relative "fleet"
+require_relative "verification"
+require_relative "../replay_prediction"
+
+module GvlCoz
+  module Replay
+    # Answers what-ifs about one point.
+    class Predictor
+      # What no longer recording can remove. docs/benchmarks.md has the measurements.
+      MODEL_ERROR = { throughput: 0.015, mean: 0.02 }.tap { |errors| errors.default = 0.03 }.freeze
+
+      attr_reader :fleet, :point
+
+      def initialize(tracks, point, traffic: nil, scope: nil)
+        @point = point
+        @fleet = Fleet.new(tracks, point, traffic:, scope:)
+        @verifications = {}
+        @predictions = {}
+      end
+
+      def traffic = fleet.subjects.first&.traffic
+      def arrival_limited? = traffic == :arrivals && arrivals.limit?
+
+      def predict(change, label: nil, seed: 0)
+        @predictions[[change.speedups, change.settings, label, seed]] ||= begin
+          estimates, reason = answer(change, label, seed)
+          reason = "#{reason} #{change.live_experiment}" if reason && estimates[:throughput]&.change.nil?
+          ReplayPrediction.new(point:, label:, estimates:, speedups: change.speedups, settings: change.settings,
+                               details: { reason:, **assumptions(reason), **costs(change) })
+        end
+      end
+
+      private
+
+      def verification(label) = @verifications[label] ||= Verification.new(fleet, label)
+      def arrivals = @arrivals ||= Arrivals.new(fleet, baselines(nil).fetch(:throughput).to_f)
+      def metrics = fleet.total(:timed_visits).positive? ? Prediction::METRICS : [:throughput]
+
+      def baselines(label)
+        recorded = verification(label).real
+        metrics.to_h do |metric|
+          [metric, metric == :throughput ? recorded[metric]&.*(fleet.processes) : recorded[metric]]
+        end
+      end
+
+      def unanswered(label) = baselines(label).to_h { |metric, baseline| [metric, Estimate.new(metric, baseline:)] }
+
+      # The estimates, and why any are missing.
+      def answer(change, label, seed)
+        problem = verification(nil).problem || (no_rate_to_scale if change.load)
+        return [unanswered(label), problem] if problem
+
+        traffic == :arrivals ? for_arrivals(change, label, seed) : [replay(change, label, seed), nil]
+      rescue Fleet::Unanswerable => e
+        [unanswered(label), e.message]
+      end
+
+      def no_rate_to_scale
+        return unless traffic == :backlog
+
+        "Workers always had their next unit at hand, so there is no rate of arrivals to scale. Mark their waits " \
+          "for work with GvlCoz.idle, or give each unit its arrived_at."
+      end
+
+      def replay(change, label, seed, sensitivity = 1.0)
+        intervals = fleet.compare(change, label:, seed:)
+        baselines(label).to_h do |metric, baseline|
+          check = verification(metric == :throughput ? nil : label)
+          interval = intervals[metric] if baseline && check.holds_for?(metric)
+          [metric,
+           estimate(metric, baseline, interval&.widen((MODEL_ERROR[metric] * sensitivity) + check.error(metric)))]
+        end
+      end
+
+      def estimate(metric, baseline, interval)
+        Estimate.new(metric, baseline:, change: interval&.change, low: interval&.low, high: interval&.high)
+      end
+
+      # Near capacity, a small error in the service time is a large one in the queue.
+      def for_arrivals(change, label, seed)
+        most = fleet.replayed(nil, backlog: true)[:throughput].to_f * fleet.processes
+        interval = fleet.compare(change, label: nil, seed:, backlog: true)[:throughput]
+        capacity = estimate(:throughput, most, interval&.widen(MODEL_ERROR[:throughput]))
+        problem = arrivals.problem(change, capacity)
+        sensitivity = 1 / Math.sqrt(1 - arrivals.utilisation(change, capacity)) unless problem
+        latencies = sensitivity ? replay(change, label, seed, sensitivity) : unanswered(label)
+        [latencies.merge(throughput: arrivals.throughput(change, capacity), capacity:), problem]
+      end
+
+      def assumptions(reason)
+        subject = fleet.subjects.first or return {}
+        queued = traffic != :backlog && reason.nil?
+        { traffic: traffic == :arrivals ? :arrivals : :closed, clients: (fleet.total(:clients) if traffic == :clients),
+          queueing: queued ? :included : :inconclusive, ranked_by: arrival_limited? ? :p95 : :throughput,
+          recorded: { threads: subject[:workers], processes: fleet.processes, cores: subject.track.fact("cores") } }
+      end
+
+      # At one database connection for each worker, and no memory shared between processes.
+      def costs(change)
+        subject = fleet.subjects.first or return {}
+        processes = (change.processes || fleet.processes) + (change.isolate ? 1 : 0)
+        { connections: processes * (change.threads || subject[:workers]),
+          memory: subject.track.ending&.fetch("resident", nil)&.*(processes) }
+      end
+    end
+  end
+end

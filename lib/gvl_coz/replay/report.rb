@@ -1,0 +1,66 @@
+# frozen_string_literal: true
+
+require_relative "../reports/what_if"
+
+module GvlCoz
+  module Replay
+    # What `gvl_coz whatif` says: about the change that was asked for, or else about every target and thread count.
+    class Report
+      POINTS = 5
+
+      # What there is to say about one point. A ranking comes with a prediction for each rank.
+      Part = Struct.new(:point, :asked, :ranks, :ranked, :without_gvl, :sizing)
+
+      attr_reader :recording, :parts, :by
+
+      # Yields a line of progress now and then.
+      def initialize(recording, change, by: nil, point: nil, label: nil, **assumed, &progress)
+        @recording = recording
+        @by = by
+        @label = label
+        @assumed = assumed
+        points = point ? [point] : recording.points.first(POINTS)
+        @parts = points.map do |each|
+          change.empty? ? survey(each, &progress) : Part.new(each, ask(each, change), [], [])
+        end
+      end
+
+      def predictions
+        parts.flat_map { |part| [*part.asked, *part.ranked, *part.without_gvl, *part.sizing&.predictions] }
+      end
+
+      def warnings
+        own = []
+        own << ["no_progress_points", Analysis::Warnings::NO_POINTS] if recording.points.empty?
+        if recording.points.size > POINTS && parts.size == POINTS
+          own << ["more_points", "Only the #{POINTS} busiest points were replayed; choose another with --point."]
+        end
+        own.map { |code, message| Profile::Warning.new(code, message) } + recording.warnings
+      end
+
+      def to_h
+        recording.to_h.merge(
+          predictions: predictions.map { |each| each.to_h(by: by || each.ranked_by) }, warnings: warnings.map(&:to_h),
+          ranking: parts.flat_map(&:ranks).map(&:to_h), sizing: parts.filter_map(&:sizing).map(&:to_h)
+        )
+      end
+
+      def to_s = Reports::WhatIf.new(self).to_s
+
+      private
+
+      def ask(point, change) = recording.what_if(point:, label: @label, **change, **@assumed)
+      def faster(point, target) = ask(point, { speedup: { target => Target::USUAL_SPEEDUP } })
+
+      def survey(point)
+        done = 0
+        ranks = recording.ranking(by:, point:, **@assumed) do |count|
+          yield "replayed #{done += 1} of #{count} targets" if block_given?
+        end
+        yield "replaying thread counts" if block_given?
+        Part.new(point, nil, ranks, ranks.map { |rank| faster(point, rank.target) }, faster(point, Target::GVL),
+                 recording.sizing(point:, **@assumed))
+      end
+    end
+  end
+end

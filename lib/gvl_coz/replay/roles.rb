@@ -1,0 +1,32 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Replay
+    # What a wait in a method is for, or what the method holds while its block runs.
+    module Roles
+      NATIVE = 1
+
+      # The numbers are frame_role's, in core/replay/model.h.
+      BY_NAME = {
+        /\A(?:Thread::Mutex|Monitor)#(?:mon_)?synchronize\z/ => 2,
+        /\A(?:Thread::Mutex#lock|Monitor#(?:mon_)?enter)\z/ => 3,
+        /Pool#(?:with|with_connection|hold)\z/ => 4,
+        /\AThread::Queue#/ => 5,
+        /\AThread::SizedQueue#/ => 6,
+        /\A(?:Thread::Mutex#sleep|Thread::ConditionVariable#wait|Monitor#wait_for_cond)\z/ => 7,
+        /\AThread#(?:join|value)\z/ => 8,
+        /\AThread\.pass\z/ => 9
+      }.freeze
+      ANY = Regexp.union(BY_NAME.keys)
+
+      # A byte for each frame.
+      def self.of(frames)
+        frames.map do |name, _path, _line, native|
+          next NATIVE if native
+
+          ANY.match?(name.to_s) ? BY_NAME.find { |pattern, _role| pattern.match?(name.to_s) }&.last : 0
+        end.pack("C*")
+      end
+    end
+  end
+end

@@ -1,0 +1,112 @@
+# frozen_string_literal: true
+
+require_relative "roles"
+require_relative "../call_tree"
+
+module GvlCoz
+  module Replay
+    # One recorded process, as the C core's model of it for one point.
+    class Subject
+      # The numbers are those of core/replay/model.h and costs.h.
+      TRAFFIC = [nil, :backlog, :clients, :arrivals].freeze
+      OVERRIDES = { nil => 0, closed: 1, arrivals: 3 }.freeze
+      AIMS = { "region" => 0, "wait" => 2, "gc" => 3 }.freeze
+      AT_FRAME = 1
+      EVERY_LINE = -1
+      IGNORED = -128
+
+      attr_reader :track
+
+      def initialize(track, point, traffic, scope)
+        @track = track
+        @scope = track.scope(scope)
+        @model = Native::Model.build(
+          track.timeline, { point: number_of("points", point), cores: track.fact("cores"), priorities:,
+                            timeslice: track.fact("timeslice"), traffic: OVERRIDES.fetch(traffic),
+                            calls: track.stacks.calls(0).unpack("l<*").pack("l*"),
+                            roles: Roles.of(track.stacks.frames(0)) }
+        )
+        @facts = @model.facts
+      end
+
+      def [](fact) = @facts.fetch(fact)
+      def traffic = TRAFFIC[self[:traffic]]
+      def samples = @samples ||= tree.samples(@model.stack_times)
+
+      def regions
+        @regions ||= @model.region_times.transform_keys do |region|
+          Target.for_region(track.name("regions", region).to_s)
+        end
+      end
+
+      def names = track.names("regions").compact.map { |name| Target.for_region(name) } + tree.method_names
+
+      def seen?(target)
+        Target.sampled?(target) ? tree.seen?(target) : !Target.region?(target) || regions.key?(target)
+      end
+
+      # The working threads' seconds in it.
+      def time_in(target)
+        return regions.fetch(target, 0.0) if Target.region?(target)
+        return self[target == Target::GC ? :gc : :waited] unless Target.sampled?(target)
+
+        sampled_times.fetch(tree.spelling(target), 0.0)
+      end
+
+      # The method that stands for a line which YJIT hides, or nil.
+      def stand_in(target) = (tree.fallback_for(target) if Target.sampled?(target))
+
+      # The stack's innermost method, and where the user's code called it.
+      def place(stack)
+        frames = track.stacks.backtrace(stack)
+        _, path, line = frames.find { |_name, file, _line| file && @scope.include?(file) }
+        [frames.dig(0, 0) || "a wait with no stack", *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
+      end
+
+      # False if the replay got stuck. `shared` is how many processes' traffic it takes.
+      def replay?(outcome, change, shared:, label: nil, **variant)
+        @model.replay?(outcome, { threads: change.threads || self[:workers].clamp(1, Native::Model::MAX_WORKERS),
+                                  processes: change.processes || shared, cores: change.cores || track.fact("cores"),
+                                  timeslice: change.timeslice || track.fact("timeslice"),
+                                  load: (change.load || 1.0) * shared, no_gvl: change.speedups.key?(Target::GVL),
+                                  speedups: change.speedups.values, aims: aims(change.speedups.keys),
+                                  isolated: label_number(change.isolate), label: label_number(label), **variant })
+      end
+
+      def add_recorded(outcome, label) = @model.recorded(outcome, label_number(label))
+
+      private
+
+      def tree = @tree ||= CallTree.new(@scope, track.stacks)
+      def number_of(kind, name) = track.names(kind).index(name) || Native::NAME_LIMIT
+      def label_number(label) = label && number_of("labels", label)
+
+      def sampled_times
+        @sampled_times ||= samples.each_with_object(Hash.new(0.0)) do |sample, times|
+          sample.targets.each { |target| times[target] += sample.running + sample.outside + sample.queued }
+        end
+      end
+
+      def priorities
+        all = Array.new(track.timeline.threads.size, IGNORED)
+        track.threads.each { |thread| all[thread.number] = thread.priority.clamp(-3, 3) }
+        all.pack("c*")
+      end
+
+      def aims(targets)
+        rows = targets.each_with_index.flat_map do |target, index|
+          kind = AIMS.fetch(Target.kind(target), AT_FRAME)
+          places(target).flat_map { |number, line| [kind, number, index, line || EVERY_LINE] }
+        end
+        rows.pack("l*")
+      end
+
+      def places(target)
+        return { number_of("regions", Target.name(target)) => nil } if Target.region?(target)
+        return tree.aim_for(stand_in(target) || target) if Target.sampled?(target)
+
+        target == Target::GC ? { 0 => nil } : {}
+      end
+    end
+  end
+end

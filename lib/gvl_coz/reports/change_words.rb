@@ -1,0 +1,72 @@
+# frozen_string_literal: true
+
+require_relative "figures"
+
+module GvlCoz
+  module Reports
+    # Sentences about one replayed change.
+    module ChangeWords
+      class << self
+        def outcome(prediction, metric)
+          estimate = prediction[metric]
+          subject = ["#{Figures::METRICS.fetch(metric)} at #{prediction.point}", *prediction.label].join(" for ")
+          return "With #{change(prediction)}, #{subject} is inconclusive." unless estimate.change
+
+          "With #{change(prediction)}, #{subject} would change by #{Figures.change(estimate)}."
+        end
+
+        def saturation(prediction)
+          capacity = prediction.capacity
+          return unless capacity&.change && !prediction.reason&.include?("saturates")
+
+          "It would saturate at #{Figures.number(capacity.baseline.to_f * (1 + capacity.change.to_f))} a second."
+        end
+
+        def cost(prediction)
+          recorded = prediction.recorded
+          return unless recorded && prediction.settings.keys.intersect?(%i[threads processes isolate])
+
+          processes = (prediction.processes || recorded.fetch(:processes)) + (prediction.settings[:isolate] ? 1 : 0)
+          "At one for each thread, that is #{prediction.connections} database connection(s) (now " \
+            "#{recorded.fetch(:threads) * recorded.fetch(:processes)}).#{machine(prediction, recorded, processes)}"
+        end
+
+        def assumed(prediction)
+          if prediction.traffic == :arrivals
+            "Assumed: work arrives at its own pace, at the recorded times, and latency includes queueing for a worker."
+          elsif prediction.clients
+            "Assumed: a closed loop of #{prediction.clients} client(s), and latency includes queueing for a worker."
+          elsif prediction.traffic
+            "Assumed: a closed loop with a backlog. Latency runs from pick-up; queueing for a worker is inconclusive."
+          end
+        end
+
+        private
+
+        def change(prediction)
+          faster = prediction.speedups.map do |target, speedup|
+            target == Target::GVL ? "no waiting for the GVL" : "#{target} #{Figures.faster(speedup)}"
+          end
+          (faster + prediction.settings.map { |name, value| setting(name, value) }).join(" and ")
+        end
+
+        def setting(name, value)
+          case name
+          when :timeslice then "a timeslice of #{(value * 1000).round} ms"
+          when :load then "#{value} times the traffic"
+          when :isolate then "#{value} in a process of its own"
+          else "#{value} #{value == 1 ? name.to_s.sub(/(?<=ss)es\z|s\z/, "") : name}"
+          end
+        end
+
+        def machine(prediction, recorded, processes)
+          return if processes == recorded.fetch(:processes)
+
+          megabytes = prediction.memory&./(1_048_576.0)
+          memory = " and up to #{megabytes.round} MB of memory (#{(megabytes / processes).round} MB each)" if megabytes
+          " The processes get #{prediction.settings[:cores] || recorded.fetch(:cores)} core(s)#{memory}."
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,91 @@
+# frozen_string_literal: true
+
+require_relative "change_words"
+require_relative "sections"
+
+module GvlCoz
+  module Reports
+    # A replay's report as plain text: for each point the answer, what it assumed, and its tables.
+    class WhatIf
+      def initialize(report)
+        @report = report
+      end
+
+      def to_s
+        sections = @report.parts.flat_map { |part| part.asked ? asked(part.asked) : surveyed(part) }
+        Sections.join(*sections, Sections.warnings(@report.warnings))
+      end
+
+      private
+
+      def metric(prediction) = @report.by || prediction.ranked_by
+      def verdict(prediction) = prediction.verdict(by: metric(prediction)).to_s.tr("_", " ")
+      def sentences(*texts) = texts.compact.flat_map { |text| Sections.wrap(text) }
+
+      def asked(prediction)
+        estimates = { "capacity" => prediction.capacity }.compact
+        estimates = Figures::METRICS.to_h { |key, name| [name, prediction[key]] }.merge(estimates)
+        rows = estimates.select { |_name, estimate| estimate.baseline }.map { |name, estimate| row(name, estimate) }
+        [sentences(ChangeWords.outcome(prediction, metric(prediction)), prediction.reason,
+                   ChangeWords.saturation(prediction), ChangeWords.cost(prediction), ChangeWords.assumed(prediction)),
+         rows.empty? ? [] : Table.lines([["", "recorded", "predicted", "change", "verdict"], *rows], left: [0, 4])]
+      end
+
+      def row(name, estimate)
+        values = [estimate.baseline, estimate.change&.then { |change| estimate.baseline.to_f * (1 + change) }]
+        spelt = values.map do |value|
+          value && estimate.metric == :throughput ? "#{Figures.number(value)}/s" : Figures.time(value)
+        end
+        [name, *spelt, Figures.change(estimate), estimate.verdict.to_s.tr("_", " ")]
+      end
+
+      def surveyed(part)
+        any = part.without_gvl
+        return [sentences("Nothing can be predicted at #{part.point}. #{any.reason}")] if hopeless?(part)
+
+        bound = Answer.without_gvl(any.capacity || any.throughput, any.capacity)
+        reasons = part.ranked.filter_map(&:reason).uniq { |reason| reason[/\A.*?\. /] }
+        [sentences(lead(part), part.sizing.advice, bound, ChangeWords.assumed(any)),
+         [Sections.baseline(any), *ranking(part)], thread_counts(part.sizing), sentences(*reasons.first(2))]
+      end
+
+      def thread_counts(sizing)
+        rows = sizing.predictions.map do |each|
+          notes = { "recorded" => each.threads == each.recorded&.fetch(:threads),
+                    "recommended" => each.threads == sizing.recommended, "inconclusive" => !each.reason.nil? }
+          [[each.threads.to_s], each, notes.select { |_note, applies| applies }.keys.join(", ")]
+        end
+        table(["threads"], "", rows)
+      end
+
+      def hopeless?(part)
+        [*part.ranked, *part.sizing.predictions].none? { |prediction| prediction.throughput.change }
+      end
+
+      def lead(part)
+        best = part.ranked.find { |prediction| prediction.verdict(by: metric(prediction)) == :helps }
+        return ChangeWords.outcome(best, metric(best)) if best
+
+        "No target would clearly help at #{part.point}, even in half the time." if part.ranks.any?
+      end
+
+      def ranking(part)
+        rows = part.ranked.zip(part.ranks).map do |each, rank|
+          [[each.target, Figures.percent(rank&.share)], each, verdict(each)]
+        end
+        table(["target in half the time", "share"], "verdict", rows)
+      end
+
+      # Each row is its first cells, a prediction, and its last cell.
+      def table(heading, last_heading, rows)
+        first = rows.dig(0, 1) or return []
+        latency = [metric(first), :p95].find { |each| each != :throughput } if first.latency
+        names = [first.capacity ? "capacity" : "throughput", *(Figures::METRICS.fetch(latency) if latency)]
+        body = rows.map do |cells, each, last|
+          [*cells, Figures.change(each.capacity || each.throughput), *(Figures.change(each[latency]) if latency), last]
+        end
+        Table.lines([[*heading, *names, last_heading], *body], left: [0, heading.size + names.size])
+      end
+    end
+  end
+end

@@ -1,0 +1,79 @@
+# frozen_string_literal: true
+
+require_relative "reports/change_words"
+
+module GvlCoz
+  # How many threads to run at one point: a prediction for each count, and a recommendation.
+  class Sizing
+    # Of the most throughput to be had.
+    ENOUGH = 0.9
+    AS_MUCH = 0.99
+
+    # For arrivals: p95 as a multiple of the best.
+    CLOSE_TO_BEST = 1.1
+
+    attr_reader :predictions
+
+    def initialize(predictions)
+      @predictions = predictions.freeze
+      freeze
+    end
+
+    # Nil if the replay cannot tell.
+    def recommended = choice&.threads
+
+    def advice
+      chosen = choice or return "No thread count can be recommended. #{predictions.filter_map(&:reason).first}".strip
+      trade_off = by_latency? ? latency_advice(chosen) : throughput_advice(chosen)
+      [trade_off, Reports::ChangeWords.cost(chosen), limit].compact.join(" ")
+    end
+    alias to_s advice
+
+    def to_h = { point: predictions.first&.point, recommended:, advice: }
+
+    private
+
+    def answered = predictions.select { |each| each.throughput.change }
+    def by_latency? = answered.any? { |each| each.traffic == :arrivals && p95(each) }
+    def p95(prediction) = prediction[:p95].change&.+(1)
+    def rate(prediction) = 1 + (prediction.capacity || prediction.throughput).change.to_f
+    def most = answered.map { |each| rate(each) }.max.to_f
+    def best_p95 = answered.filter_map { |each| p95(each) }.min.to_f
+    def count(prediction) = "#{prediction.threads} thread#{"s" unless prediction.threads == 1}"
+
+    def choice
+      return answered.find { |each| p95(each)&.<=(best_p95 * CLOSE_TO_BEST) } if by_latency?
+
+      answered.find { |each| rate(each) >= most * ENOUGH }
+    end
+
+    def throughput_advice(chosen)
+      fullest = answered.find { |each| rate(each) >= most * AS_MUCH } || chosen
+      what = chosen.capacity ? "capacity" : "throughput"
+      more = fullest == chosen ? "more add nothing" : trade(chosen, fullest)
+      "#{count(chosen)}: #{Reports::Figures.percent(rate(chosen) / most)} of the most #{what} you can get; #{more}."
+    end
+
+    def trade(chosen, fullest)
+      gain = "#{fullest.threads} adds #{Reports::Figures.percent((rate(fullest) / rate(chosen)) - 1)}"
+      from, to = [chosen, fullest].map { |each| p95(each) }
+      return gain unless from && to
+      return "#{gain} and doubles p95" if (to / from).between?(1.9, 2.1)
+
+      "#{gain} and #{to < from ? "lowers" : "raises"} p95 by #{Reports::Figures.percent(((to / from) - 1).abs)}"
+    end
+
+    def latency_advice(chosen)
+      saturation = chosen.capacity&.baseline.to_f * rate(chosen)
+      excess = [(p95(chosen).to_f / best_p95) - 1, 0.01].max
+      "#{count(chosen)}: p95 within #{Reports::Figures.percent(excess)} of the " \
+        "best you can get at this traffic. It would saturate at #{Reports::Figures.number(saturation)} a second, " \
+        "#{Reports::Figures.percent(rate(chosen) / most)} of the most that any count gives."
+    end
+
+    def limit
+      first = predictions.find { |each| each.throughput.change.nil? && each.threads.to_i > recommended.to_i }
+      "From #{count(first)} on, the replay cannot tell, so more may be better still. #{first.reason}" if first
+    end
+  end
+end

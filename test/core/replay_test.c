@@ -1,0 +1,139 @@
+#include <math.h>
+
+#include "core/replay/replay.h"
+#include "script.h"
+
+enum { WORKER = 1, POINT = 0, JOBS = 100 };
+
+static const int8_t priorities[4] = {0};
+static const recorded_call calls[] = {{0, 0, 0}, {0, 0, 1}, {1, 1, 1}, {2, 2, 1}};
+
+static void check_near(double actual, double expected, double tolerance, int line) {
+    if (fabs(actual - expected) <= tolerance * expected) return;
+    (void)fprintf(stderr, "line %d: %g is not near %g\n", line, actual, expected);
+    abort();
+}
+
+#define CHECK_NEAR(actual, expected, tolerance) check_near(actual, expected, tolerance, __LINE__)
+
+static scenario with_workers(int workers) {
+    return (scenario){.workers = workers,
+                      .processes = 1,
+                      .cores = 4,
+                      .timeslice = 100 * MS,
+                      .load = 1,
+                      .isolated = NO_NAME,
+                      .label = NO_NAME};
+}
+
+static double measure(const model *program, scenario change, metric wanted) {
+    outcome counted = {0};
+    double values[METRICS];
+    CHECK_EQUAL(replay(program, &change, &counted), REPLAY_DONE);
+    outcome_values(&counted, values);
+    outcome_free(&counted);
+    return values[wanted];
+}
+
+/* One thread's units: 2 ms of Ruby, then 8 ms outside, of which `cpu` is C code. */
+static void build(model *program, int64_t cpu) {
+    timeline line;
+    script events = script_begin(0, 0);
+    for (int64_t i = 0, at = 0; i < JOBS; i++, at += 10 * MS) {
+        AT(&events, at, WORKER, EVENT_UNIT_BEGIN, (uint64_t)i + 1, POINT + 1);
+        AT(&events, at + 2 * MS, WORKER, EVENT_RELEASED, 0);
+        AT(&events, at + 10 * MS, WORKER, EVENT_WANTS, (uint64_t)cpu);
+        AT(&events, at + 10 * MS, WORKER, EVENT_ACQUIRED, 0);
+        AT(&events, at + 10 * MS, WORKER, EVENT_UNIT_END, (uint64_t)i + 1, POINT + 1);
+    }
+    timeline_begin(&line, 0);
+    script_end(&events, &line);
+    timeline_finish(&line);
+    model_build(program, &line,
+                &(model_input){calls, NULL, priorities, 1, 0, POINT, 4, 100 * MS, TRAFFIC_UNKNOWN});
+    timeline_free(&line);
+}
+
+static void test_threads_add_throughput_until_the_gvl_is_full(void) {
+    model program;
+    build(&program, 0);
+    CHECK(program.traffic == TRAFFIC_BACKLOG && program.workers == 1);
+    CHECK_NEAR(measure(&program, with_workers(1), METRIC_THROUGHPUT), 100, 1e-9);
+    CHECK_NEAR(measure(&program, with_workers(3), METRIC_THROUGHPUT), 300, 0.01);
+    CHECK_NEAR(measure(&program, with_workers(20), METRIC_THROUGHPUT), 500, 0.02);
+
+    /* Work is conserved: by Little's law, twenty busy workers make each unit take 20 / 500 s. */
+    CHECK_NEAR(measure(&program, with_workers(20), METRIC_MEAN), 0.04, 0.02);
+
+    scenario two = with_workers(20);
+    two.processes = 2;
+    CHECK_NEAR(measure(&program, two, METRIC_THROUGHPUT), 1000, 0.02);
+    two.cores = 1;
+    CHECK_NEAR(measure(&program, two, METRIC_THROUGHPUT), 500, 0.02);
+    model_free(&program);
+}
+
+static void test_c_code_without_the_gvl_still_needs_a_core(void) {
+    model program;
+    build(&program, 8 * MS);
+    scenario change = with_workers(8);
+    change.cores = 2;
+    CHECK_NEAR(measure(&program, change, METRIC_THROUGHPUT), 200, 0.02);
+    model_free(&program);
+}
+
+static double latency_beside_a_hog(int priority, int64_t timeslice) {
+    model program;
+    build(&program, 0);
+    CHECK(APPEND(program.scripts,
+                 (thread_script){program.steps.count, program.steps.count + 1, priority, false}));
+    CHECK(APPEND(program.steps, (step){.length = SECOND, .kind = STEP_RUN, .label = NO_NAME}));
+    scenario change = with_workers(1);
+    change.timeslice = timeslice;
+    double latency = measure(&program, change, METRIC_MEAN);
+    model_free(&program);
+    return latency;
+}
+
+/* Each unit waits out the hog once. The timer ticks on regardless, so up to a tick is spared. */
+static void test_a_hog_keeps_the_gvl_for_its_timeslice(void) {
+    CHECK_NEAR(latency_beside_a_hog(0, 100 * MS), 0.106, 0.05);
+    CHECK_NEAR(latency_beside_a_hog(1, 100 * MS), 0.207, 0.03);
+    CHECK_NEAR(latency_beside_a_hog(-3, 100 * MS), 0.025, 0.25);
+    CHECK_NEAR(latency_beside_a_hog(0, 10 * MS), 0.015, 0.4);
+}
+
+static void test_any_timeline_replays_or_gets_stuck_in_bounded_time(void) {
+    uint64_t seed = 11;
+    int replayed = 0;
+    for (int round = 0; round < 150; round++) {
+        timeline line;
+        model program;
+        uint8_t roles[3];
+        script_at_random(&line, &seed, 1500);
+        for (int i = 0; i < 3; i++) roles[i] = (uint8_t)random_below(&seed, ROLE_PASS + 1);
+        model_build(&program, &line,
+                    &(model_input){calls, roles, priorities, 4, 3, POINT, 2, 10 * MS,
+                                   (traffic_kind)random_below(&seed, 4)});
+        scenario change = with_workers(1 + (int)random_below(&seed, 4));
+        change.isolated = (int)random_below(&seed, 3) - 1;
+        change.wary = random_below(&seed, 2);
+        outcome counted = {0};
+        log_change changes[METRICS];
+        if (program.jobs.count) replayed += replay(&program, &change, &counted) == REPLAY_DONE;
+        outcome_compare(&counted, &counted, seed, changes);
+        CHECK(changes[METRIC_THROUGHPUT].centre == 0);
+        outcome_free(&counted);
+        model_free(&program);
+        timeline_free(&line);
+    }
+    CHECK(replayed > 20);
+}
+
+int main(void) {
+    test_threads_add_throughput_until_the_gvl_is_full();
+    test_c_code_without_the_gvl_still_needs_a_core();
+    test_a_hog_keeps_the_gvl_for_its_timeslice();
+    test_any_timeline_replays_or_gets_stuck_in_bounded_time();
+    return 0;
+}

@@ -1,0 +1,124 @@
+# frozen_string_literal: true
+
+require "connection_pool"
+require "test_helper"
+
+# Real threads, with wide margins around truths that arithmetic gives. bench/ has the fine figures.
+class ReplayTest < GvlCozTest
+  def nap(milliseconds) = sleep(milliseconds * rand(0.8..1.2) / 1000)
+  def part(name, milliseconds) = GvlCoz.region(name) { nap(milliseconds) }
+  def record(seconds = 0.8) = sleep(0.05).then { GvlCoz.record { sleep seconds } }.tap { stop_threads }
+
+  def gain(recording, target = nil, **change)
+    prediction = recording.what_if(speedup: target && { target => 0.5 }, **change)
+    prediction.throughput.change or flunk prediction.reason
+  end
+
+  # Four threads, of which `capacity` at a time are in their 4 ms inside.
+  def check_bottleneck(capacity, &guard)
+    workers(4 * capacity) { GvlCoz.latency(:job) { guard.call(-> { part(:inside, 4) }).then { part(:outside, 2) } } }
+    recording = record
+
+    assert_in_delta 0.95, gain(recording, "region:inside"), 0.25
+    assert_in_delta 0, gain(recording, "region:outside"), 0.1
+    assert_in_delta 0, gain(recording, threads: 16), 0.1
+    assert_in_delta (4 / 6.0 / capacity) - 1, gain(recording, threads: 1), 0.1
+  end
+
+  def test_a_mutex
+    mutex = Mutex.new
+    check_bottleneck(1) { |inside| mutex.synchronize(&inside) }
+  end
+
+  def test_a_mutex_locked_by_hand
+    mutex = Mutex.new
+    check_bottleneck(1) { |inside| mutex.lock.then { inside.call }.then { mutex.unlock } }
+  end
+
+  def test_a_connection_pool
+    pool = ConnectionPool.new(size: 2, timeout: 30) { Object.new }
+    check_bottleneck(2) { |inside| pool.with { inside.call } }
+  end
+
+  def test_a_queue_used_as_a_pool
+    pool = Thread::Queue.new(%i[one two])
+    check_bottleneck(2) { |inside| pool << pool.pop.tap { inside.call } }
+  end
+
+  def test_a_consumer_can_go_no_faster_than_its_producer
+    queue = Thread::SizedQueue.new(4)
+    workers(1) { queue << part(:fetch, 3) }
+    workers(1) { queue.pop && GvlCoz.latency(:job) { part(:store, 4) } }
+    recording = record
+
+    assert_in_delta 0.33, gain(recording, "region:store"), 0.12
+    assert_in_delta 0, gain(recording, "region:fetch"), 0.05
+  end
+
+  def test_a_starved_consumer_gains_only_from_its_producer
+    queue = Thread::Queue.new
+    workers(1) { queue << part(:fetch, 4) }
+    workers(1) { queue.pop && part(:store, 1) && GvlCoz.progress(:job) }
+    recording = record
+
+    assert_in_delta 1, gain(recording, "region:fetch"), 0.15
+    assert_in_delta 0, gain(recording, "region:store"), 0.05
+  end
+
+  def test_a_unit_waits_for_the_threads_that_it_starts
+    workers(1) { GvlCoz.latency(:job) { [Thread.new { part(:slow, 8) }, Thread.new { part(:quick, 2) }].each(&:join) } }
+    recording = record
+
+    assert_in_delta 0.9, gain(recording, "region:slow"), 0.2
+    assert_in_delta 0, gain(recording, "region:quick"), 0.05
+  end
+
+  def test_methods_need_no_marks
+    workers(8) { nap(2) && compute(2) && GvlCoz.progress(:job) }
+    recording = record
+
+    assert_in_delta 0.95, gain(recording, "method:Work#compute"), 0.25
+    assert_in_delta 0, gain(recording, "method:ReplayTest#nap"), 0.1
+    assert_match(/compute|count/, recording.ranking.first.target)
+  end
+
+  def test_a_hog_is_tamed_by_a_shorter_timeslice_or_a_process_of_its_own
+    workers(1) { GvlCoz.latency(:job, label: "export") { compute(400) } }
+    workers(8) { GvlCoz.latency(:job, label: "show") { nap(5) } }
+    recording = record(1.5)
+    latency = lambda do |**change|
+      mean = recording.what_if(label: "show", **change).latency.mean
+      mean.baseline * (1 + mean.change)
+    end
+
+    assert_in_delta 0.105, latency.call, 0.03
+    assert_in_delta 0.015, latency.call(timeslice: 0.01), 0.008
+    assert_in_delta 0.005, latency.call(isolate: "export"), 0.002
+  end
+
+  def test_a_feeder_thread_and_a_ticking_worker_are_arrivals_without_any_idle_mark
+    queue = Thread::Queue.new
+    beat = ->(&work) { background { now.step(by: 0.01) { |due| sleep([due - now, 0].max) && work.call } } }
+    beat.call { queue << :job }
+    workers(2) { queue.pop && GvlCoz.latency(:fed) { sleep rand(0.002..0.006) } }
+    beat.call { GvlCoz.latency(:ticking) { sleep rand(0.001..0.007) } }
+    recording = record(1.2)
+
+    assert_equal(%i[arrivals arrivals], %w[fed ticking].map { |point| recording.what_if(point:).traffic })
+  end
+
+  def test_clients_who_wait_for_their_answers_are_a_closed_loop
+    requests = Thread::Queue.new
+    workers(2) { Thread::Queue.new.tap { |reply| requests << [reply, now] }.pop }
+    workers(4) do
+      reply, arrived_at = GvlCoz.idle { requests.pop }
+      reply << GvlCoz.latency(:request, arrived_at:) { part(:db, 5) }
+    end
+    recording = record
+
+    assert_equal([:closed, 2], recording.what_if.then { [_1.traffic, _1.clients] })
+    assert_in_delta 0.95, gain(recording, "region:db"), 0.2
+    assert_in_delta 0, gain(recording, threads: 8), 0.05
+    assert_in_delta(-0.5, gain(recording, threads: 1), 0.05)
+  end
+end
