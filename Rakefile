@@ -21,9 +21,10 @@ task :lint do
   sh "steep", "check"
   sh "clang-format", "--dry-run", "--Werror", *C_FILES, verbose: false
   ruby_headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").flat_map { |folder| ["-isystem", folder] }
-  sh "clang-tidy", "--quiet", *C_FILES.grep(/\.c\z/), "--", "-std=gnu11", "-Iext/gvl_coz", "-Iext/gvl_coz/include",
-     "-DHAVE_PTHREAD_CONDATTR_SETCLOCK", "-DHAVE_LIBUNWIND_H", "-DHAVE_DL_ITERATE_PHDR",
-     *ruby_headers, verbose: false
+  flags = ["-std=gnu11", "-Iext/gvl_coz", "-Iext/gvl_coz/include", "-DHAVE_PTHREAD_CONDATTR_SETCLOCK",
+           "-DHAVE_LIBUNWIND_H", "-DHAVE_DL_ITERATE_PHDR", *ruby_headers]
+  halves = C_FILES.grep(/\.c\z/).partition.with_index { |_file, index| index.even? }
+  halves.map { |files| Thread.new { sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false } }.each(&:join)
 end
 
 BENCHMARKS = %w[overhead accuracy discovery sizing replay].freeze

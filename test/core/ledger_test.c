@@ -99,7 +99,7 @@ static void test_any_holds_waits_and_merges_agree_with_the_slow_way(ledger *book
         *victim = -1;
 
         int from = (int)random_below(&seed, PARTIES);
-        int into = (int)random_below(&seed, 10 * PARTIES);
+        int into = (int)random_below(&seed, 10L * PARTIES);
         if (into < PARTIES && into != from) merge(book, &truth, from, into);
         into %= PARTIES;
         CHECK_EQUAL(cell(book, from, into), truth.cells[from][into]);

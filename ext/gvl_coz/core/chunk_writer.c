@@ -147,7 +147,9 @@ static int launch(chunk_writer *writer, int file, const chunk *first) {
     writer->head = writer->tail = copy(writer, &(chunk){0, "", 0});
     chunk_writer_add(writer, first);
     if (writer->error) return writer->error;
-    if ((writer->file = fcntl(file, F_DUPFD_CLOEXEC, 3)) < 0) return errno;
+
+    writer->file = fcntl(file, F_DUPFD_CLOEXEC, 3);
+    if (writer->file < 0) return errno;
 
     pthread_t thread;
     if (!quiet_thread_start(&thread, run, writer)) return EAGAIN;

@@ -41,7 +41,7 @@ static uint32_t group_of(survey *all, uint32_t number) {
 static uint32_t site_at(survey *all, uint32_t stack) {
     uint64_t key = site_key(all->build, stack);
     uint32_t number = number_map_get(&all->numbers, key);
-    if (number != NONE) return group_of(all, number);
+    if (number < all->sites.count) return group_of(all, number);
 
     number = all->sites.count;
     frame_role role = role_at(all->build, stack);
@@ -232,7 +232,8 @@ static void mark_scopes(survey *all) {
         uint32_t parent = build->out->calls.items[i].parent;
         bool opens = role_at(build, i) != ROLE_NATIVE && opens_scope(build, parent);
         uint32_t known = opens ? number_map_get(&all->numbers, site_key(build, parent)) : NONE;
-        uint32_t subject = known == NONE ? NONE : all->sites.items[group_of(all, known)].subject;
+        uint32_t subject =
+            known < all->sites.count ? all->sites.items[group_of(all, known)].subject : NONE;
         build->inside[i] = build->inside[parent];
         if (subject < MAX_RESOURCES) build->inside[i] |= (1U << subject) & build->scoped;
     }

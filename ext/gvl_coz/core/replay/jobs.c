@@ -124,7 +124,7 @@ static void count_workers(builder *build) {
         if (build->threads[i].part != THREAD_WORKER) continue;
         edges[count++] = (core_edge){build->threads[i].born, 0, 1};
         edges[count++] = (core_edge){build->threads[i].died + 1, 0, -1};
-        build->out->priority = build->input->priorities[i];
+        build->out->priority = (int)build->input->priorities[i];
     }
     build->out->workers = sum_edges(edges, count);
     free(edges);

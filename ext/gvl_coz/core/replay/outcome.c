@@ -38,11 +38,12 @@ static void find_percentiles(const view *seen, const uint32_t weights[BATCHES], 
     }
     double below = 0;
     metric wanted = METRIC_P50;
-    for (int i = seen->first; i < seen->end; below += buckets[i++]) {
+    for (int i = seen->first; i < seen->end; i++) {
         for (; wanted < METRICS && below + buckets[i] >= fractions[wanted] * count; wanted++) {
             double position = i + (fractions[wanted] * count - below) / buckets[i];
             values[wanted] = exp2(position / LATENCY_BUCKETS_PER_DOUBLING) / (double)SECOND;
         }
+        below += buckets[i];
     }
 }
 

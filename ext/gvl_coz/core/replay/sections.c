@@ -23,14 +23,14 @@ typedef struct {
 } election;
 
 #define FOR_EACH_IN(set, subject)                                                                  \
-    for (uint32_t rest = (set), subject; rest && (subject = (uint32_t)__builtin_ctz(rest), true);  \
-         rest &= rest - 1)
+    for (uint32_t rest = (set), (subject);                                                         \
+         rest && ((subject) = (uint32_t)__builtin_ctz(rest), true); rest &= rest - 1)
 
 static void vote(election *votes, uint32_t stack, uint32_t resources, bool inside) {
     FOR_EACH_IN(stack ? resources & ~votes->build->scoped : 0, subject) {
         uint64_t key = (uint64_t)stack << 32 | subject;
         uint32_t number = number_map_get(&votes->numbers, key);
-        if (number == NONE) {
+        if (number >= votes->ballots.count) {
             number = votes->ballots.count;
             bool stored = APPEND(votes->ballots, (ballot){stack, subject, 0, 0}) &&
                           number_map_put(&votes->numbers, key, number);

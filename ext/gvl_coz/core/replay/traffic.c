@@ -227,7 +227,7 @@ void judge_traffic(builder *build) {
     double waited = find_arrivals(build, waits);
     qsort(build->jobs.items, count, sizeof(job_spans), by_arrival);
     int64_t range = build->jobs.items[count - 1].arrival - build->jobs.items[0].arrival;
-    out->arrival_period = later(range + range / (count - 1), 1);
+    out->arrival_period = later(range + range / later((int64_t)count - 1, 1), 1);
     out->traffic = classify(build, known, waited);
     leave_out_waits(build, waits);
 }
