@@ -1,16 +1,43 @@
 # frozen_string_literal: true
 
 require "rake/extensiontask"
-require "rake/testtask"
+require "shellwords"
+
+# Raises the first failure, once all have ended.
+def side_by_side(items)
+  threads = items.map do |item|
+    Thread.new do
+      yield item
+    rescue StandardError => e
+      e
+    end
+  end
+  threads.map(&:value).grep(StandardError).each { |failure| raise failure }
+end
 
 Rake::ExtensionTask.new("gvl_coz") do |extension|
   extension.lib_dir = "lib/gvl_coz/#{RUBY_VERSION}"
   extension.source_pattern = "**/*.{c,h}"
 end
 
-Rake::TestTask.new(test: :compile) do |task|
-  task.libs << "test"
-  task.test_files = FileList["test/**/*_test.rb"]
+TESTS = FileList[ENV.fetch("TEST", "test/**/*_test.rb")]
+
+# These bear a busy neighbour, so they run two at a time. The rest time real threads, and run alone.
+SIDE_BY_SIDE = [%w[packaging whatif_command report_command profile_file recording_file analysis what_if c_api viewer],
+                %w[core run_command vm_safety export timebase planning marks]].freeze
+
+def run_tests(files)
+  return if files.empty?
+
+  ruby "-w", "-Ilib", "-Itest", *files.map { |file| "-r#{File.expand_path(file)}" }, "-e", "", "--",
+       *ENV.fetch("TESTOPTS", "").shellsplit, verbose: false
+end
+
+desc "Run the tests (TEST=file for one, TESTOPTS=-v for minitest's options)"
+task test: :compile do
+  lanes = SIDE_BY_SIDE.map { |names| names.map { |name| "test/#{name}_test.rb" } & TESTS.to_a }
+  side_by_side(lanes) { |files| run_tests(files) }
+  run_tests(TESTS.to_a - lanes.flatten)
 end
 
 C_FILES = FileList["{ext,test,bench}/**/*.{c,cpp,h}"]
@@ -24,7 +51,7 @@ task :lint do
   flags = ["-std=gnu11", "-Iext/gvl_coz", "-Iext/gvl_coz/include", "-DHAVE_PTHREAD_CONDATTR_SETCLOCK",
            "-DHAVE_LIBUNWIND_H", "-DHAVE_DL_ITERATE_PHDR", *ruby_headers]
   halves = C_FILES.grep(/\.c\z/).partition.with_index { |_file, index| index.even? }
-  halves.map { |files| Thread.new { sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false } }.each(&:join)
+  side_by_side(halves) { |files| sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false }
 end
 
 BENCHMARKS = %w[overhead accuracy discovery sizing replay].freeze

@@ -3,6 +3,7 @@
 # Predicts, then really makes the change, and compares. FULL=1 adds 25% and 90%, and runs for longer.
 # ONLY=knee,hog picks workloads, LENGTH sets each profile's seconds, and YJIT=1 turns that on.
 # UNMARKED=1 leaves the regions out, and experiments on the parts as methods.
+# LIVE=0 leaves the live experiments out, and judges replay alone.
 # STEADY=1 measures Ruby work in CPU time, not in steps, so that the machine's speed does not matter.
 require_relative "support"
 require_relative "accuracy/cell"
@@ -68,8 +69,8 @@ end
 
 arrivals, closed = cells.partition(&:arrivals?)
 moderate, extreme = closed.partition { |cell| cell.speedup <= 0.5 }
-goals = goals_for(moderate, 1, "up to 50%") + goals_for(extreme, 2, "at 90%") + arrival_goals(arrivals)
-goals += replay_goals(closed.map(&:by_replay), "replay")
+live = goals_for(moderate, 1, "up to 50%") + goals_for(extreme, 2, "at 90%") + arrival_goals(arrivals) if Bench.live?
+goals = [*live, *replay_goals(closed.map(&:by_replay), "replay")]
 puts "Changes in throughput and p95 latency, in percent, with 95% intervals", ""
 Bench.table(Cell.heading, cells.map(&:to_row))
 Bench.goals(goals)

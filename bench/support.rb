@@ -17,6 +17,7 @@ module Bench
   def mean(values) = values.sum / values.size.to_f
   def median(values) = values.sort[values.size / 2]
   def p95(values) = values.max((values.size * 0.05).ceil).last
+  def live? = ENV["LIVE"] != "0"
   def full? = ENV["FULL"] == "1"
 
   # Compiles native/, and returns the folder that it is in.

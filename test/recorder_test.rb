@@ -78,6 +78,7 @@ class RecorderTest < GvlCozTest
 
   def test_a_flight_recorder_dumps_after_a_long_wait_only
     running = GvlCoz.start_recording(keep: 0.6, dump_on_wait: 0.08, output: path)
+    spin_for(0.3) # Only the recorder's own thread waits for this.
     background("victim") { loop { sleep 0.002 } }
     sleep 0.2
 
@@ -125,48 +126,5 @@ class RecorderTest < GvlCozTest
 
     assert_match(/\Awrite_failed\ncut_off\nunfinished\ntrue\n(write_failed\n)?\z/, result.out)
     assert_equal 1, result.err.scan("File too large").size
-  end
-
-  def test_a_forked_child_leaves_the_parents_recording_alone
-    visits = in_own_process(<<~RUBY)
-      GvlCoz.record(output: "out.gvlrec") do
-        GvlCoz.progress(:parent)
-        child = -> { GvlCoz.progress(:child) || exit(GvlCoz.record { GvlCoz.progress(:own) }.points == ["own"]) }
-        5.times { Process.wait(fork { child.call }) }
-        raise "the child failed" unless $?.success?
-      end.visits
-    RUBY
-
-    assert_equal({ "parent" => 1 }, visits)
-  end
-
-  def test_gc_stress_compaction_and_dying_threads_change_nothing
-    visits = in_own_process(<<~RUBY)
-      GvlCoz.start(blame: true)
-      GvlCoz.record do
-        20.times do |round|
-          threads = Array.new(5) { Thread.new { eval("->{ GvlCoz.region(:r) { spin_for(0.002); sleep } }").call } }
-          wait_until { threads.all?(&:stop?) }
-          GC.compact if round % 5 == 0
-          threads.each(&:kill).each(&:join)
-          GC.stress = round == 3
-          GvlCoz.latency(:job, label: "x") { Thread.new { [round] * 2 }.join }
-          GC.stress = false
-        end
-        GvlCoz.snapshot.to_h
-      end.tap(&:to_s).visits
-    RUBY
-
-    assert_equal({ "job" => 20 }, visits)
-  end
-
-  def test_sampling_is_refused_on_a_ruby_that_could_crash
-    script = <<~RUBY
-      GvlCoz.const_get(:Platform).define_singleton_method(:at_least?) { |*version| ([3, 3, 3] <=> version) != -1 }
-      workers(1) { sleep(0.001) && GvlCoz.progress(:job) }
-      GvlCoz.profile { sleep 0.2 }.warnings.select { _1.code == "sampling_unavailable" }.map(&:message)
-    RUBY
-
-    assert_match(/before 3\.3\.4/, in_own_process(script).first)
   end
 end

@@ -2,17 +2,11 @@
 
 require "connection_pool"
 require "test_helper"
+require_relative "support/replaying"
 
 # Real threads, with wide margins around truths that arithmetic gives. bench/ has the fine figures.
 class ReplayTest < GvlCozTest
-  def nap(milliseconds) = sleep(milliseconds * rand(0.8..1.2) / 1000)
-  def part(name, milliseconds) = GvlCoz.region(name) { nap(milliseconds) }
-  def record(seconds = 0.8) = sleep(0.05).then { GvlCoz.record { sleep seconds } }.tap { stop_threads }
-
-  def gain(recording, target = nil, **change)
-    prediction = recording.what_if(speedup: target && { target => 0.5 }, **change)
-    prediction.throughput.change or flunk prediction.reason
-  end
+  include Replaying
 
   # Four threads, of which `capacity` at a time are in their 4 ms inside.
   def check_bottleneck(capacity, &guard)
@@ -78,7 +72,7 @@ class ReplayTest < GvlCozTest
     recording = record
 
     assert_in_delta 0.95, gain(recording, "method:Work#compute"), 0.25
-    assert_in_delta 0, gain(recording, "method:ReplayTest#nap"), 0.1
+    assert_in_delta 0, gain(recording, "method:Replaying#nap"), 0.1
     assert_match(/compute|count/, recording.ranking.first.target)
   end
 
@@ -96,29 +90,9 @@ class ReplayTest < GvlCozTest
     assert_in_delta 0.005, latency.call(isolate: "export"), 0.002
   end
 
-  def test_a_feeder_thread_and_a_ticking_worker_are_arrivals_without_any_idle_mark
-    queue = Thread::Queue.new
-    beat = ->(&work) { background { now.step(by: 0.01) { |due| sleep([due - now, 0].max) && work.call } } }
-    beat.call { queue << :job }
-    workers(2) { queue.pop && GvlCoz.latency(:fed) { sleep rand(0.002..0.006) } }
-    beat.call { GvlCoz.latency(:ticking) { sleep rand(0.001..0.007) } }
-    recording = record(1.2)
+  def test_timeout_around_each_unit_changes_nothing
+    workers(2) { GvlCoz.latency(:job) { Timeout.timeout(0.05) { part(:db, 4) } } }
 
-    assert_equal(%i[arrivals arrivals], %w[fed ticking].map { |point| recording.what_if(point:).traffic })
-  end
-
-  def test_clients_who_wait_for_their_answers_are_a_closed_loop
-    requests = Thread::Queue.new
-    workers(2) { Thread::Queue.new.tap { |reply| requests << [reply, now] }.pop }
-    workers(4) do
-      reply, arrived_at = GvlCoz.idle { requests.pop }
-      reply << GvlCoz.latency(:request, arrived_at:) { part(:db, 5) }
-    end
-    recording = record
-
-    assert_equal([:closed, 2], recording.what_if.then { [_1.traffic, _1.clients] })
-    assert_in_delta 0.95, gain(recording, "region:db"), 0.2
-    assert_in_delta 0, gain(recording, threads: 8), 0.05
-    assert_in_delta(-0.5, gain(recording, threads: 1), 0.05)
+    assert_in_delta 1, gain(record, threads: 4), 0.15
   end
 end

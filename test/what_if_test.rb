@@ -76,6 +76,13 @@ class WhatIfTest < GvlCozTest
     assert_match(/no rate of arrivals/, recording.what_if(load: 2).reason)
   end
 
+  def test_too_few_arrivals_for_p95_are_named_and_ranked_by_capacity
+    few = recording(period: 0.02, units: 60)
+
+    assert_match(/p95 takes 100 units/, few.what_if(threads: 2).reason)
+    assert_equal([["region:db", nil]], few.ranking.first(1).map { |rank| [rank.target, rank.gain] })
+  end
+
   def test_a_lock_that_one_thread_never_contended_leaves_more_threads_inconclusive
     locked = recording(locked: true)
     more = locked.what_if(threads: 4)

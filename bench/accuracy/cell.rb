@@ -28,7 +28,9 @@ Cell = Struct.new(:workload, :target, :speedup, :real, :predicted, :replayed, :n
     engines = [self, by_replay]
     [workload, target, "#{(speedup * 100).round}%", interval(real[:throughput]),
      *engines.flat_map { |cell| [interval(cell.predicted[:throughput]), cell.answered? ? cell.error.round(1) : "-"] },
-     format("%+.0f", naive * 100), interval(real[:p95]), *engines.map { |cell| interval(cell.predicted[:p95]) }]
+     naive ? format("%+.0f", naive * 100) : "-", interval(real[:p95]), *engines.map do |cell|
+                                                                         interval(cell.predicted[:p95])
+                                                                       end]
   end
 
   private

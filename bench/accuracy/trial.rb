@@ -21,28 +21,33 @@ sleep 0.5
 # The machine's speed wanders, and the truth with it, so a long trial takes turns.
 turns = (seconds / LONGEST_TURN).ceil
 truth_seconds = seconds * TRUTH_SHARE / (turns + 1)
+targets = workload.targets.map { |part| workload.target(part) }
 truth.measure(truth_seconds)
-native = workload.targets.any? { |part| workload.target(part).start_with?("native:") }
+native = targets.any? { |target| target.start_with?("native:") }
 recording = GvlCoz.record(output: File.join(Bench::OUTPUT, "#{name}.gvlrec"), native:) { sleep RECORDED_SECONDS }
 paths = Array.new(turns) do |turn|
   output = File.join(Bench::OUTPUT, "#{name}-#{turn + 1}.jsonl")
-  GvlCoz.profile(targets: workload.targets.map do |part|
-    workload.target(part)
-  end, speedups:, output:) { sleep seconds / turns }
+  GvlCoz.profile(targets:, speedups:, output:) { sleep seconds / turns } if Bench.live?
   truth.measure(truth_seconds)
   output
 end
-profile = GvlCoz::Profile.load(*paths)
+profile = GvlCoz::Profile.load(*paths) if Bench.live?
 workload.stop
 
-results = cells.map do |part, speedup|
-  prediction = profile.predict(workload.target(part), speedup:)
-  replayed = recording.what_if(speedup: { prediction.target => speedup })
-  saved = profile.ranking.find { |rank| rank.target == prediction.target }.share * speedup
-  { workload: name, target: prediction.target, speedup:, real: truth.result([part, speedup]),
-    naive: saved / (1 - saved),
-    predicted: { throughput: prediction.throughput.to_h, p95: prediction.latency.p95.to_h },
-    replayed: { throughput: replayed.throughput.to_h, p95: replayed.latency.p95.to_h, reason: replayed.reason },
+def figures(prediction) = { throughput: prediction.throughput.to_h, p95: prediction.latency.p95.to_h }
+
+def live_results(profile, target, speedup)
+  return { predicted: { throughput: { verdict: "-" }, p95: { verdict: "-" } }, warnings: [] } unless profile
+
+  saved = profile.ranking.find { |rank| rank.target == target }.share * speedup
+  { predicted: figures(profile.predict(target, speedup:)), naive: saved / (1 - saved),
     warnings: profile.warnings.map(&:code) }
+end
+
+results = cells.map do |part, speedup|
+  target = workload.target(part)
+  replayed = recording.what_if(speedup: { target => speedup })
+  { workload: name, target:, speedup:, real: truth.result([part, speedup]),
+    replayed: figures(replayed).merge(reason: replayed.reason), **live_results(profile, target, speedup) }
 end
 puts JSON.generate(results)

@@ -21,6 +21,11 @@ static VALUE native_begin_recording(VALUE self, VALUE bytes, VALUE keep, VALUE l
                                             : status_to_problem(status);
 }
 
+static VALUE native_set_steward(VALUE self, VALUE thread) {
+    recorder_set_steward(thread);
+    return Qnil;
+}
+
 static VALUE native_log_states(VALUE self) {
     identity_refresh_all();
     recorder_log_states();
@@ -168,6 +173,7 @@ static VALUE native_checksum(VALUE self, VALUE bytes) {
 
 void define_recorder_methods(VALUE native) {
     rb_define_singleton_method(native, "begin_recording", native_begin_recording, 5);
+    rb_define_singleton_method(native, "set_steward", native_set_steward, 1);
     rb_define_singleton_method(native, "log_states", native_log_states, 0);
     rb_define_singleton_method(native, "stop_recording", native_stop_recording, 0);
     rb_define_singleton_method(native, "end_recording", native_end_recording, 0);

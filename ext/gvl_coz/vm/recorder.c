@@ -17,12 +17,15 @@ recorder_state recorder;
 static gvl_coz_subscription subscription;
 static recorder_plan settings;
 static bool with_stacks;
+static VALUE steward; /* only compared */
 
 /* Only the holder sets these. Another thread may read them, to learn that it is not the holder. */
 static thread_record *_Atomic holder;
 static _Atomic uintptr_t holder_native;
 
 bool recorder_running(void) { return subscription != 0; }
+
+void recorder_set_steward(VALUE thread) { steward = thread; }
 
 void recorder_add(const recorded_event *event) {
     if (subscription) event_buffer_add(recorder.buffer, event);
@@ -87,7 +90,7 @@ static void follow(thread_record *thread) {
 }
 
 static uint64_t describe_acquired(thread_record *thread, const gvl_coz_event *event) {
-    if (event->time_ns - event->since_ns >= settings.long_wait) {
+    if (event->time_ns - event->since_ns >= settings.long_wait && event->thread != steward) {
         recorder.long_wait_at = event->time_ns;
     }
     if (event->flags & GVL_COZ_FLAG_PREEMPTED) return ACQUIRED_PREEMPTED;

@@ -44,10 +44,12 @@ module GvlCoz
           number = 0
           loop { run_round(number += 1, @planner.round(number)) }
         end
+      ensure
+        @planner.stop_scouting
       end
 
       def conclude
-        @planner.conclude
+        @planner.report
         @method_points.warnings.each { |code, message| @log.warning(code, message) }
       end
 

@@ -45,10 +45,7 @@ module GvlCoz
         @shortlist.narrow(gains) if gains
       end
 
-      def conclude
-        @scout.close
-        report
-      end
+      def stop_scouting = @scout.close
 
       def screening? = @shortlist.screening? && @survey.running?
       def done? = @settings.until_settled? && @referee.settled?

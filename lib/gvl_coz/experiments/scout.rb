@@ -27,6 +27,8 @@ module GvlCoz
         @began = Clock.now
         @visits = visits
         @session = Recorder::Session.new(Recorder::Settings.new(keep: KEEP, stacks:), nil).tap(&:borrow)
+      rescue Error
+        nil # The experiments do not need it.
       end
 
       def enough?

@@ -26,6 +26,7 @@ module GvlCoz
       end
 
       def begin
+        Session.borrowed&.close
         @allocated = AllocationCounter.counts
         problem = Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait, @settings.stacks?,
                                          @settings.native?)
@@ -38,8 +39,8 @@ module GvlCoz
       end
 
       def borrow
-        Session.borrowed = self
         self.begin
+        Session.borrowed = self
       end
 
       # Ends the events, and returns them. Nil if it was closed meanwhile.

@@ -52,6 +52,7 @@ module GvlCoz
         @points.install
         @session.begin unless @settings.warmup.positive?
         @thread = BackgroundThread.new { work }
+        Native.set_steward(@thread)
         @thread.name = Recordings::Track::RECORDER_NAME
       rescue StandardError
         @session.close
@@ -77,6 +78,7 @@ module GvlCoz
         serve_until(Clock.now + @settings.warmup)
         return if @requests.closed?
 
+        Native.set_steward(Thread.current) # Again, since compaction may have moved it during the warm-up.
         @session.begin unless @session.begun?
         serve_until(Clock.now + (@settings.duration || Float::INFINITY))
       end

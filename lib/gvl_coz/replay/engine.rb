@@ -41,12 +41,14 @@ module GvlCoz
       def ranking(by: nil, seed: 0)
         metric = by ? Checks.known(by.to_sym, Prediction::METRICS, "metric", "recording") : usual_metric
         all = targets.to_a
-        ranks = all.map do |target|
-          prediction = predict(Change.new(speedup: { target => Target::USUAL_SPEEDUP }), seed:)
-          yield all.size if block_given?
-          Profile::Rank.new(target, @predictor.point, metric, targets.share(target), prediction[metric].gain)
+        predictions = all.map do |target|
+          predict(Change.new(speedup: { target => Target::USUAL_SPEEDUP }), seed:).tap do
+            yield all.size if block_given?
+          end
         end
-        ranks.sort_by { |rank| [-(rank.gain || -Float::INFINITY), -rank.share.to_f, rank.target] }
+        predictions.sort_by { |each| order(each, metric) }.map do |each|
+          Profile::Rank.new(each.target, @predictor.point, metric, targets.share(each.target), each[metric].gain)
+        end
       end
 
       def sizing(seed: 0)
@@ -60,6 +62,12 @@ module GvlCoz
       end
 
       private
+
+      # Where arrivals leave nothing else to gain, capacity decides.
+      def order(prediction, metric)
+        gains = [prediction[metric].gain, prediction.capacity&.gain, targets.share(prediction.target)]
+        [*gains.map { |gain| gain ? -gain : Float::INFINITY }, prediction.target]
+      end
 
       def usual_metric = @predictor.arrival_limited? ? :p95 : :throughput
 

@@ -29,7 +29,7 @@ module GvlCoz
           estimates, reason = answer(change, label, seed)
           reason = "#{reason} #{change.live_experiment}" if reason && estimates[:throughput]&.change.nil?
           ReplayPrediction.new(point:, label:, estimates:, speedups: change.speedups, settings: change.settings,
-                               details: { reason:, **assumptions(reason), **costs(change) })
+                               details: { reason:, **assumptions(estimates), **costs(change) })
         end
       end
 
@@ -79,20 +79,30 @@ module GvlCoz
         Estimate.new(metric, baseline:, change: interval&.change, low: interval&.low, high: interval&.high)
       end
 
-      # Near capacity, a small error in the service time is a large one in the queue.
-      def for_arrivals(change, label, seed)
+      def capacity(change, seed)
         most = fleet.replayed(nil, backlog: true)[:throughput].to_f * fleet.processes
         interval = fleet.compare(change, label: nil, seed:, backlog: true)[:throughput]
-        capacity = estimate(:throughput, most, interval&.widen(MODEL_ERROR[:throughput]))
+        estimate(:throughput, [most, baselines(nil)[:throughput].to_f].max, interval&.widen(MODEL_ERROR[:throughput]))
+      end
+
+      def no_p95(latencies)
+        return if latencies[:p95].nil? || latencies.fetch(:p95).change
+
+        "p95 takes 100 units, and an unchanged replay that gives it back. Record for longer, or go by the mean."
+      end
+
+      # Near capacity, a small error in the service time is a large one in the queue.
+      def for_arrivals(change, label, seed)
+        capacity = capacity(change, seed)
         problem = arrivals.problem(change, capacity)
         sensitivity = 1 / Math.sqrt(1 - arrivals.utilisation(change, capacity)) unless problem
         latencies = sensitivity ? replay(change, label, seed, sensitivity) : unanswered(label)
-        [latencies.merge(throughput: arrivals.throughput(change, capacity), capacity:), problem]
+        [latencies.merge(throughput: arrivals.throughput(change, capacity), capacity:), problem || no_p95(latencies)]
       end
 
-      def assumptions(reason)
+      def assumptions(estimates)
         subject = fleet.subjects.first or return {}
-        queued = traffic != :backlog && reason.nil?
+        queued = traffic != :backlog && estimates[:mean]&.change
         { traffic: traffic == :arrivals ? :arrivals : :closed, clients: (fleet.total(:clients) if traffic == :clients),
           queueing: queued ? :included : :inconclusive, ranked_by: arrival_limited? ? :p95 : :throughput,
           recorded: { threads: subject[:workers], processes: fleet.processes, cores: subject.track.fact("cores") } }

@@ -32,6 +32,12 @@ module GvlCoz
         end
 
         def assumed(prediction)
+          traffic(prediction)&.+(" Databases, and pools that the recording does not show, have room.")
+        end
+
+        private
+
+        def traffic(prediction)
           if prediction.traffic == :arrivals
             "Assumed: work arrives at its own pace, at the recorded times, and latency includes queueing for a worker."
           elsif prediction.clients
@@ -40,8 +46,6 @@ module GvlCoz
             "Assumed: a closed loop with a backlog. Latency runs from pick-up; queueing for a worker is inconclusive."
           end
         end
-
-        private
 
         def change(prediction)
           faster = prediction.speedups.map do |target, speedup|

@@ -13,7 +13,9 @@ module GvlCoz
 
       def to_s
         sections = @report.parts.flat_map { |part| part.asked ? asked(part.asked) : surveyed(part) }
-        Sections.join(*sections, Sections.warnings(@report.warnings))
+        collects = @report.predictions.any? { |prediction| prediction.speedups.key?(Target::GC) }
+        allocations = Sections.allocations((@report.recording.allocations if collects))
+        Sections.join(*sections, allocations, Sections.warnings(@report.warnings))
       end
 
       private
@@ -66,7 +68,11 @@ module GvlCoz
         best = part.ranked.find { |prediction| prediction.verdict(by: metric(prediction)) == :helps }
         return ChangeWords.outcome(best, metric(best)) if best
 
-        "No target would clearly help at #{part.point}, even in half the time." if part.ranks.any?
+        if part.ranked.any? { |prediction| prediction[metric(prediction)].change }
+          "No target would clearly help at #{part.point}, even in half the time."
+        elsif part.without_gvl.throughput.verdict == :arrival_limited
+          "Work at #{part.point} arrives at its own pace, and its latency is not known: the targets go by capacity."
+        end
       end
 
       def ranking(part)

@@ -33,8 +33,9 @@ typedef struct {
     thread_part part;
     uint32_t script;
     int64_t born, died, held, idle;
-    bool marked;    /* it used regions or units */
-    bool held_back; /* it waited for room in a SizedQueue */
+    int64_t slept, awaited; /* on a timer, and for other threads */
+    bool marked;            /* it used regions or units */
+    bool held_back;         /* it waited for room in a SizedQueue */
 } thread_notes;
 
 /* A worker's spans from the end of one unit to the end of the next. */
@@ -42,7 +43,7 @@ typedef struct {
     uint32_t thread, unit;
     uint32_t first, last;
     uint32_t first_idle, last_idle; /* the blocked spans in GvlCoz.idle, before the unit */
-    uint32_t longest;               /* the longest other one there */
+    uint32_t fed, longest; /* of the others there: the first that a non-worker ended; the longest */
     int64_t arrival, think;
 } job_spans;
 

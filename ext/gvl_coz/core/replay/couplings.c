@@ -113,7 +113,7 @@ static uint32_t add_resource(survey *all, site *place, bool suspect) {
 
     bool is_lock = place->role == ROLE_SYNCHRONIZE || place->role == ROLE_LOCK;
     place->subject = out->resource_count++;
-    out->resources[place->subject] = (resource){1, suspect, !is_lock, place->stack};
+    out->resources[place->subject] = (resource){1, suspect, place->stack};
     if (suspect || (is_lock && !place->has_bare_lock)) build->scoped |= 1U << place->subject;
     return place->subject;
 }
@@ -167,6 +167,10 @@ static void explain_by_channel(survey *all, site *place, uint32_t number) {
     uint32_t subject = place->role != ROLE_JOIN || ends ? channel_for(all, place, waker) : NONE;
     signal_note put = {build->notes[part->waker].signals, subject, STEP_PUT};
     if (subject == NONE || !build_requires(build, APPEND(build->signals, put))) return;
+
+    /* A timed wait on a condition is a timer's, such as Timeout's, and holds nobody back. */
+    channel *own = &build->out->channels.items[subject];
+    if (own->role == ROLE_CONDITION && part->why == WHY_SIGNALLED) own->role = ROLE_QUEUE;
 
     build->notes[part->waker].signals = build->signals.count - 1;
     build->notes[number].wait = WAIT_CHANNEL;

@@ -79,15 +79,21 @@ static void note_gap(const builder *build, job_spans *open, uint32_t number) {
     if (part->idle) {
         if (open->first_idle == NONE) open->first_idle = number;
         open->last_idle = number;
-    } else if (role != ROLE_SYNCHRONIZE && role != ROLE_LOCK && role != ROLE_JOIN &&
-               (open->longest == NONE ||
-                span_length(part) > span_length(span_of(build, open->longest)))) {
+        return;
+    }
+    if (role == ROLE_SYNCHRONIZE || role == ROLE_LOCK || role == ROLE_JOIN) return;
+
+    if (open->fed == NONE && ended_by_thread(part) && part->waker != NONE &&
+        build->threads[span_of(build, part->waker)->thread].part != THREAD_WORKER) {
+        open->fed = number;
+    }
+    if (open->longest == NONE || span_length(part) > span_length(span_of(build, open->longest))) {
         open->longest = number;
     }
 }
 
 static job_spans job_from(uint32_t thread, uint32_t first) {
-    return (job_spans){thread, NONE, first, NONE, NONE, NONE, NONE, 0, 0};
+    return (job_spans){thread, NONE, first, NONE, NONE, NONE, NONE, NONE, 0, 0};
 }
 
 static bool ends_whole_unit(const builder *build, uint32_t number) {
@@ -143,6 +149,8 @@ static void survey_threads(builder *build) {
         thread->died = end;
         thread->held += span_holds(part) ? end - start : 0;
         thread->idle += part->idle ? end - start : 0;
+        thread->slept += part->kind == SPAN_BLOCKED && part->why == WHY_SLEEP ? end - start : 0;
+        thread->awaited += ended_by_thread(part) ? end - start : 0;
         thread->marked |= part->regions != NO_REGIONS || part->unit != NONE;
         thread->held_back |= ended_by_thread(part) && role_of(build, part) == ROLE_SIZED_QUEUE;
     }

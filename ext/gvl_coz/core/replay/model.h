@@ -94,7 +94,7 @@ typedef struct {
 /* A lock or a pool. A suspect is one that nobody was seen to wait for, so it may not be shared. */
 typedef struct {
     int capacity;
-    bool suspect, keeps_place; /* keeps_place: a waiter who is overtaken stays first in line */
+    bool suspect;
     uint32_t stack;
 } resource;
 

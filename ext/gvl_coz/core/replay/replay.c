@@ -8,9 +8,8 @@
 #define USUAL_BOUND 8
 #define WARY_BOUND 2
 
-/* The other threads may loop for so many times the model's steps before the pool counts as stuck.
- */
-#define PATIENCE 200
+/* How many rounds of the whole model may pass without a job being picked up. */
+#define PATIENCE 20
 
 static runner *runner_at(simulation *sim, uint32_t number) { return &sim->runners.items[number]; }
 
@@ -19,7 +18,7 @@ static void occupy(simulation *sim, process *own, double length, bool preemptibl
     own->preemptible = preemptible;
 }
 
-/* The holder goes on with its steps as soon as the loop in `run` next comes round. */
+/* The holder goes on with its steps as soon as the main loop next comes round. */
 static void grant(simulation *sim, process *own, uint32_t number, double handover) {
     own->holder = number;
     own->ticks = 0;
@@ -89,24 +88,15 @@ static void start_script(simulation *sim, uint32_t home, uint32_t own_script) {
     if (number != NONE) want_gvl(sim, number);
 }
 
-/* A woken thread tries again once it has the GVL, and by then another may have overtaken it. */
 static void wake_first(simulation *sim, line_up *line) {
     uint32_t number = line_leave(sim, line);
-    if (number == NONE) return;
-
-    runner_at(sim, number)->overtaken = true;
-    want_gvl(sim, number);
+    if (number != NONE) want_gvl(sim, number);
 }
 
-static bool wait_in(simulation *sim, line_up *line, uint32_t number, bool keeps_place) {
-    runner *own = runner_at(sim, number);
-    own->at--;
-    if (keeps_place && own->overtaken && line->first != NONE) {
-        own->next = line->first;
-        line->first = number;
-    } else {
-        line_join(sim, line, number);
-    }
+/* Once woken it tries the step again. If another has overtaken it by then, it goes to the back. */
+static bool wait_in(simulation *sim, line_up *line, uint32_t number) {
+    runner_at(sim, number)->at--;
+    line_join(sim, line, number);
     return false;
 }
 
@@ -127,8 +117,7 @@ static bool use_resource(simulation *sim, process *home, const step *next) {
         wake_first(sim, &own->takers);
         return true;
     }
-    if (own->count >= kind->capacity)
-        return wait_in(sim, &own->takers, home->holder, kind->keeps_place);
+    if (own->count >= kind->capacity) return wait_in(sim, &own->takers, home->holder);
     own->count++;
     return true;
 }
@@ -137,7 +126,7 @@ static bool use_channel(simulation *sim, process *home, const step *next) {
     gate *own = &home->channels[next->subject];
     bool taking = next->kind == STEP_TAKE;
     if (taking ? own->count == 0 : own->count >= bound_of(sim, next->subject)) {
-        return wait_in(sim, taking ? &own->takers : &own->putters, home->holder, true);
+        return wait_in(sim, taking ? &own->takers : &own->putters, home->holder);
     }
     own->count += taking ? -1 : 1;
     wake_first(sim, taking ? &own->putters : &own->takers);
@@ -154,10 +143,8 @@ static bool take_instant_step(simulation *sim, process *home, const step *next) 
     } else if (next->kind == STEP_SPAWN) {
         start_script(sim, own->process, next->subject);
     } else {
-        bool went_on = next->kind <= STEP_RELEASE ? use_resource(sim, home, next)
-                                                  : use_channel(sim, home, next);
-        own->overtaken = false;
-        return went_on;
+        return next->kind <= STEP_RELEASE ? use_resource(sim, home, next)
+                                          : use_channel(sim, home, next);
     }
     return true;
 }
@@ -282,6 +269,21 @@ static void start_threads(simulation *sim) {
     }
 }
 
+/* The other threads loop for ever, so a pool that is stuck would never run out of events. */
+static void run_while_hopeful(simulation *sim) {
+    const model *program = sim->program;
+    double round = (program->steps.count + (double)program->duration / TICK) * sim->process_count /
+                   fmin(sim->change->load, 1);
+    double rounds = (double)(sim->warmup + sim->total) / program->jobs.count;
+    uint64_t left = (uint64_t)fmin(round * rounds * PATIENCE * PATIENCE, 0x1p62);
+    uint64_t between_pickups = (uint64_t)fmin(round * PATIENCE, 0x1p62);
+    for (uint64_t picked = 0, idle = 0; left && idle < between_pickups; left--, idle++) {
+        if (sim->done || sim->failed || !advance(sim)) return;
+        if (sim->picked != picked) idle = 0;
+        picked = sim->picked;
+    }
+}
+
 static replay_status run(simulation *sim, gate *gates, size_t gates_each) {
     for (size_t i = 0; i < gates_each * (size_t)sim->process_count; i++) {
         gates[i] = (gate){0, NOBODY_IN_LINE, NOBODY_IN_LINE};
@@ -295,12 +297,7 @@ static replay_status run(simulation *sim, gate *gates, size_t gates_each) {
     start_threads(sim);
     dispatch_begin(sim);
 
-    uint64_t rounds =
-        (sim->warmup + sim->total) / sim->program->jobs.count + (uint64_t)sim->process_count;
-    uint64_t budget =
-        PATIENCE * rounds * (sim->program->steps.count + (uint64_t)sim->program->duration / TICK);
-    while (!sim->done && !sim->failed && budget-- && advance(sim)) {
-    }
+    run_while_hopeful(sim);
     if (sim->failed) return REPLAY_OUT_OF_MEMORY;
     return sim->done ? REPLAY_DONE : REPLAY_STUCK;
 }

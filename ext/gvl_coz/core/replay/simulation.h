@@ -17,7 +17,6 @@ typedef struct {
     uint32_t at, end; /* its steps */
     uint32_t next, process;
     uint32_t script; /* NONE for a worker */
-    bool overtaken;  /* it was woken for the resource or channel of its next step */
     int64_t ticks_allowed;
     double unfinished; /* of the run that it was preempted in */
     double arrival;    /* of its job */

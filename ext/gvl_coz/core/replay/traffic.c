@@ -18,20 +18,35 @@
 /* Jobs that came this much faster than they were done were a backlog from the start. */
 #define PILED_UP 3
 
-typedef enum { WAITS_NONE, WAITS_IDLE, WAITS_LONGEST } waits_for_work;
+/* Shorter reads are the fetching of a job, unless they are this much of the workers' time. */
+#define FETCH MILLISECOND
+#define MOSTLY_FETCHING 0.2
+
+typedef enum { WAITS_NONE, WAITS_IDLE, WAITS_FED, WAITS_READ, WAITS_BEAT } waits_for_work;
+
+/* How the workers waited for their jobs. */
+typedef struct {
+    double waiting, fetching; /* as parts of their time */
+    uint32_t waits, self_paced;
+} waiting_seen;
 
 static const timeline_unit *unit_of(const builder *build, const job_spans *each) {
     return &build->line->units.items[each->unit];
 }
 
-static bool is_feeder(const builder *build, uint32_t waker) {
-    if (waker == NONE) return false;
+static const thread_notes *waker_of(const builder *build, const span *wait) {
+    return &build->threads[span_of(build, wait->waker)->thread];
+}
 
-    const thread_notes *thread = &build->threads[span_of(build, waker)->thread];
+static bool is_feeder(const thread_notes *thread) {
     double life = (double)(thread->died - thread->born);
-    if (thread->part == THREAD_WORKER) return false;
     return (double)thread->idle > life * MUCH_WAITING ||
            (!thread->marked && !thread->held_back && (double)thread->held < life * FEEDER_WORK);
+}
+
+/* One that goes by its own timer, and never waits for an answer. */
+static bool is_self_paced(const thread_notes *thread) {
+    return 2 * thread->slept > thread->died - thread->born && 100 * thread->awaited < thread->slept;
 }
 
 static double mean_of(const int64_t *values, uint32_t count) {
@@ -71,63 +86,78 @@ static double worker_time(const builder *build) {
     return (double)build->out->duration * build->out->workers;
 }
 
-static waits_for_work choose_waits(builder *build, bool arrivals_known) {
+/* With `expected`, there are known to be arrivals, so any wait that could be for one is taken. */
+static waits_for_work choose_waits(builder *build, bool expected) {
     double fed = 0;
     double read = 0;
     double slept = 0;
     for (uint32_t i = 0; i < build->jobs.count; i++) {
         const job_spans *each = &build->jobs.items[i];
         if (each->last_idle != NONE) return WAITS_IDLE;
+        if (each->fed != NONE &&
+            (expected || is_feeder(waker_of(build, span_of(build, each->fed))))) {
+            fed += (double)span_length(span_of(build, each->fed));
+        }
         if (each->longest == NONE) continue;
 
+        /* Without a unit's beginning to go by, a read may as well be a part of the work. */
         const span *part = span_of(build, each->longest);
-        double length = (double)span_length(part);
-        if (ended_by_thread(part) && is_feeder(build, part->waker)) fed += length;
-        if (part->why == WHY_OUTSIDE && unit_of(build, each)->timed) read += length;
-        if (part->why == WHY_SLEEP) slept += length;
+        if (part->why == WHY_OUTSIDE && is_whole(build, each->unit))
+            read += (double)span_length(part);
+        if (part->why == WHY_SLEEP) slept += (double)span_length(part);
     }
-    double much = worker_time(build) * MUCH_WAITING;
-    bool found = arrivals_known || build->input->traffic == TRAFFIC_ARRIVALS || fed > much ||
-                 read > much || (slept > much && keeps_a_beat(build));
-    return found ? WAITS_LONGEST : WAITS_NONE;
+    double much = expected ? 0 : worker_time(build) * MUCH_WAITING;
+    if (fed > 0 && fed >= read) return WAITS_FED;
+    if (read > much && read >= slept) return WAITS_READ;
+
+    bool between_units = expected && is_whole(build, build->jobs.items[0].unit);
+    return slept > much && (between_units || keeps_a_beat(build)) ? WAITS_BEAT : WAITS_NONE;
 }
 
 /* The span at whose end the job's worker woke to take it. */
-static uint32_t wait_of(const builder *build, const job_spans *each, waits_for_work waits) {
-    if (waits != WAITS_LONGEST || each->longest == NONE) {
-        return waits == WAITS_IDLE ? each->last_idle : NONE;
-    }
-    /* Without a unit's beginning to go by, a job that never waited still has a longest wait. */
-    const span *part = span_of(build, each->longest);
-    return unit_of(build, each)->timed || part->why != WHY_OUTSIDE ? each->longest : NONE;
+static uint32_t wait_of(const job_spans *each, waits_for_work waits) {
+    if (waits == WAITS_IDLE) return each->last_idle;
+    if (waits == WAITS_FED) return each->fed;
+    return waits == WAITS_NONE ? NONE : each->longest;
 }
 
-/* Returns the time that workers spent waiting for jobs. */
-static double find_arrivals(builder *build, waits_for_work waits) {
-    double waited = 0;
+/* For a job that a thread was started for. */
+static bool has_own_thread(const builder *build, uint32_t number) {
+    const job_spans *each = &build->jobs.items[number];
+    const timeline_thread *thread = &build->line->threads.items[each->thread];
+    return thread->creator != NONE && thread->exited &&
+           (number == 0 || each[-1].thread != each->thread) &&
+           (number + 1 == build->jobs.count || each[1].thread != each->thread);
+}
+
+static void note_wait(const builder *build, const span *wait, uint32_t waker, waiting_seen *seen) {
+    bool fetch = wait->why == WHY_OUTSIDE && span_length(wait) < FETCH;
+    *(fetch ? &seen->fetching : &seen->waiting) += (double)span_length(wait) / worker_time(build);
+    seen->waits++;
+    seen->self_paced +=
+        waker != NONE && is_self_paced(&build->threads[span_of(build, waker)->thread]);
+}
+
+static waiting_seen find_arrivals(builder *build, waits_for_work waits) {
+    waiting_seen seen = {0};
     for (uint32_t i = 0; i < build->jobs.count; i++) {
         job_spans *each = &build->jobs.items[i];
         const timeline_unit *unit = unit_of(build, each);
         const timeline_thread *thread = &build->line->threads.items[each->thread];
-        uint32_t wait = wait_of(build, each, waits);
-        int64_t start = span_of(build, each->first)->start;
-        bool own_thread = thread->creator != NONE && thread->exited &&
-                          (i == 0 || each[-1].thread != each->thread) &&
-                          (i + 1 == build->jobs.count || each[1].thread != each->thread);
+        bool own_thread = has_own_thread(build, i);
+        uint32_t number = own_thread ? thread->first_span : wait_of(each, waits);
+        const span *wait = number == NONE ? NULL : span_of(build, number);
+        if (wait) note_wait(build, wait, own_thread ? thread->creator : wait->waker, &seen);
+        if (own_thread) seen.waiting = 1;
 
-        each->arrival = wait == NONE ? start : span_of(build, wait)->end;
-        waited += (double)(each->arrival - start);
+        each->arrival = wait ? wait->end : span_of(build, each->first)->start;
         if (unit->queued >= 0) {
             each->arrival = unit->start - unit->queued;
-        } else if (own_thread) {
-            each->arrival = span_of(build, thread->first_span)->end;
-        } else if (wait == NONE || (span_of(build, wait)->why == WHY_OUTSIDE &&
-                                    span_length(span_of(build, wait)) < PROMPT_READ)) {
+        } else if (!wait || (wait->why == WHY_OUTSIDE && span_length(wait) < PROMPT_READ)) {
             build->out->unknown_arrivals++;
         }
-        if (own_thread) waited = worker_time(build);
     }
-    return waited;
+    return seen;
 }
 
 static int by_arrival(const void *one, const void *other) {
@@ -155,8 +185,8 @@ static uint32_t most_at_once(const builder *build, const int64_t *answers) {
 
 /*
  * With K clients, each arrival follows the answer K before it more closely than it follows the
- * arrival K before it. At its own pace, it is the other way round. Where both are steady, a closed
- * loop shows in having nearly always K jobs about.
+ * arrival K before it. At its own pace, it is the other way round. The nearer to always there are
+ * K jobs about, the less of a difference it takes.
  */
 static bool has_clients(builder *build, int64_t *scratch) {
     uint32_t count = build->jobs.count;
@@ -183,31 +213,34 @@ static bool has_clients(builder *build, int64_t *scratch) {
 
     double think_spread = spread_of(thinks, count);
     double interval_spread = spread_of(intervals, count);
-    if (think_spread < 0.7 * interval_spread) return true;
-    return about >= 0.8 * clients && think_spread <= 1.1 * interval_spread;
+    double closeness = about >= 0.8 * clients ? 0.9 : 0.7;
+    return think_spread < (about > clients - 0.1 ? 1.1 : closeness) * interval_spread;
 }
 
-static traffic_kind classify(builder *build, bool known, double waited) {
+static traffic_kind classify(builder *build, bool known, const waiting_seen *seen) {
     model *out = build->out;
     int64_t *scratch = build_allocates(build, 3 * (size_t)build->jobs.count, sizeof *scratch);
     bool closed = scratch && has_clients(build, scratch);
     free(scratch);
 
     traffic_kind forced = build->input->traffic;
+    bool all_busy = seen->waiting < SOME_WAITING && seen->fetching < MOSTLY_FETCHING;
     if (forced == TRAFFIC_ARRIVALS) return forced;
-    if (known && out->arrival_period * PILED_UP < out->duration) return TRAFFIC_BACKLOG;
-    if (!known && waited < worker_time(build) * SOME_WAITING) return TRAFFIC_BACKLOG;
-    if (!closed && forced == TRAFFIC_UNKNOWN) return TRAFFIC_ARRIVALS;
+    if (known ? out->arrival_period * PILED_UP < out->duration : all_busy) return TRAFFIC_BACKLOG;
 
     /* Pick-ups alone cannot show more clients than there are workers. */
-    return known || out->clients < out->workers ? TRAFFIC_CLIENTS : TRAFFIC_BACKLOG;
+    bool counted = known || out->clients < out->workers;
+    bool sometimes_queued = !counted && out->unknown_arrivals > build->jobs.count / 10;
+    bool open = !closed || sometimes_queued || seen->self_paced > seen->waits / 2;
+    if (open && forced == TRAFFIC_UNKNOWN) return TRAFFIC_ARRIVALS;
+    return counted ? TRAFFIC_CLIENTS : TRAFFIC_BACKLOG;
 }
 
 /* The replay decides for itself how long a worker waits for its next job. */
 static void leave_out_waits(builder *build, waits_for_work waits) {
     for (uint32_t i = 0; i < build->jobs.count; i++) {
         const job_spans *each = &build->jobs.items[i];
-        uint32_t last = build->out->traffic == TRAFFIC_BACKLOG ? NONE : wait_of(build, each, waits);
+        uint32_t last = build->out->traffic == TRAFFIC_BACKLOG ? NONE : wait_of(each, waits);
         uint32_t first = waits == WAITS_IDLE ? each->first_idle : last;
         for (uint32_t at = each->first; at <= each->last; at = span_of(build, at)->next) {
             build->notes[at].used = last == NONE || at < first || at > last;
@@ -223,11 +256,11 @@ void judge_traffic(builder *build) {
         stamped += unit_of(build, &build->jobs.items[i])->queued >= 0;
 
     bool known = stamped > count / 2;
-    waits_for_work waits = choose_waits(build, known);
-    double waited = find_arrivals(build, waits);
+    waits_for_work waits = choose_waits(build, known || build->input->traffic == TRAFFIC_ARRIVALS);
+    waiting_seen seen = find_arrivals(build, waits);
     qsort(build->jobs.items, count, sizeof(job_spans), by_arrival);
     int64_t range = build->jobs.items[count - 1].arrival - build->jobs.items[0].arrival;
     out->arrival_period = later(range + range / later((int64_t)count - 1, 1), 1);
-    out->traffic = classify(build, known, waited);
+    out->traffic = classify(build, known, &seen);
     leave_out_waits(build, waits);
 }

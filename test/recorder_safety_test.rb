@@ -1,0 +1,113 @@
+# frozen_string_literal: true
+
+require "test_helper"
+
+class RecorderSafetyTest < GvlCozTest
+  WORK = <<~RUBY
+    GvlCoz.start(blame: true)
+    recording = GvlCoz.record do
+      Array.new(3) { Thread.new { 30.times { GvlCoz.latency(:job, label: "job") { spin_for(0.001); sleep 0.001 } } } }
+           .tap { beside.call }.each(&:join)
+    end
+    snapshot = GvlCoz.snapshot
+    [recording.visits, (snapshot.totals.waited - snapshot.blame.sum(&:seconds)).round(3), recording.what_if.reason]
+  RUBY
+
+  def test_under_mn_threads_it_records_and_replay_refuses_by_name
+    visits, unblamed, reason = in_own_process("beside = -> {}\n#{WORK}", env: { "RUBY_MN_THREADS" => "1" })
+
+    assert_equal [{ "job" => 90 }, 0], [visits, unblamed]
+    assert_match(/M:N threads/, reason)
+  end
+
+  def test_other_ractors_are_left_out
+    visits, unblamed = in_own_process(<<~RUBY)
+      beside = lambda do
+        ractor = Ractor.new { 50.times { GvlCoz.latency(:other, label: "other") { Array.new(5000) { +"" } } } }
+        ractor.respond_to?(:value) ? ractor.value : ractor.take
+      end
+      #{WORK}
+    RUBY
+
+    assert_equal [{ "job" => 90 }, 0], [visits, unblamed]
+  end
+
+  def test_switching_among_threads_that_start_fork_raise_and_die_loses_no_exception
+    raised, rescued = in_own_process(<<~RUBY)
+      raised = rescued = 0
+      workers(3) { GvlCoz.latency(:job, label: "a") { GvlCoz.region(:r) { Thread.new { compute(0.05) }.join } } }
+      40.times do |round|
+        GvlCoz.start(blame: round.even?, allocations: round % 3 == 0)
+        GvlCoz.record(keep: (0.1 if round % 4 == 0)) do
+          victim = Thread.new { GvlCoz.region(:v) { sleep } rescue rescued += 1 }
+          Thread.pass until victim.stop?
+          victim.raise("stop").then { raised += 1 }
+          Thread.new { loop { Thread.pass } }.tap { Thread.pass }.kill.join
+          Process.wait(fork { GvlCoz.snapshot.to_h && exit!(0) }) if round % 5 == 0
+          victim.join
+        end.to_s
+        GvlCoz.stop if round % 3 != 0
+      end
+      [raised, rescued]
+    RUBY
+
+    assert_equal [40, 40], [raised, rescued]
+  end
+
+  def test_a_signal_handler_can_dump_and_stop
+    points = in_own_process(<<~RUBY)
+      running = GvlCoz.start_recording(keep: 5)
+      GvlCoz.progress(:job)
+      kept = nil
+      trap(:USR1) { kept = [running.dump, running.stop] }
+      Process.kill(:USR1, $$)
+      wait_until { kept }
+      kept.map(&:points)
+    RUBY
+
+    assert_equal [["job"]] * 2, points
+  end
+
+  def test_a_forked_child_leaves_the_parents_recording_alone
+    visits = in_own_process(<<~RUBY)
+      GvlCoz.record(output: "out.gvlrec") do
+        GvlCoz.progress(:parent)
+        child = -> { GvlCoz.progress(:child) || exit(GvlCoz.record { GvlCoz.progress(:own) }.points == ["own"]) }
+        5.times { Process.wait(fork { child.call }) }
+        raise "the child failed" unless $?.success?
+      end.visits
+    RUBY
+
+    assert_equal({ "parent" => 1 }, visits)
+  end
+
+  def test_gc_stress_compaction_and_dying_threads_change_nothing
+    visits = in_own_process(<<~RUBY)
+      GvlCoz.start(blame: true)
+      GvlCoz.record do
+        20.times do |round|
+          threads = Array.new(5) { Thread.new { eval("->{ GvlCoz.region(:r) { spin_for(0.002); sleep } }").call } }
+          wait_until { threads.all?(&:stop?) }
+          GC.compact if round % 5 == 0
+          threads.each(&:kill).each(&:join)
+          GC.stress = round == 3
+          GvlCoz.latency(:job, label: "x") { Thread.new { [round] * 2 }.join }
+          GC.stress = false
+        end
+        GvlCoz.snapshot.to_h
+      end.tap(&:to_s).visits
+    RUBY
+
+    assert_equal({ "job" => 20 }, visits)
+  end
+
+  def test_sampling_is_refused_on_a_ruby_that_could_crash
+    script = <<~RUBY
+      GvlCoz.const_get(:Platform).define_singleton_method(:at_least?) { |*version| ([3, 3, 3] <=> version) != -1 }
+      workers(1) { sleep(0.001) && GvlCoz.progress(:job) }
+      GvlCoz.profile { sleep 0.2 }.warnings.select { _1.code == "sampling_unavailable" }.map(&:message)
+    RUBY
+
+    assert_match(/before 3\.3\.4/, in_own_process(script).first)
+  end
+end
