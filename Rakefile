@@ -12,7 +12,8 @@ def side_by_side(items)
       e
     end
   end
-  threads.map(&:value).grep(StandardError).each { |failure| raise failure }
+  failure = threads.map(&:value).grep(StandardError).first
+  raise failure if failure
 end
 
 Rake::ExtensionTask.new("gvl_coz") do |extension|

@@ -83,6 +83,20 @@ class WhatIfTest < GvlCozTest
     assert_equal([["region:db", nil]], few.ranking.first(1).map { |rank| [rank.target, rank.gain] })
   end
 
+  # Each unit writes, runs 0.1 ms, and has its answer 8 ms after the write, however long it waited for the GVL between.
+  def test_a_service_works_on_while_its_client_waits_for_the_gvl
+    made_up = MadeUpRecording.new.names("points", "job").chain(["IO#write"], ["IO#read"])
+    100.times do |number|
+      at = number * 10_000_000
+      made_up.event(at, 1, :unit_begin, number + 1, 1).event(at += 2_000_000, 1, :released, 1)
+      made_up.event(at, 1, :wants).event(at + 300_000, 1, :acquired).event(at + 400_000, 1, :released, 2)
+      made_up.event(at += 8_000_000, 1, :wants).event(at, 1, :acquired).event(at, 1, :unit_end, number + 1, 1)
+    end
+    unchanged = GvlCoz::Recording.load(write("made-up.gvlrec", made_up.to_s)).what_if.throughput
+
+    assert_in_delta 0.015, unchanged.high, 0.002 # Only the model's own error: the unchanged replay is exact.
+  end
+
   def test_a_lock_that_one_thread_never_contended_leaves_more_threads_inconclusive
     locked = recording(locked: true)
     more = locked.what_if(threads: 4)

@@ -20,8 +20,7 @@ module GvlCoz
     class UsageError < Error; end
 
     COMMANDS = { "run" => RunCommand, "record" => RecordCommand, "whatif" => WhatifCommand,
-                 "report" => ReportCommand,
-                 "export" => ExportCommand, "doctor" => DoctorCommand }.freeze
+                 "report" => ReportCommand, "export" => ExportCommand, "doctor" => DoctorCommand }.freeze
 
     HELP = <<~TEXT.freeze
       Usage: #{RunCommand::USAGE}

@@ -111,7 +111,7 @@ static void test_any_timeline_replays_or_gets_stuck_in_bounded_time(void) {
         model program;
         uint8_t roles[3];
         script_at_random(&line, &seed, 1500);
-        for (int i = 0; i < 3; i++) roles[i] = (uint8_t)random_below(&seed, ROLE_PASS + 1);
+        for (int i = 0; i < 3; i++) roles[i] = (uint8_t)random_below(&seed, ROLE_WRITE + 1);
         model_build(&program, &line,
                     &(model_input){calls, roles, priorities, 4, 3, POINT, 2, 10 * MS,
                                    (traffic_kind)random_below(&seed, 4)});

@@ -15,7 +15,8 @@ module GvlCoz
         /\AThread::SizedQueue#/ => 6,
         /\A(?:Thread::Mutex#sleep|Thread::ConditionVariable#wait|Monitor#wait_for_cond)\z/ => 7,
         /\AThread#(?:join|value)\z/ => 8,
-        /\AThread\.pass\z/ => 9
+        /\AThread\.pass\z/ => 9,
+        /\A(?:IO|BasicSocket)#(?:write|syswrite|flush|send|sendmsg|puts|print|<<)\z/ => 10
       }.freeze
       ANY = Regexp.union(BY_NAME.keys)
 

@@ -182,7 +182,7 @@ static void explain(survey *all, uint32_t number) {
     const span *part = span_of(build, number);
     if (part->kind != SPAN_BLOCKED) return;
 
-    bool timed_out = role_of(build, part) >= ROLE_QUEUE;
+    bool timed_out = role_of(build, part) >= ROLE_QUEUE && role_of(build, part) <= ROLE_JOIN;
     if (ended_by_thread(part) || part->idle || timed_out) build->notes[number].wait = WAIT_FIXED;
     uint32_t at = is_explicable(build, number) ? site_of(all, part) : NONE;
     if (at == NONE) return;

@@ -24,7 +24,8 @@ typedef enum {
     ROLE_SIZED_QUEUE,
     ROLE_CONDITION,
     ROLE_JOIN,
-    ROLE_PASS
+    ROLE_PASS,
+    ROLE_WRITE
 } frame_role;
 
 typedef struct {
@@ -76,6 +77,10 @@ typedef struct {
     int16_t label;
     uint8_t kind;
     bool atomic; /* it outlasted its timeslice, as a C call does */
+
+    /* A service starts work when it is written to, and works on while the thread waits for the GVL.
+     * So the length of the wait for its answer runs from the end of the write. */
+    bool sends, answers;
 } step;
 
 typedef struct {

@@ -180,7 +180,10 @@ static void take_timed_step(simulation *sim, process *home, const step *next, do
         sim->busy++;
         alarm_set(sim, &sim->natives, (alarm_entry){sim->progress + length, home->holder, NONE});
     } else {
-        alarm_set(sim, &sim->alarms, (alarm_entry){sim->now + length, home->holder, NONE});
+        runner *own = runner_at(sim, home->holder);
+        double due = next->answers ? fmax(own->sent_at + length, sim->now) : sim->now + length;
+        if (next->sends) own->sent_at = due;
+        alarm_set(sim, &sim->alarms, (alarm_entry){due, home->holder, NONE});
     }
     release_gvl(sim, home);
 }

@@ -20,6 +20,7 @@ typedef struct {
     int64_t ticks_allowed;
     double unfinished; /* of the run that it was preempted in */
     double arrival;    /* of its job */
+    double sent_at;
     uint32_t depth;
     double began[MAX_OPEN_UNITS];
 } runner;

@@ -6,6 +6,9 @@
  */
 #define WORKING 0.01
 
+/* A read that blocks for longer than this, after a write and less work than this, is its answer. */
+#define MOMENT (300 * MICROSECOND)
+
 typedef struct {
     builder *build;
     uint32_t *first_samples; /* by span */
@@ -16,7 +19,8 @@ typedef struct {
     const job_spans *job;
     bool working;
     uint32_t held, depth;
-    uint64_t before; /* what the pending run follows */
+    int64_t sent_at, held_since_sent; /* of a write that is still unanswered; or 0 */
+    uint64_t before;                  /* what the pending run follows */
     step run;
 } compiler;
 
@@ -119,6 +123,7 @@ static void add_held(compiler *state, uint32_t number, int64_t length) {
     builder *build = state->build;
     const span *part = span_of(build, number);
     const span_notes *notes = &build->notes[number];
+    state->held_since_sent += part->kind == SPAN_HELD ? length : 0;
     if (notes->begins) {
         emit_plain(state, STEP_BEGIN, 0);
         state->depth++;
@@ -146,15 +151,32 @@ static void add_delay(compiler *state, const span *part, int64_t length) {
     out->unexplained_stack = known_stack(state->build, part->stack);
 }
 
+static void add_outside(compiler *state, const span *part, int64_t length) {
+    step added = timed_step(state, STEP_OUTSIDE, part, length);
+    bool is_io = part->why == WHY_OUTSIDE && in_window(state->build, part);
+    added.sends = is_io && role_of(state->build, part) == ROLE_WRITE;
+    added.answers = is_io && !added.sends && state->sent_at && state->held_since_sent < MOMENT &&
+                    length > MOMENT;
+    if (added.answers) added.length = part->end - state->sent_at;
+    if (added.answers || !is_io) state->sent_at = 0;
+    if (added.sends) {
+        state->sent_at = part->end;
+        state->held_since_sent = 0;
+    }
+    emit(state, added);
+}
+
 static void add_blocked(compiler *state, uint32_t number, int64_t length) {
     builder *build = state->build;
     const span *part = span_of(build, number);
     const span_notes *notes = &build->notes[number];
     hold(state, held_during(build, number, state->held));
+    if (notes->wait != WAIT_OUTSIDE || native_time(part)) state->sent_at = 0;
     if (notes->wait == WAIT_OUTSIDE) {
         int64_t cpu = earlier(native_time(part), length);
         if (cpu) emit(state, timed_step(state, STEP_NATIVE, part, cpu));
-        if (!cpu || length > cpu) emit(state, timed_step(state, STEP_OUTSIDE, part, length - cpu));
+        if (!cpu) add_outside(state, part, length);
+        if (cpu && length > cpu) emit(state, timed_step(state, STEP_OUTSIDE, part, length - cpu));
     } else if (notes->wait == WAIT_CHANNEL) {
         emit_plain(state, STEP_TAKE, notes->subject);
     } else if (!awaits_resource(notes) || !build->out->resources[notes->subject].capacity) {
@@ -202,6 +224,7 @@ static void add_spans(compiler *state, uint32_t first, uint32_t last) {
     hold(state, 0);
     end_run(state, 0);
     state->depth = 0;
+    state->sent_at = 0;
 }
 
 static void add_job(compiler *state, const job_spans *each) {
