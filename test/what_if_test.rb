@@ -50,6 +50,10 @@ class WhatIfTest < GvlCozTest
     assert_equal :closed, paced.what_if(traffic: :closed).traffic
   end
 
+  def test_the_advice_for_arrivals_leaves_room_for_more
+    assert_equal([1, 2], [0.02, 0.011].map { |period| recording(period:).sizing.recommended })
+  end
+
   def test_more_load_queues_and_then_saturates
     paced = recording(period: 0.02, burst: 2)
     more, too_much = [1.5, 3].map { |load| paced.what_if(load:) }

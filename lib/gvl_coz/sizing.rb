@@ -12,6 +12,9 @@ module GvlCoz
     # For arrivals: p95 as a multiple of the best.
     CLOSE_TO_BEST = 1.1
 
+    # And capacity as a multiple of the traffic, which never stays as it was recorded.
+    HEADROOM = 1.25
+
     attr_reader :predictions
 
     def initialize(predictions)
@@ -38,13 +41,16 @@ module GvlCoz
     def p95(prediction) = prediction[:p95].change&.+(1)
     def rate(prediction) = 1 + (prediction.capacity || prediction.throughput).change.to_f
     def most = answered.map { |each| rate(each) }.max.to_f
+    def enough?(prediction) = rate(prediction) >= most * ENOUGH
+    def saturation(prediction) = prediction.capacity&.baseline.to_f * rate(prediction)
     def best_p95 = answered.filter_map { |each| p95(each) }.min.to_f
     def count(prediction) = "#{prediction.threads} thread#{"s" unless prediction.threads == 1}"
 
     def choice
-      return answered.find { |each| p95(each)&.<=(best_p95 * CLOSE_TO_BEST) } if by_latency?
+      return answered.find { |each| enough?(each) } unless by_latency?
 
-      answered.find { |each| rate(each) >= most * ENOUGH }
+      quick = answered.select { |each| p95(each)&.<=(best_p95 * CLOSE_TO_BEST) }
+      quick.find { |each| enough?(each) || saturation(each) >= each.throughput.baseline.to_f * HEADROOM } || quick.last
     end
 
     def throughput_advice(chosen)
@@ -64,10 +70,10 @@ module GvlCoz
     end
 
     def latency_advice(chosen)
-      saturation = chosen.capacity&.baseline.to_f * rate(chosen)
+      full = Reports::Figures.number(saturation(chosen))
       excess = [(p95(chosen).to_f / best_p95) - 1, 0.01].max
       "#{count(chosen)}: p95 within #{Reports::Figures.percent(excess)} of the " \
-        "best you can get at this traffic. It would saturate at #{Reports::Figures.number(saturation)} a second, " \
+        "best you can get at this traffic. It would saturate at #{full} a second, " \
         "#{Reports::Figures.percent(rate(chosen) / most)} of the most that any count gives."
     end
 
