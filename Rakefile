@@ -51,7 +51,7 @@ task :lint do
   ruby_headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").flat_map { |folder| ["-isystem", folder] }
   flags = ["-std=gnu11", "-Iext/gvl_coz", "-Iext/gvl_coz/include", "-DHAVE_PTHREAD_CONDATTR_SETCLOCK",
            "-DHAVE_LIBUNWIND_H", "-DHAVE_DL_ITERATE_PHDR", *ruby_headers]
-  halves = C_FILES.grep(/\.c\z/).partition.with_index { |_file, index| index.even? }
+  halves = C_FILES.to_a.grep(/\.c\z/).partition.with_index { |_file, index| index.even? }
   side_by_side(halves) { |files| sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false }
 end
 

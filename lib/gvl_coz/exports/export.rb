@@ -10,8 +10,8 @@ module GvlCoz
     class Export
       FORMATS = { "firefox" => Firefox, "perfetto" => Perfetto }.freeze
 
-      # Markers and samples. Past this, Firefox Profiler's limit of about 40 MB gzipped is near, and so
-      # is the longest text that a browser can parse.
+      # Markers and samples. So many take 14 MB gzipped if most are regions, and more if most are waits.
+      # Firefox Profiler fails at about 40 MB.
       MOST_ITEMS = 1_500_000
 
       # One process: its markers, a pid that no other has, and its monotonic time less profile time.
