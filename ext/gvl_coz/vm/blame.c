@@ -11,9 +11,6 @@
     (HOOK_LIST_MAY_WAIT | HOOK_LIST_WAIT_ENDED | GVL_COZ_RELEASE | GVL_COZ_THREAD_EXIT |           \
      HOOK_LIST_TRUSTED)
 
-/* A thread that asks for the GVL again this soon after releasing it was preempted. */
-#define PREEMPTION_WINDOW (50 * MICROSECOND)
-
 static unsigned watchers;
 static gvl_coz_subscription subscription;
 static uint64_t epoch;
@@ -113,9 +110,8 @@ static __attribute__((noinline)) void end_stretch(thread_record *holder, int64_t
 
 static void on_may_wait(thread_record *thread, const gvl_coz_event *event) {
     blame_share *share = &thread->blame;
-    if (share->just_ended && !(event->flags & GVL_COZ_FLAG_WOKEN)) {
-        share->just_ended->inside |= event->time_ns - event->since_ns < PREEMPTION_WINDOW;
-    }
+    /* Others were waiting, so it asked again before any of them ran only if it was preempted. */
+    if (share->just_ended) share->just_ended->inside |= thread->asked_right_after_release;
     share->just_ended = NULL;
     arrive(thread, event->time_ns);
 }
