@@ -52,8 +52,10 @@ module GvlCoz
     def labels(point: nil) = @dataset.labels(choose_point(point))
 
     def predictions
-      @predictions ||= points.product(targets).flat_map do |point, target|
-        speedups(target).map { |speedup| @predictor.predict(target, speedup, point) }
+      @predictions ||= points.flat_map do |point|
+        @dataset.at(point).targets.flat_map do |target|
+          speedups(target).map { |speedup| @predictor.predict(target, speedup, point) }
+        end
       end
     end
 
@@ -133,21 +135,24 @@ module GvlCoz
     def second_opinion = @second_opinion ||= Analysis::SecondOpinion.new(@dataset.runs.filter_map(&:replay), targets)
 
     def standing(by)
-      rivals = ranked_targets - [Target::GVL]
+      rivals = ranked_targets(points.first) - [Target::GVL]
       predictions = rivals.map { |target| @predictor.predict(target, ranking_speedup, points.first) }
       Analysis::Standing.new(predictions.map { |prediction| prediction[ranked_by(by)] })
     end
 
     # `gvl` is a bound, not something to fix, so it is ranked only where it was asked for.
-    def ranked_targets
-      @dataset.runs.any?(&:asked_targets) ? targets : targets - [Target::GVL]
+    def ranked_targets(point)
+      @dataset.at(point).targets - (@dataset.runs.any?(&:asked_targets) ? [] : [Target::GVL])
     end
 
     def ranking_at(point, metric)
-      gains = ranked_targets.to_h { |target| [target, @predictor.predict(target, ranking_speedup, point)[metric].gain] }
-      ordered = gains.sort_by { |target, gain| [gain ? -gain : Float::INFINITY, -@dataset.share(target).to_f] }
+      dataset = @dataset.at(point)
+      gains = ranked_targets(point).to_h do |target|
+        [target, @predictor.predict(target, ranking_speedup, point)[metric].gain]
+      end
+      ordered = gains.sort_by { |target, gain| [gain ? -gain : Float::INFINITY, -dataset.share(target).to_f] }
       ordered.map do |target, gain|
-        Rank.new(target, point, metric, @dataset.share(target), (gain if speedups.include?(RANKING_SPEEDUP)))
+        Rank.new(target, point, metric, dataset.share(target), (gain if speedups.include?(RANKING_SPEEDUP)))
       end
     end
 

@@ -38,7 +38,7 @@ module GvlCoz
     def native? = @native ? true : (targets || []).any? { |target| Target.kind(target) == "native" }
 
     # Whether to look for candidates, in a program that has entered these regions.
-    def discovers?(regions) = targets.nil? && (regions.empty? || native? || !scope.nil?)
+    def discovers?(regions) = targets.nil? && (regions.all? { |name| Target.event?(name) } || native? || !scope.nil?)
 
     def until_settled? = @until_settled ? true : false
     def replay? = @replay ? true : false

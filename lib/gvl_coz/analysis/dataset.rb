@@ -19,6 +19,14 @@ module GvlCoz
         @visits = @runs.map(&:visits).reduce({}) { |sum, more| sum.merge(more) { |_point, one, other| one + other } }
       end
 
+      # Only the processes that visited it: a job worker's experiments say nothing about requests.
+      def at(point)
+        (@at ||= {})[point] ||= begin
+          visiting = runs.select { |run| run.visits.key?(point) }
+          visiting.empty? || visiting.size == runs.size ? self : Dataset.new(visiting, [])
+        end
+      end
+
       # Whether each experiment was a whole run of the program.
       def whole_runs? = windows.any?(&:series)
       def windows = @windows ||= runs.flat_map(&:windows)
@@ -35,7 +43,7 @@ module GvlCoz
 
       # For each round that ran the arm: its windows, and the baselines to compare them with.
       def pairs(arm, phase = nil)
-        rounds.flat_map do |run, own|
+        all = rounds.flat_map do |run, own|
           own.filter_map do |round|
             next unless round.key?(arm) && round.key?(BASELINE)
 
@@ -43,6 +51,7 @@ module GvlCoz
             pair if phase.nil? || pair.flatten.all? { |window| phase.cover?(run, window) }
           end
         end
+        join_crews(all)
       end
 
       # Those asked for, and those that the planner added and has run often enough to say anything.
@@ -78,6 +87,13 @@ module GvlCoz
       end
 
       private
+
+      # Processes in step trade load with each other, so their round is one sample.
+      def join_crews(pairs)
+        together, alone = pairs.partition { |windows, _baselines| windows.fetch(0).crew }
+        rounds = together.group_by { |windows, _baselines| [windows.fetch(0).crew, windows.fetch(0).round] }
+        alone + rounds.values.map { |same| [same.flat_map(&:first), same.flat_map(&:last)] }
+      end
 
       def arms = @arms ||= windows.select { |window| window.kind == "target" }.map(&:arm).uniq.group_by { |arm| arm[1] }
       def rounds = @rounds ||= whole_runs? ? { runs.fetch(0) => series_rounds } : runs.to_h { |run| [run, run.rounds] }

@@ -22,12 +22,12 @@ module GvlCoz
       end
 
       def check(point)
-        @checks[point] ||= MethodCheck.new(@dataset, point)
+        @checks[point] ||= MethodCheck.new(@dataset.at(point), point)
       end
 
       def comparison(target, speedup, point, label = nil)
         arm = ["target", target, Target.arm(target, speedup).last] #: arm
-        Comparison.new(@dataset.pairs(arm, phase(target)), point, label)
+        Comparison.new(@dataset.at(point).pairs(arm, phase(target)), point, label)
       end
 
       # Nil for a target that is in use throughout.

@@ -65,8 +65,8 @@ module GvlCoz
         count = @dataset.windows.count(&:capped?)
         return if count.zero?
 
-        ["experiments_discarded", "#{count} experiment(s) needed a delay of more than 10 s and were discarded. " \
-                                  "Use a smaller speedup, or mark smaller units."]
+        ["experiments_discarded", "#{count} experiment(s) reached the cap on delays and were discarded. " \
+                                  "Use a smaller speedup or a larger max_delay, or mark smaller units."]
       end
 
       def preemption
@@ -78,7 +78,7 @@ module GvlCoz
       end
 
       def about_points
-        @dataset.points.flat_map { |point| PointWarnings.new(@dataset, @predictor, point, @speedup).to_a }
+        @dataset.points.flat_map { |point| PointWarnings.new(@dataset.at(point), @predictor, point, @speedup).to_a }
       end
     end
   end

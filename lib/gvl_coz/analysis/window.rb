@@ -12,6 +12,7 @@ module GvlCoz
       def kind = @record["kind"]
       def target = @record["target"]
       def series = @record["series"]
+      def crew = @record["crew"]
       def closed_at = @record["at"].to_f
       def elapsed = @record["elapsed"].to_f
       def work = @record["work"].to_f
@@ -32,7 +33,7 @@ module GvlCoz
 
       # Thread-seconds, for the targets that need no sampling.
       def time_in(target)
-        return @record["regions"].fetch(Target.name(target), 0).to_f if Target.region?(target)
+        return @record["regions"].fetch(Target.region_name(target), 0).to_f if Target.region?(target)
 
         @record[target == Target::GC ? "gc" : "waited"].to_f
       end

@@ -35,7 +35,7 @@ module GvlCoz
 
       # Points the C core at the target, and returns what Native.switch takes for it.
       def aim(target)
-        return Target.name(target) if Target.region?(target)
+        return Target.region_name(target) if Target.region?(target)
 
         tree = @tree
         Native.aim(tree.aim_for(stand_in(tree, target))) if tree && Target.sampled?(target)

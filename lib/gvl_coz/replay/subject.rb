@@ -10,7 +10,7 @@ module GvlCoz
       # The numbers are those of core/replay/model.h and costs.h.
       TRAFFIC = [nil, :backlog, :clients, :arrivals].freeze
       OVERRIDES = { nil => 0, closed: 1, arrivals: 3 }.freeze
-      AIMS = { "region" => 0, "wait" => 2, "gc" => 3 }.freeze
+      AIMS = { "region" => 0, "event" => 0, "wait" => 2, "gc" => 3 }.freeze
       AT_FRAME = 1
       EVERY_LINE = -1
       IGNORED = -128
@@ -102,7 +102,7 @@ module GvlCoz
       end
 
       def places(target)
-        return { number_of("regions", Target.name(target)) => nil } if Target.region?(target)
+        return { number_of("regions", Target.region_name(target)) => nil } if Target.region?(target)
         return tree.aim_for(stand_in(target) || target) if Target.sampled?(target)
 
         target == Target::GC ? { 0 => nil } : {}
