@@ -9,6 +9,7 @@ require_relative "gvl_coz/marks"
 require_relative "gvl_coz/timers"
 require_relative "gvl_coz/profiling"
 require_relative "gvl_coz/recording_api"
+require_relative "gvl_coz/mode_api"
 
 # Times every thread's use of the Global VM Lock, and predicts what making a part faster would gain.
 # Loading it installs no hook, thread or signal handler.
@@ -23,3 +24,5 @@ module GvlCoz
     File.expand_path("../ext/gvl_coz/include", __dir__.to_s)
   end
 end
+
+require_relative "gvl_coz/railtie" if defined?(Rails::Railtie)

@@ -7,6 +7,10 @@ module GvlCoz
       false
     end
 
+    def self.followed?
+      false
+    end
+
     def self.marking?(name)
       return false if name.respond_to?(:to_sym)
 

@@ -20,8 +20,8 @@ module GvlCoz
     end
 
     # Starts experiments in the background, and returns a RunningProfile.
-    # Keywords: output, targets, speedups, warmup, duration, until_settled, replay, scope, native, progress
-    # and latency.
+    # Keywords: output, targets, speedups, warmup, duration, until_settled, replay, scope, native, max_delay,
+    # progress and latency.
     def start_profile(output: nil, **settings)
       Extension.require_main_ractor
       RunningProfile.start(Settings.new(**settings), output)

@@ -25,6 +25,12 @@ module GvlCoz
         launch(settings, Experiments::Log.new(file: OutputFile::PROFILE.append(path), keep: false))
       end
 
+      # Nil if there was none.
+      def finish_automatic
+        current = @current
+        current.tap(&:finish) if current&.automatic? && current.running?
+      end
+
       private
 
       def launch(settings, log)

@@ -28,6 +28,12 @@ module GvlCoz
         launch(settings, Recorder::Destination.shared(path), automatic: true)
       end
 
+      # Nil if there was none.
+      def finish_automatic
+        current = @current
+        current.tap(&:finish) if current&.automatic? && current.running?
+      end
+
       private
 
       def launch(settings, destination, automatic:)

@@ -1,16 +1,18 @@
 # frozen_string_literal: true
 
+require_relative "app_root"
 require_relative "text"
 
 module GvlCoz
-  # Which files are the user's own. By default, all but Ruby's, the gems' and ours.
+  # Which files are the user's own. By default, all but Ruby's, the gems' and ours; under Rails, within the app.
   class Scope
     GLOB_FLAGS = File::FNM_PATHNAME | File::FNM_EXTGLOB | File::FNM_DOTMATCH
 
     # Where things are in this process. A recording keeps these, to be read on another machine.
     def self.folders
       ruby = defined?(RbConfig) ? RbConfig::CONFIG.values_at("rubylibprefix", "sitedir", "vendordir") : []
-      { "root" => "#{working_folder}/", "ours" => __dir__.to_s,
+      app = AppRoot.path&.then { |path| Text.utf8(path) }
+      { "root" => "#{app || working_folder}/", "ours" => __dir__.to_s, "app" => !app.nil?,
         "foreign" => ["<internal:", *ruby.compact.map { |folder| "#{folder}/" }] }
     end
 
@@ -23,7 +25,7 @@ module GvlCoz
 
     def initialize(globs, folders = Scope.folders)
       @globs = globs&.flat_map { |glob| [glob, "#{glob.chomp("/")}/**/*"] }
-      @root, @ours, @foreign = folders.values_at("root", "ours", "foreign")
+      @root, @ours, @foreign, @app = folders.values_at("root", "ours", "foreign", "app")
     end
 
     def include?(path)
@@ -31,6 +33,8 @@ module GvlCoz
 
       globs = @globs
       return globs.product([path, shorten(path)]).any? { |glob, each| File.fnmatch?(glob, each, GLOB_FLAGS) } if globs
+
+      return false if @app && !path.start_with?(@root)
 
       !path.start_with?(*@foreign) && !path.b.match?(%r{/gems/[^/]+-[\d.a-f]+[^/]*/|/bin/(?:bundle|rake)\z}n)
     end

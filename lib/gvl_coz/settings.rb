@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "checks"
+require_relative "config"
 require_relative "target"
 
 module GvlCoz
@@ -10,7 +11,10 @@ module GvlCoz
     MAX_SPEEDUP = 0.9
 
     # `targets` is nil to have them chosen; `duration` is nil for no limit.
-    attr_reader :targets, :speedups, :warmup, :duration, :scope, :progress, :latency, :turn
+    attr_reader :targets, :speedups, :warmup, :duration, :scope, :progress, :latency, :turn, :max_delay
+
+    # Server processes of one host with the same name here run their experiments in step.
+    attr_reader :crew
 
     def self.speedup(value)
       raise TypeError, "a speedup must be a number, not #{value.class}" unless Checks.number?(value)
@@ -20,7 +24,7 @@ module GvlCoz
     end
 
     def initialize(targets: nil, speedups: nil, warmup: nil, duration: nil, scope: nil, native: false,
-                   progress: nil, latency: nil, until_settled: false, replay: false, turn: nil)
+                   progress: nil, latency: nil, until_settled: false, replay: false, max_delay: nil, turn: nil, crew: nil)
       @targets = targets && Checks.list(targets, "targets").map { |target| Target.parse(target) }.uniq
       @speedups = Checks.list(speedups || DEFAULT_SPEEDUPS, "speedups").map { |each| Settings.speedup(each) }.uniq
       @default_speedups = speedups.nil?
@@ -32,7 +36,9 @@ module GvlCoz
       @replay = replay
       @progress = Checks.method_names(progress)
       @latency = Checks.method_names(latency)
+      @max_delay = max_delay && Checks.within(max_delay, Config::MAX_DELAYS, "max_delay")
       @turn = turn
+      @crew = crew
     end
 
     def native? = @native ? true : (targets || []).any? { |target| Target.kind(target) == "native" }
@@ -46,7 +52,7 @@ module GvlCoz
 
     def to_h
       { targets:, speedups: (speedups unless default_speedups?), warmup:, duration:, scope:, native: @native,
-        progress:, latency:, until_settled: @until_settled, replay: @replay, turn: }
+        progress:, latency:, until_settled: @until_settled, replay: @replay, max_delay:, turn:, crew: }
     end
   end
   private_constant :Settings

@@ -35,7 +35,7 @@ module GvlCoz
       nil
     end
 
-    # Undoes `start` only: a `measure`, a profile or a recording keeps its own hold on the timers.
+    # Undoes `start` only: a `measure`, a mode, a profile or a recording keeps its own hold on the timers.
     def stop
       return unless running?
 
@@ -74,10 +74,10 @@ module GvlCoz
 
     def origin
       Extension.require_main_ractor
-      raise NotRunningError, "gvl_coz is not running: call GvlCoz.start first, or use GvlCoz.measure" unless running?
-
       # Unset if the thread that called `start` is still inside it, or was killed there.
-      @origin ||= Origin.new
+      return @origin ||= Origin.new if running?
+
+      Modes.origin or raise NotRunningError, "gvl_coz is not running: call GvlCoz.start first, or use GvlCoz.measure"
     end
   end
 end

@@ -51,9 +51,29 @@ static VALUE native_switch(VALUE self, VALUE target, VALUE speedup, VALUE pays, 
     return Qnil;
 }
 
+/* From the next switch on. */
+static VALUE native_set_paced(VALUE self, VALUE paced) {
+    experiment.paced = RTEST(paced);
+    return Qnil;
+}
+
+static VALUE native_cap_unit_delay(VALUE self, VALUE cap) {
+    experiment.unit_delay_cap = to_nanoseconds(cap);
+    return Qnil;
+}
+
 static VALUE native_open_window(VALUE self) {
     if (experiment.profiling) experiment_open_window();
     return Qnil;
+}
+
+/* Scaled up to all of the units, where another thread finished some. */
+static VALUE unit_times_to_array(const latencies *series) {
+    double scale = (double)series->count / (double)series->timed / (double)SECOND;
+    const thread_times *sum = &series->times;
+    return rb_ary_new_from_args(
+        4, DBL2NUM(scale * (double)sum->held), DBL2NUM(scale * (double)sum->waited),
+        DBL2NUM(scale * (double)sum->blocked), DBL2NUM(scale * (double)sum->gc));
 }
 
 /* The buckets go out as one flat list: the first one's number, its count, a gap, a count... */
@@ -70,6 +90,9 @@ static VALUE latencies_to_hash(const latencies *series) {
     set(hash, "sum", seconds(series->sum));
     set(hash, "straddled", LL2NUM(series->straddled));
     set(hash, "buckets", buckets);
+    if (series->timed && experiment.clock.speedup == 0) {
+        set(hash, "times", unit_times_to_array(series));
+    }
     return hash;
 }
 
@@ -184,6 +207,8 @@ void define_experiment_methods(VALUE native) {
     rb_define_singleton_method(native, "end_profile", native_end_profile, 0);
     rb_define_singleton_method(native, "become_controller", native_become_controller, 0);
     rb_define_singleton_method(native, "switch", native_switch, 4);
+    rb_define_singleton_method(native, "set_paced", native_set_paced, 1);
+    rb_define_singleton_method(native, "cap_unit_delay", native_cap_unit_delay, 1);
     rb_define_singleton_method(native, "open_window", native_open_window, 0);
     rb_define_singleton_method(native, "read_window", native_read_window, 0);
     rb_define_singleton_method(native, "window_elapsed", native_window_elapsed, 0);

@@ -31,9 +31,13 @@ typedef struct {
     unit_ticket ticket;
 } unit_state;
 
+static VALUE native_followed_p(VALUE self) {
+    return experiment.profiling || activities_followed() ? Qtrue : Qfalse;
+}
+
 static VALUE native_marking_p(VALUE self, VALUE name) {
     check_name(name);
-    return experiment.profiling || activities_followed() ? Qtrue : Qfalse;
+    return native_followed_p(self);
 }
 
 static VALUE native_progress(VALUE self, VALUE point) {
@@ -103,6 +107,26 @@ static VALUE native_idle(VALUE self) {
     return rb_ensure(run_block, Qnil, leave_idle, (VALUE)&mark);
 }
 
+/* Notifications have a start and a finish, and no block between them. */
+static VALUE native_enter_event(VALUE self, VALUE region) {
+    short_name name = to_name(region);
+    marks_enter_region(&name);
+    activities_enter(&name);
+    return Qnil;
+}
+
+static VALUE native_leave_event(VALUE self, VALUE region) {
+    short_name name = to_name(region);
+    marks_leave_named(&name);
+    activities_leave_named(&name);
+    return Qnil;
+}
+
+static VALUE native_serve(VALUE self) {
+    experiment.serving = true;
+    return Qnil;
+}
+
 void define_mark_methods(VALUE native) {
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(native, "marking?", native_marking_p, 1);
@@ -112,5 +136,9 @@ void define_mark_methods(VALUE native) {
     rb_define_singleton_method(native, "finish_unit", native_finish_unit, 4);
     rb_define_singleton_method(native, "region", native_region, 1);
     rb_define_singleton_method(native, "idle", native_idle, 0);
+    rb_define_singleton_method(native, "followed?", native_followed_p, 0);
+    rb_define_singleton_method(native, "enter_event", native_enter_event, 1);
+    rb_define_singleton_method(native, "leave_event", native_leave_event, 1);
     rb_ext_ractor_safe(false);
+    rb_define_singleton_method(native, "serve", native_serve, 0);
 }

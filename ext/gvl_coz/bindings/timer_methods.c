@@ -1,5 +1,7 @@
 #include "bindings/bindings.h"
 #include "vm/blame.h"
+#include "vm/clock.h"
+#include "vm/experiment.h"
 #include "vm/hook.h"
 #include "vm/timers.h"
 
@@ -36,6 +38,19 @@ static VALUE native_stop(VALUE self) {
     return Qnil;
 }
 
+static VALUE native_release_for_mode(VALUE self) {
+    blame_release(WATCHER_MODE);
+    if (timers_held(HOLD_MODE)) timers_release(HOLD_MODE);
+    return Qnil;
+}
+
+static VALUE native_hold_for_mode(VALUE self) {
+    gvl_coz_status status = timers_held(HOLD_MODE) ? GVL_COZ_OK : timers_hold(HOLD_MODE);
+    if (status == GVL_COZ_OK) status = blame_hold(WATCHER_MODE);
+    if (status != GVL_COZ_OK) native_release_for_mode(self);
+    return status_to_problem(status);
+}
+
 static VALUE native_started_p(VALUE self) { return timers_held(HOLD_START) ? Qtrue : Qfalse; }
 
 static VALUE native_hook_installed_p(VALUE self) { return hook_installed() ? Qtrue : Qfalse; }
@@ -47,6 +62,32 @@ static VALUE native_fault(VALUE self) { return faulted() ? rb_str_new_cstr(fault
 static VALUE native_read_thread(VALUE self, VALUE thread) {
     thread_reading reading;
     return timers_read_thread(thread, &reading) ? thread_to_array(&reading) : Qnil;
+}
+
+static thread_record *timed_thread(void) {
+    return timers_running() && in_main_ractor() ? hook_current_thread() : NULL;
+}
+
+/* A thread's counts (nil if unknown), the timers' epoch, the delay phase and its unit's delay. */
+static VALUE native_read_for_unit(VALUE self, VALUE thread) {
+    thread_reading reading;
+    int64_t delay = 0;
+    bool own = thread == rb_thread_current();
+    thread_record *record = timed_thread();
+    if (record && own) {
+        reading.times = timers_catch_up(record, clock_now());
+        delay = record->part.unit_delay;
+    }
+    bool known = record && (own || timers_read_thread(thread, &reading));
+    return rb_ary_new_from_args(4, known ? times_to_array(&reading.times) : Qnil,
+                                ULL2NUM(timers_epoch()), ULL2NUM(experiment.delay_phase),
+                                LL2NUM(delay));
+}
+
+/* The calling thread's nanoseconds of waiting so far, or 0. Allocates nothing. */
+static VALUE native_waited(VALUE self) {
+    const thread_record *record = timed_thread();
+    return LL2NUM(record ? record->watch.times.waited : 0);
 }
 
 typedef struct {
@@ -110,6 +151,8 @@ void define_timer_methods(VALUE native) {
     rb_define_singleton_method(native, "start", native_start, 0);
     rb_define_singleton_method(native, "start_blame", native_start_blame, 0);
     rb_define_singleton_method(native, "stop", native_stop, 0);
+    rb_define_singleton_method(native, "hold_for_mode", native_hold_for_mode, 0);
+    rb_define_singleton_method(native, "release_for_mode", native_release_for_mode, 0);
     rb_define_singleton_method(native, "started?", native_started_p, 0);
     rb_define_singleton_method(native, "hook_installed?", native_hook_installed_p, 0);
     rb_define_singleton_method(native, "epoch", native_epoch, 0);
@@ -119,5 +162,7 @@ void define_timer_methods(VALUE native) {
 
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(native, "measure", native_measure, 0);
+    rb_define_singleton_method(native, "read_for_unit", native_read_for_unit, 1);
+    rb_define_singleton_method(native, "waited", native_waited, 0);
     rb_ext_ractor_safe(false);
 }

@@ -18,7 +18,7 @@ void latencies_add(latencies *series, int64_t latency) {
 void latencies_clear(latencies *series) {
     if (series->count && series->buckets)
         memset(series->buckets, 0, (size_t)LATENCY_BUCKETS * sizeof(uint32_t));
-    series->count = series->sum = series->straddled = 0;
+    *series = (latencies){.buckets = series->buckets};
 }
 
 void latencies_free(latencies *series) {

@@ -43,6 +43,21 @@ void tally_unit(tally *counts, const short_name *point, const short_name *label,
     if (series != NO_NAME) count_latency(&counts->labels[series], latency);
 }
 
+static void count_times(latencies *series, const thread_times *times) {
+    series->timed++;
+    thread_times_add(&series->times, times);
+}
+
+void tally_unit_times(tally *counts, const short_name *point, const short_name *label,
+                      const thread_times *times) {
+    int number = name_table_find(&counts->point_names, 0, point);
+    if (number == NO_NAME) return;
+
+    count_times(&counts->points[number].latency, times);
+    int series = label ? name_table_find(&counts->label_names, number, label) : NO_NAME;
+    if (series != NO_NAME) count_times(&counts->labels[series], times);
+}
+
 static int position(const open_regions *thread, int region) {
     int at = 0;
     while (at < thread->count && thread->open[at].region != region) at++;

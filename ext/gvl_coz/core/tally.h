@@ -48,6 +48,10 @@ void tally_visits(tally *counts, const short_name *point, int64_t visits, int64_
 /* `label` may be NULL, and `latency` STRADDLED. */
 void tally_unit(tally *counts, const short_name *point, const short_name *label, int64_t latency);
 
+/* Where the time of a unit that was just counted went. */
+void tally_unit_times(tally *counts, const short_name *point, const short_name *label,
+                      const thread_times *times);
+
 /* Returns the region's number, or NO_NAME past a limit. */
 int tally_enter(tally *counts, open_regions *thread, const short_name *name, int64_t now);
 void tally_leave(tally *counts, open_regions *thread, int region, int64_t now);

@@ -38,7 +38,7 @@ typedef struct virtual_thread {
 
 typedef enum {
     VIRTUAL_SPEEDUP,
-    VIRTUAL_PLACEBO, /* every clock is held back, and none runs slow */
+    VIRTUAL_PLACEBO, /* every clock is held back to the rate of one in the target */
     VIRTUAL_NO_GVL   /* threads still take turns, but no clock is charged for the wait */
 } virtual_mode;
 

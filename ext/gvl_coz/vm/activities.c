@@ -150,3 +150,17 @@ void activities_leave(region_ticket ticket) {
     recorder_log(idle ? EVENT_IDLE_LEAVE : EVENT_REGION_LEAVE, record, now,
                  field_for(ticket.region), 0);
 }
+
+void activities_leave_named(const short_name *region) {
+    const thread_record *record = marker();
+    if (!record) return;
+
+    int number = name_table_find(&names[NAMES_OF_REGIONS], 0, region);
+    if (number == NO_NAME) number = FOLDED_NAME;
+    for (int i = 0; i < record->doing.region_count; i++) {
+        if (record->doing.regions[i] != number) continue;
+
+        activities_leave((region_ticket){period, number});
+        return;
+    }
+}

@@ -43,4 +43,7 @@ void activities_finish_unit(unit_ticket unit, const short_name *point, const sho
 region_ticket activities_enter(const short_name *region);
 void activities_leave(region_ticket ticket);
 
+/* For a region whose ticket was not kept. Does nothing unless the thread is in it. */
+void activities_leave_named(const short_name *region);
+
 #endif

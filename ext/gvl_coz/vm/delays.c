@@ -20,7 +20,7 @@
 typedef struct sleeper {
     pthread_cond_t wakeup;
     participant *part; /* NULL once the delay is cancelled */
-    int64_t wake_at, give_up_at;
+    int64_t wake_at, give_up_at, charged_to;
     atomic_bool asleep;
     bool slept, interrupted;
 } sleeper;
@@ -148,7 +148,7 @@ static bool step_aside_or_settle(participant *part, sleeper *delay, int64_t now)
             delay->part = part;
             return true;
         }
-        experiment.window.capped |= part->marked_at != 0;
+        experiment.window.capped |= part->marked_at && (part->began_unit || !experiment.serving);
     }
     virtual_clock_settle(clock, &part->clock, now);
     delays_wake_next(now);
@@ -174,7 +174,10 @@ static bool must_sleep(sleeper *delay, int64_t began) {
     if (part) {
         int64_t now = clock_now();
         int64_t cap = part->marked_at ? WORKER_DELAY_CAP : BYSTANDER_DELAY_CAP;
-        delay->give_up_at = earlier(began + cap, experiment.deadline);
+        if (delay->slept) part->unit_delay += now - delay->charged_to;
+        delay->charged_to = now;
+        int64_t allowed = earlier(began + cap - now, experiment.unit_delay_cap - part->unit_delay);
+        delay->give_up_at = earlier(now + allowed, experiment.deadline);
         sleeps = step_aside_or_settle(part, delay, now);
     }
     give(&experiment.lock);

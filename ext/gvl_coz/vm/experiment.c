@@ -33,6 +33,12 @@ static void join(thread_record *record, int64_t now) {
                       now);
 }
 
+void experiment_follow_idleness(participant *part, int units, int64_t now) {
+    bool idle = part->idle_depth > 0 || (experiment.serving && !units);
+    occupancy_change(&part->work, (int)part->clock.idle - (int)idle, now);
+    part->clock.idle = idle;
+}
+
 static int64_t work_in_window(participant *part, int64_t now) {
     occupancy_change(&part->work, 0, now);
     bool working =
@@ -76,6 +82,7 @@ static void on_released(participant *part, const gvl_coz_event *event) {
         last_holder = part;
     }
     attribution_releasing(part, event->time_ns);
+    experiment_follow_idleness(part, open_units(part), event->time_ns);
     virtual_clock_released(&experiment.clock, &part->clock, event->time_ns);
     part->clock.in_target = attribution_in_target(part);
 }
@@ -130,7 +137,8 @@ gvl_coz_status experiment_begin_profile(void) {
 
     hook_current_thread();
     experiment.clock = (virtual_clock){0};
-    experiment.saw_fiber_scheduler = false;
+    experiment.saw_fiber_scheduler = experiment.paced = false;
+    experiment.unit_delay_cap = NEVER;
     coz_counters_collect(NULL);
     experiment_switch(&(experiment_plan){0});
     experiment_open_window();
@@ -150,10 +158,15 @@ gvl_coz_status experiment_begin_profile(void) {
     return GVL_COZ_OK;
 }
 
+static void note_delaying(bool delaying) {
+    experiment.delay_phase += (experiment.delay_phase & 1) != delaying;
+}
+
 void experiment_end_profile(void) {
     if (!experiment.profiling) return;
 
     experiment.profiling = false;
+    note_delaying(false);
     hook_unsubscribe(subscription);
     attribution_stop_sampling();
     if (take(&experiment.lock)) {
@@ -185,7 +198,8 @@ void experiment_exempt_current_thread(void) {
 
 static virtual_mode mode_for(const experiment_plan *plan) {
     if (plan->aim == AIM_GVL) return VIRTUAL_NO_GVL;
-    return plan->aim == AIM_NOTHING && plan->speedup > 0 ? VIRTUAL_PLACEBO : VIRTUAL_SPEEDUP;
+    bool held_back = plan->aim == AIM_NOTHING || experiment.paced;
+    return held_back && plan->speedup > 0 ? VIRTUAL_PLACEBO : VIRTUAL_SPEEDUP;
 }
 
 void experiment_switch(const experiment_plan *plan) {
@@ -201,9 +215,11 @@ void experiment_switch(const experiment_plan *plan) {
         experiment.region = name_table_number(&experiment.counts->region_names, 0, &plan->region);
     }
     if (experiment.clock.speedup > 0) experiment.undelayed_since = now;
+    note_delaying(plan->speedup > 0);
     virtual_clock_switch(&experiment.clock, plan->speedup, mode_for(plan), now);
     FOR_EACH_PARTICIPANT (each) {
         each->clock.in_target = attribution_in_target(each);
+        experiment_follow_idleness(each, open_units(each), now);
         delays_cancel(each);
     }
     give(&experiment.lock);
@@ -261,4 +277,5 @@ void experiment_after_fork(void) {
     coz_counters_after_fork();
     if (experiment.profiling) hook_unsubscribe(subscription);
     experiment.profiling = false;
+    note_delaying(false);
 }

@@ -47,12 +47,25 @@ typedef struct {
     int64_t undelayed_since;
     bool pays;
     int64_t deadline; /* no delay outlasts it, whatever becomes of the controller */
+    int64_t unit_delay_cap;
+    uint64_t delay_phase; /* counts the starts and ends of delaying, so is odd during it */
+    bool paced;           /* virtual time runs at one fixed rate, and so alike in every process */
+    bool serving;         /* a server integration is on, so a thread outside every unit is idle */
     bool saw_fiber_scheduler;
     int64_t opened_at, opened_at_virtual;
     window_totals window;
 } experiment_state;
 
 extern experiment_state experiment;
+
+static inline thread_record *participant_record(participant *part) {
+    return (thread_record *)((char *)part - offsetof(thread_record, part));
+}
+
+/* A profile's mark goes before the activities', so this does not yet count the one in hand. */
+static inline int open_units(participant *part) {
+    return participant_record(part)->doing.unit_count;
+}
 
 gvl_coz_status experiment_begin_profile(void);
 void experiment_end_profile(void);
@@ -61,6 +74,9 @@ void experiment_end_profile(void);
 void experiment_exempt_current_thread(void);
 
 void experiment_switch(const experiment_plan *plan);
+
+/* With the lock. `units` is how many the thread has open. */
+void experiment_follow_idleness(participant *part, int units, int64_t now);
 
 /* After the aims in the call tree have changed. */
 void experiment_retarget(void);

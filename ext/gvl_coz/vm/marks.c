@@ -8,6 +8,7 @@
 #include "vm/delays.h"
 #include "vm/experiment.h"
 #include "vm/hook.h"
+#include "vm/timers.h"
 
 typedef enum { PROGRESS, UNIT_BEGINS, UNIT_ENDS, ENTERING, LEAVING } mark_kind;
 
@@ -34,27 +35,55 @@ static int64_t virtual_time(const participant *part) {
 }
 
 void marks_progress(const short_name *point) {
-    if (!begin_mark(PROGRESS)) return;
+    participant *part = begin_mark(PROGRESS);
+    if (!part) return;
+
     tally_visits(experiment.counts, point, 1, NO_LATENCY);
+    if (!open_units(part)) part->unit_delay = 0;
     end_mark();
 }
 
 unit_stamp marks_begin_unit(void) {
-    const participant *part = begin_mark(UNIT_BEGINS);
+    participant *part = begin_mark(UNIT_BEGINS);
     if (!part) return (unit_stamp){0};
 
-    unit_stamp stamp = {experiment.number, virtual_time(part)};
+    thread_record *record = participant_record(part);
+    unit_stamp stamp = {experiment.number, virtual_time(part), record->id,
+                        timers_catch_up(record, part->marked_at)};
+    bool last_ended_elsewhere = part->began_unit && !open_units(part);
+    if (last_ended_elsewhere) part->unit_delay = 0;
+    part->began_unit = true;
+    experiment_follow_idleness(part, 1, part->marked_at);
     end_mark();
     return stamp;
 }
 
+static void count_times(const unit_stamp *began, thread_times times, const short_name *point,
+                        const short_name *label) {
+    times.held -= began->times.held;
+    times.waited -= began->times.waited;
+    times.blocked -= began->times.blocked;
+    times.gc -= began->times.gc;
+    tally_unit_times(experiment.counts, point, label, &times);
+}
+
 void marks_finish_unit(unit_stamp began, const short_name *point, const short_name *label) {
-    const participant *part = begin_mark(UNIT_ENDS);
+    participant *part = begin_mark(UNIT_ENDS);
     if (!part) return;
 
     bool whole = began.experiment_number == experiment.number;
     tally_unit(experiment.counts, point, label,
                whole ? later(virtual_time(part) - began.time, 0) : STRADDLED);
+    thread_record *record = participant_record(part);
+    if (whole && began.thread_id == record->id) {
+        count_times(&began, timers_catch_up(record, part->marked_at), point, label);
+    }
+    bool own = began.thread_id == record->id || !began.thread_id;
+    if (open_units(part) <= (int)own) {
+        part->unit_delay = 0;
+        part->began_unit = false;
+        experiment_follow_idleness(part, 0, part->marked_at);
+    }
     end_mark();
 }
 
@@ -87,11 +116,16 @@ void marks_leave_region(mark_token token) {
     end_mark();
 }
 
+void marks_leave_named(const short_name *name) {
+    if (!experiment.profiling || !in_main_ractor()) return;
+
+    int region = name_table_find(&experiment.counts->region_names, 0, name);
+    marks_leave_region((mark_token){experiment.profile_number, region});
+}
+
 static void change_idle_depth(participant *part, int change) {
     part->idle_depth += change;
-    bool idle = part->idle_depth > 0;
-    occupancy_change(&part->work, (int)part->clock.idle - (int)idle, part->marked_at);
-    part->clock.idle = idle;
+    experiment_follow_idleness(part, open_units(part), part->marked_at);
 }
 
 mark_token marks_enter_idle(void) {

@@ -6,6 +6,7 @@
 #define GVL_COZ_MARKS_H
 
 #include "core/name_table.h"
+#include "core/stopwatch.h"
 
 /* Pairs the end of a mark with its beginning, which a later profile must not take for its own. */
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
 typedef struct {
     uint64_t experiment_number;
     int64_t time;
+    uint64_t thread_id;
+    thread_times times;
 } unit_stamp;
 
 void marks_progress(const short_name *point);
@@ -25,6 +28,9 @@ void marks_finish_unit(unit_stamp began, const short_name *point, const short_na
 
 mark_token marks_enter_region(const short_name *name);
 void marks_leave_region(mark_token token);
+
+/* For a region whose token was not kept. Does nothing unless the thread is in it. */
+void marks_leave_named(const short_name *name);
 
 mark_token marks_enter_idle(void);
 void marks_leave_idle(mark_token token);

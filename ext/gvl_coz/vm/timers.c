@@ -103,12 +103,16 @@ bool timers_running(void) { return subscription != 0; }
 
 uint64_t timers_epoch(void) { return epoch; }
 
+thread_times timers_catch_up(thread_record *record, int64_t now) {
+    catch_up(record, now);
+    return record->watch.times;
+}
+
 bool timers_read_current(thread_times *times) {
     thread_record *record = subscription ? hook_current_thread() : NULL;
     if (!record) return false;
 
-    catch_up(record, clock_now());
-    *times = record->watch.times;
+    *times = timers_catch_up(record, clock_now());
     return true;
 }
 

@@ -5,9 +5,10 @@
 #include "core/histogram.h"
 #include "vm/registry.h"
 
-/* Timers run while anything holds them. A fork keeps only HOLD_START. */
+/* Timers run while anything holds them. A fork keeps only HOLD_START and HOLD_MODE. */
 typedef enum {
     HOLD_START,
+    HOLD_MODE,
     HOLD_MEASURE,
     HOLD_PROFILE,
     HOLD_RECORDING,
@@ -39,6 +40,9 @@ int64_t timers_gc(thread_record *record, bool entering, int64_t now);
 
 /* Changes whenever the counts start again from zero. */
 uint64_t timers_epoch(void);
+
+/* The times of the calling thread, whose record this is. Takes no lock. */
+thread_times timers_catch_up(thread_record *record, int64_t now);
 
 /* Each returns false where the answer is not known. */
 bool timers_read_current(thread_times *times);

@@ -5,7 +5,8 @@
 typedef enum {
     WATCHER_START = 1 << 0, /* GvlCoz.start */
     WATCHER_PROFILE = 1 << 1,
-    WATCHER_RECORDING = 1 << 2
+    WATCHER_RECORDING = 1 << 2,
+    WATCHER_MODE = 1 << 3 /* GvlCoz.mode= */
 } watcher;
 
 #endif

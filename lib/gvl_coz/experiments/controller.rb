@@ -52,9 +52,12 @@ module GvlCoz
       end
 
       def begin_profile
-        problem = Native.begin_profile or return Marks.hold(:profile)
-        @log.close
-        raise Error, problem
+        problem = Native.begin_profile
+        @log.close if problem
+        raise Error, problem if problem
+
+        @settings.max_delay&.then { |seconds| Native.cap_unit_delay(seconds) }
+        Marks.hold(:profile)
       end
 
       def end_profile
@@ -105,6 +108,7 @@ module GvlCoz
 
       def conclude
         Experimenter.stop_delaying
+        Events.release(:profile)
         @log.warning("profile_full", "The profile reached its size limit and ended early.") if @log.full?
         (@experimenter || @whole_run)&.conclude
         @journal.summarize(final: true)

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
+require_relative "conductor"
+require_relative "crew"
 require_relative "obstacles"
 require_relative "pace"
 require_relative "planner"
 require_relative "stopper"
+require_relative "../events"
 require_relative "../method_points"
 require_relative "../target"
 
@@ -14,20 +17,19 @@ module GvlCoz
       OPENING_WINDOWS = 4
       POLL = 0.02
       SLOWEST_POLL = 0.25
-      CLOSE_ENOUGH = 0.85
-
-      # For the controller to be late by, before the C core ends an experiment by itself.
-      GRACE = 10.0
+      CUE_POLL = 0.005
 
       def self.stop_delaying
         Native.switch(nil, 0.0, false, 0.0)
       end
 
       def initialize(settings, log, stopper, journal)
+        @settings = settings
         @log = log
         @stopper = stopper
         @journal = journal
         @planner = Planner.new(settings, log)
+        @conductor = Conductor.new(stopper, @planner)
         @method_points = MethodPoints.new(progress: settings.progress, latency: settings.latency)
         @pace = Pace.new
       end
@@ -36,16 +38,15 @@ module GvlCoz
       def run
         catch(:obstacle) do
           await_first_visit
-          @began = Clock.now
-          @planner.begin
-          OPENING_WINDOWS.times { run_round(0, [Plan.new(:opening)]) }
-          run_round(0, [Plan.new(:opening)]) while @planner.scouting?
-          @planner.end_opening
-          number = 0
-          loop { run_round(number += 1, @planner.round(number)) }
+          @crew = join_crew
+          following = @crew unless @crew&.lead?
+          @planner.begin(scout: following.nil?)
+          follow(following) if following
+          lead
         end
       ensure
         @planner.stop_scouting
+        @crew&.leave
       end
 
       def conclude
@@ -58,7 +59,7 @@ module GvlCoz
       def await_first_visit
         poll = POLL
         while Native.visits.empty?
-          @method_points.install
+          attach
           check_thread_mode
           @journal.summarize_if_due
           @stopper.sleep(poll)
@@ -66,52 +67,73 @@ module GvlCoz
         end
       end
 
+      # To whatever the program has loaded since.
+      def attach
+        @method_points.install
+        Events.hold(:profile, @settings.targets)
+      end
+
       def check_thread_mode
         obstacle = Obstacles.thread_mode
         throw :obstacle, obstacle if obstacle
       end
 
+      def join_crew
+        attach
+        Crew.join(@settings.crew)
+      rescue FileError, SystemCallError => e
+        @log.warning("out_of_step", "Workers could not run their experiments in step (#{e.message}), so those that " \
+                                    "share a socket will have skewed each other's.")
+        nil
+      end
+
+      # Until the leader has gone.
+      def follow(crew)
+        until crew.lead?
+          cue = crew.next_cue or next @stopper.sleep(CUE_POLL)
+          throw :stopped if cue.plan.kind == Crew::LAST.kind
+          @planner.adopt(cue.plan)
+          @last_round = cue.round
+          run_experiment(cue.round, cue.plan) { @conductor.in_step(cue) }
+        end
+      end
+
+      def lead
+        @began = Clock.now
+        OPENING_WINDOWS.times { run_round(0, [Plan.new(:opening)]) }
+        run_round(0, [Plan.new(:opening)]) while @planner.scouting?
+        @planner.end_opening
+        number = @last_round.to_i
+        loop { run_round(number += 1, @planner.round(number)) }
+      end
+
       def run_round(number, plans)
-        @method_points.install
+        attach
         @began = Clock.now if @planner.screening? # Screening should stay brief.
-        @planner.observe(plans.map { |plan| [plan, run_experiment(number, plan)] })
+        results = plans.map { |plan| [plan, run_experiment(number, plan) { conduct(number, plan) }] }
+        @planner.observe(results.select(&:last))
+        @crew&.dismiss if @planner.done?
         throw :stopped if @planner.done?
         @pace.adjust(Clock.now - @began)
       end
 
-      def run_experiment(number, plan)
+      def conduct(number, plan)
+        crew = @crew
+        return @conductor.alone(plan, @pace) unless crew&.followed?
+
+        @conductor.in_step(crew.post(number, plan, @pace.window_in_step(plan)))
+      end
+
+      # Returns its record, if the block returned a window.
+      def run_experiment(number, plan, &)
         check_thread_mode
-        window = plan.delays? ? @journal.delaying { conduct(plan) } : conduct(plan)
+        window = (plan.delays? ? @journal.delaying(&) : yield) or return
         @pace.observe(window) unless plan.delays?
-        record = { "round" => number, "kind" => plan.kind.to_s, "target" => plan.target, "speedup" => plan.speedup,
-                   "at" => Clock.now }.merge(window)
+        record = { "round" => number, "kind" => plan.kind.to_s, "target" => plan.target,
+                   "speedup" => plan.speedup, "at" => Clock.now }.merge(window)
         @log.write("experiment", record)
         @journal.summarize_if_due
         record
-      end
-
-      def conduct(plan)
-        time_limit = ((@pace.settling + @pace.length) * plan.stretch) + GRACE
-        Native.switch(plan.target&.then { |target| @planner.aim(target) }, plan.speedup, plan.pays?, time_limit)
-        run_window(@pace.settling, plan.stretch)
-        run_window(@pace.length, plan.stretch)
-        # A stop ends the delays at once, so a window that it overtook is worthless.
-        Native.read_window.tap { throw :stopped if @stopper.stopped? }
-      ensure
-        Experimenter.stop_delaying
-      end
-
-      # `length` is in virtual time.
-      def run_window(length, most_stretch)
-        Native.open_window
-        opened = Clock.now
-        remaining = length
-        while remaining.positive?
-          @stopper.sleep(remaining)
-          elapsed = Native.window_elapsed
-          stretch = ((Clock.now - opened) / [elapsed, 1e-9].max).clamp(1.0, most_stretch)
-          remaining = elapsed < length * CLOSE_ENOUGH ? (length - elapsed) * stretch : 0.0
-        end
       end
     end
   end

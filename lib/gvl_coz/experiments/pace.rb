@@ -23,6 +23,9 @@ module GvlCoz
       SECONDS_PER_SETTLING = 8.0
       MOST_SETTLINGS = 5.0
       GROWTH_LIMIT = 2.0
+      HEAD_START = 0.05
+      SHORTEST_IN_STEP = 0.2
+
       MEMORY = 0.7
 
       attr_reader :settling, :length
@@ -51,6 +54,13 @@ module GvlCoz
                   time_for(ENOUGH_VISITS)].max
         @length = [needed, @length * 4, LONGEST].min
         @settling = [settling, @length].min
+      end
+
+      # From now, in real time. The others need a moment to hear of it.
+      def window_in_step(plan)
+        stretch = 1 / (1 - plan.speedup)
+        opens_at = Clock.now + HEAD_START + (settling * stretch)
+        opens_at..(opens_at + ([length, SHORTEST_IN_STEP].max * stretch))
       end
 
       private

@@ -23,15 +23,16 @@ module GvlCoz
         @scout = Scout.new(settings, log)
         @shortlist = Shortlist.new
         @whole_process = []
+        @adopted = []
         @referee = Referee.new(Target.ranking_speedup(settings.speedups))
       end
 
-      def begin
+      def begin(scout:)
         asked = @settings.targets
         @began = @resurvey_at = Clock.now
         @discovering = @settings.discovers?(Native.regions)
         @survey.start if @discovering || asked&.any? { |target| Target.sampled?(target) }
-        @scout.begin(discovering: @discovering, stacks: @survey.running?) if @settings.replay?
+        @scout.begin(discovering: @discovering, stacks: @survey.running?) if scout && @settings.replay?
       end
 
       def scouting? = !@scout.enough?
@@ -50,7 +51,10 @@ module GvlCoz
       def screening? = @shortlist.screening? && @survey.running?
       def done? = @settings.until_settled? && @referee.settled?
       def aim(target) = @survey.aim(target)
-      def report = @survey.report(@settings.targets || @shortlist.finalists, @shortlist.screened)
+      def report = @survey.report(@settings.targets || (@shortlist.finalists | @adopted), @shortlist.screened)
+
+      # Takes a plan that another process made.
+      def adopt(plan) = (@adopted |= [*plan.target].select { |target| Target.sampled?(target) } if plan.kind == :target)
 
       def round(number)
         resurvey if Clock.now >= @resurvey_at && !screening?

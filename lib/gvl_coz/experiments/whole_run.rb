@@ -34,6 +34,7 @@ module GvlCoz
       def follow(stopper)
         loop do
           stopper.sleep(POLL)
+          Events.hold(:profile, @settings.targets)
           @survey.aim(@target) if @target
         end
       end

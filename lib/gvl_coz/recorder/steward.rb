@@ -3,6 +3,7 @@
 require_relative "samply"
 require_relative "session"
 require_relative "../background_thread"
+require_relative "../events"
 require_relative "../method_points"
 
 module GvlCoz
@@ -75,6 +76,7 @@ module GvlCoz
       end
 
       def record
+        Events.hold(:recording, nil)
         serve_until(Clock.now + @settings.warmup)
         return if @requests.closed?
 
@@ -89,6 +91,7 @@ module GvlCoz
           request = @requests.pop(timeout: (deadline - Clock.now).clamp(0.0, pause))
           serve(request.first, request.last) if request
           @points.install
+          Events.hold(:recording, nil)
           tend if @session.begun?
           pause = [pause * 1.5, LONGEST_PAUSE, *(@settings.keep.to_f / 4 if @settings.dump_on_wait)].min.to_f
         end
@@ -120,6 +123,7 @@ module GvlCoz
       end
 
       def conclude
+        Events.release(:recording)
         @points.warnings.each { |code, message| @session.warning(code, message) }
         @session.finish
         @samply&.finish(@path, @session.stream)

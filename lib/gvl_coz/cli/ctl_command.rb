@@ -1,0 +1,84 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module CLI
+    # `gvl_coz ctl`
+    class CtlCommand
+      USAGE = "gvl_coz ctl status|measure|record|experiment|off [--dir FOLDER] [--duration S] [--wait]"
+      ACTIONS = %w[status measure record experiment off].freeze
+      OPTIONS = { "record" => %i[duration], "experiment" => %i[duration max_delay targets speedups] }.freeze
+      POLLS = (0.1..5.0)
+
+      def initialize(arguments)
+        @settings = {}
+        @folder = Config.new.output
+        @action, *extra = parser.parse(arguments)
+        raise UsageError, "ctl takes one of #{ACTIONS.join(", ")}" unless ACTIONS.include?(@action) && extra.empty?
+
+        check_settings
+      end
+
+      def call
+        Extension.require_support
+        require_relative "../control/client"
+        statuses = ask((@action unless @action == "status"), @settings)
+        statuses = wait(statuses) if @wait
+        puts @json ? JSON.generate({ format: "gvl_coz.status", version: 1, processes: statuses }) : describe(statuses)
+        statuses.any? { |status| status["error"] } ? BAD_INPUT : 0
+      end
+
+      private
+
+      def ask(mode, settings = {}) = Control::Client.new(@folder).call(mode, settings)
+
+      def check_settings
+        stray = (@settings.keys - OPTIONS.fetch(@action, [])).first
+        raise UsageError, "ctl #{@action} takes no --#{stray.to_s.tr("_", "-").delete_suffix("s")}" if stray
+
+        Config.new.with(@settings)
+      rescue ArgumentError => e
+        raise UsageError, e.message
+      end
+
+      def wait(statuses)
+        while statuses.any? { |status| status["seconds_left"] } && statuses.none? { |status| status["error"] }
+          sleep statuses.filter_map { |status| status["seconds_left"] }.max.to_f.clamp(POLLS)
+          statuses = ask(nil)
+        end
+        statuses
+      end
+
+      def describe(statuses)
+        rows = statuses.map do |status|
+          times = status.values_at("seconds_left", "held", "waited").map { |time| Reports::Figures.time(time) }
+          [status["pid"].to_s, status["program"].to_s, status["mode"] || "?", *times]
+        end
+        Reports::Sections.join(Reports::Table.lines([%w[pid program mode left held waited], *rows], left: [1, 2]),
+                               notes(statuses).map { |line| Text.printable(line) })
+      end
+
+      def notes(statuses)
+        told = statuses.flat_map { |each| [*each["error"], *each["long_holds"]].map { "#{each["pid"]}: #{_1}" } }
+        told + statuses.filter_map { |status| next_step(status) }.uniq
+      end
+
+      def next_step(status)
+        path = status["output"] or return
+        command = "gvl_coz #{path.end_with?(".gvlrec") ? "whatif" : "report"} #{path.delete_prefix("#{Dir.pwd}/")}"
+        status["seconds_left"] ? "When it is over: #{command}" : "For the last results: #{command}"
+      end
+
+      def parser
+        CLI.option_parser(USAGE) do |parser|
+          parser.on("--dir FOLDER", "The app's output folder (default: tmp/gvl_coz)") { |path| @folder = path }
+          parser.on("--duration S", Float, "How long to record or experiment") { |time| @settings[:duration] = time }
+          parser.on("--wait", "Return only once that is over") { @wait = true }
+          parser.on("--target T", "Experiment on this") { |text| (@settings[:targets] ||= []) << text }
+          parser.on("--speedup PERCENT", "0 to 90") { |text| (@settings[:speedups] ||= []) << CLI.speedup(text) }
+          parser.on("--max-delay MS", Float, "The most to delay a unit by") { |ms| @settings[:max_delay] = ms / 1000 }
+          parser.on("--json", "Print one JSON object instead of text") { @json = true }
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,51 @@
+# frozen_string_literal: true
+
+require "json"
+require_relative "folder"
+
+module GvlCoz
+  module Control
+    # Sends one order to every process of an app, and gathers their answers.
+    class Client
+      PATIENCE = 15.0
+      POLL = 0.02
+
+      def initialize(output)
+        @output = output
+        @folder = Folder.new(output)
+        @id = Random.new.rand(1 << 48)
+      end
+
+      # Each process's status. `mode` is nil only to ask.
+      def call(mode, settings = {})
+        line = "#{JSON.generate({ id: @id, mode:, name: Modes::Order.fresh_name, began: Clock.now, **settings })}\n"
+        raise Error, "that is too many targets for one order" if line.bytesize >= Folder::MOST_BYTES
+
+        pids = @folder.broadcast(line)
+        raise Errno::ENOENT if pids.empty?
+
+        deadline = Clock.now + PATIENCE
+        pids.filter_map { |pid| await(pid, deadline) }
+      rescue Errno::ENOENT, Errno::ENOTDIR
+        raise Error, "no app on this host is listening in #{@output}. Set config.gvl_coz.control = true, and run " \
+                     "this in the app's folder or give --dir"
+      rescue SystemCallError => e
+        raise Error, "cannot reach #{@folder.path}: #{OutputFile.cause(e)}. Run this as the app's user"
+      end
+
+      private
+
+      # Nil for one that has ended meanwhile.
+      def await(pid, deadline)
+        reply = @folder.reply(pid, @id)
+        until File.file?(reply)
+          return unless File.exist?(@folder.pipe(pid))
+          return { "pid" => pid, "error" => "no answer within #{PATIENCE.round} s" } if Clock.now > deadline
+
+          sleep POLL
+        end
+        JSON.parse(File.read(reply, encoding: Encoding::UTF_8)).tap { @folder.remove(reply) }
+      end
+    end
+  end
+end

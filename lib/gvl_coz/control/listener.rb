@@ -1,0 +1,89 @@
+# frozen_string_literal: true
+
+require "json"
+require_relative "folder"
+
+module GvlCoz
+  module Control
+    # A process's ear for `gvl_coz ctl`. Its thread sleeps on the pipe, and costs nothing until an order comes.
+    class Listener
+      NAME = "gvl_coz control"
+      SETTINGS = %w[duration max_delay targets speedups].freeze
+      HOLDS_TOLD = 3
+
+      def self.start(config)
+        listener = new(config)
+        listener.join_the_others
+        listener.listen
+        Forks.in_child { Servers::Outlets.guard("listening for gvl_coz ctl") { listener.listen } }
+        at_exit { listener.leave }
+      end
+
+      def initialize(config)
+        @config = config
+        @folder = Folder.new(config.output)
+        Folders.make_private(@folder.path)
+      end
+
+      # A worker that starts late does what the rest were told. An app that starts afresh does not.
+      def join_the_others
+        return @folder.remove(@folder.standing_order) if @folder.broadcast("").empty?
+
+        obey(JSON.parse(File.read(@folder.standing_order))) if File.file?(@folder.standing_order)
+      end
+
+      # The pipe appears under its name only once it is open, or it could be taken for a dead process's.
+      def listen
+        @pipe&.close # The parent's.
+        path = @folder.pipe(Process.pid)
+        @folder.remove("#{path}.new")
+        File.mkfifo("#{path}.new", 0o600)
+        pipe = @pipe = File.new("#{path}.new", File::RDWR, encoding: Encoding::UTF_8)
+        File.rename("#{path}.new", path)
+        BackgroundThread.new { serve(pipe) }.name = NAME
+      end
+
+      def leave = @folder.remove(@folder.pipe(Process.pid))
+
+      private
+
+      def serve(pipe)
+        pipe.each_line("\n", Folder::MOST_BYTES) do |line|
+          Servers::Outlets.guard("answering gvl_coz ctl") { answer(JSON.parse(line)) }
+        end
+      rescue IOError, SystemCallError
+        leave # The program closed it for us.
+      end
+
+      def answer(message)
+        error = attempt(message) if message["mode"]
+        reply = @folder.reply(Process.pid, Integer(message.fetch("id")))
+        @folder.write(reply, JsonLine.generate(JsonLine.plain(status.merge(error:))))
+      end
+
+      # Returns what went wrong, or nil.
+      def attempt(message)
+        obey(message)
+        @folder.write(@folder.standing_order, JSON.generate(message))
+        nil
+      rescue Error, ArgumentError, TypeError, SystemCallError => e
+        e.message
+      end
+
+      def obey(message)
+        changes = message.slice(*SETTINGS).transform_keys(&:to_sym)
+        began = [Float(message.fetch("began")), Clock.now].min
+        name = File.basename(message.fetch("name"))
+        Modes.switch(Modes::Order.from(@config, Config.mode(message["mode"]), name:, began:, **changes))
+      end
+
+      def status
+        snapshot = Modes.origin&.snapshot(finished: 0)
+        order = Modes.order
+        { pid: Process.pid, program: $PROGRAM_NAME.to_s[0, 60], mode: GvlCoz.mode, seconds_left: order&.seconds_left,
+          output: Modes.path, held: snapshot&.totals&.held, waited: snapshot&.totals&.waited,
+          long_holds: snapshot&.long_holds.to_a.first(HOLDS_TOLD).map(&:to_s) }
+      end
+    end
+  end
+end

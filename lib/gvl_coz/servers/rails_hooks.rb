@@ -1,0 +1,60 @@
+# frozen_string_literal: true
+
+require_relative "request"
+
+module GvlCoz
+  module Servers
+    # Names the request, and adds its times to process_action's payload.
+    module ControllerHook
+      private
+
+      def process_action(*)
+        unit = request.get_header(Request::UNIT) if Native.followed?
+        unit&.action = "#{controller_path}##{action_name}"
+        super
+      end
+
+      def append_info_to_payload(payload)
+        super
+        timing = request.get_header(Request::TIMING) or return
+        payload[:gvl_coz] = Outlets.payload(timing)
+        Outlets.annotate(timing)
+      end
+    end
+
+    # Adds to the "Completed" line.
+    module LogHook
+      def log_process_action(payload)
+        times = payload[:gvl_coz]
+        times && GvlCoz.config.log ? super + LogWords.for(times) : super
+      end
+    end
+
+    # Makes each job a unit, unless Sidekiq's middleware has, and adds its times to perform's payload.
+    module JobHook
+      def instrument(operation, payload = {}, &block)
+        return super unless operation == :perform && block && Native.followed?
+
+        super(operation, payload) do |*arguments|
+          Serving.job(self.class.name, JobHook.due(self)) do |own|
+            block.call(*arguments)
+          ensure
+            JobHook.report(self, payload, own)
+          end
+        end
+      end
+
+      # Active Job has kept these as Strings, numbers and Times.
+      def self.due(job) = [job.enqueued_at, job.scheduled_at].grep_v(String).compact.map(&:to_f).max
+
+      def self.report(job, payload, own)
+        timing = Serving.current&.timing
+        return unless timing&.point == Serving::JOB && timing.label == job.class.name
+
+        payload[:gvl_coz] = times = Outlets.payload(timing)
+        Outlets.annotate(timing)
+        job.logger&.info { LogWords.for(times).join(" | ") } if own&.config&.log
+      end
+    end
+  end
+end
