@@ -25,7 +25,7 @@ TESTS = FileList[ENV.fetch("TEST", "test/**/*_test.rb")]
 
 # These bear a busy neighbour, so they run two at a time. The rest time real threads, and run alone.
 SIDE_BY_SIDE = [%w[packaging whatif_command report_command profile_file recording_file analysis what_if c_api viewer],
-                %w[core run_command vm_safety export timebase planning marks]].freeze
+                %w[core run_command vm_safety export timebase planning marks control]].freeze
 
 def run_tests(files)
   return if files.empty?
@@ -55,7 +55,7 @@ task :lint do
   side_by_side(halves) { |files| sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false }
 end
 
-BENCHMARKS = %w[overhead accuracy discovery sizing replay].freeze
+BENCHMARKS = %w[overhead accuracy discovery sizing replay rails].freeze
 
 namespace :bench do
   BENCHMARKS.each do |name|

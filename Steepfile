@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 target :lib do
-  signature "sig"
+  signature "sig", "sig_private"
   check "lib"
   library "did_you_mean", "json", "optparse", "zlib"
 

@@ -72,18 +72,20 @@ class MeasureTest < GvlCozTest
     assert_operator outer.blocked, :>, inner.blocked + 0.019
   end
 
+  # The heap grows in a step now and then. A leak would show in every batch.
   def test_a_block_that_raises_leaks_nothing
-    growth, slowdown = in_own_process(<<~RUBY)
-      batch = -> { began = now; 20_000.times { GvlCoz.measure { raise "no" } rescue nil }; now - began }
-      first = batch.call
-      before = resident_megabytes
-      last = Array.new(4) { batch.call }.last(2).min
-      raise "still installed" if GvlCoz.const_get(:Native).hook_installed?
-      [resident_megabytes - before, last / first]
+    growths, times = in_own_process(<<~RUBY).transpose
+      Array.new(5) do
+        before = resident_megabytes
+        began = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
+        20_000.times { GvlCoz.measure { raise "no" } rescue nil }
+        raise "still installed" if GvlCoz.const_get(:Native).hook_installed?
+        [resident_megabytes - before, Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) - began]
+      end
     RUBY
 
-    assert_operator growth, :<, 3
-    assert_operator slowdown, :<, 3
+    assert_operator growths.drop(1).min(2).sum, :<, 0.6
+    assert_operator times.last(2).min / times.first, :<, 3
   end
 
   def test_a_killed_thread_lets_go_of_the_timers

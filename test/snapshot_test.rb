@@ -30,18 +30,20 @@ class SnapshotTest < GvlCozTest
     assert_equal [0, 0], [stats.held, stats.waited]
   end
 
+  # In a process of its own, where no other thread can wake meanwhile.
   def test_a_wait_in_progress_is_included
-    GvlCoz.start
-    Thread.pass
-    waiters = Array.new(3) { Thread.new { nil } }
-    spin_for(0.02)
-    waiting = GvlCoz.snapshot.waiting_threads
-    waited = GvlCoz.thread_stats(waiters.first).waited
-    waiters.each(&:join)
+    waiting, waited, afterwards = in_own_process(<<~RUBY)
+      GvlCoz.start
+      Thread.current.priority = 3
+      waiters = Array.new(3) { Thread.new { nil } }
+      spin_for(0.02)
+      during = [GvlCoz.snapshot.waiting_threads, GvlCoz.thread_stats(waiters.first).waited]
+      waiters.each(&:join)
+      [*during, GvlCoz.snapshot.waiting_threads]
+    RUBY
 
-    assert_equal 3, waiting
+    assert_equal [3, 0], [waiting, afterwards]
     assert_operator waited, :>=, 0.02
-    assert_equal 0, GvlCoz.snapshot.waiting_threads
   end
 
   def test_restarting_among_waiters_keeps_every_figure_sound

@@ -25,7 +25,15 @@ class GvlCozTest < Minitest::Test
   TIME_LIMIT = 150
   NATIVE = GvlCoz.const_get(:Native)
 
-  def run = Timeout.timeout(TIME_LIMIT) { super }
+  # Not Timeout, whose thread wakes at a finished test's deadline, in the middle of a later one.
+  def run
+    test = Thread.current
+    watchdog = Thread.new { sleep(TIME_LIMIT).then { test.raise(Timeout::Error, "no end after #{TIME_LIMIT} s") } }
+    Thread.pass until watchdog.stop?
+    super
+  ensure
+    watchdog.kill.join
+  end
 
   def teardown
     stop_threads

@@ -11,6 +11,11 @@ module GvlCoz
     # One stack's time since it was last taken. `targets` are those that include it, outermost first.
     Sample = Struct.new(:targets, :root, :library, :running, :outside, :queued, :first_seen, :last_seen)
 
+    # Of the time that is known to be a line's. A line that mostly calls other code is told apart well enough.
+    MUCH_HIDDEN = 0.25
+    # Action View compiles a template to a method whose name differs from one process to the next.
+    TEMPLATE = /#_\w+__+\d+_\d+\z/
+
     # `source` has the calls and frames: the C core, or a recording's stacks.
     def initialize(scope, source)
       @scope = scope
@@ -20,13 +25,16 @@ module GvlCoz
       @roots = [0]
       @libraries = [nil]
       @lines = {}
+      @hiding = {}
+      @hidden = Hash.new(0.0)
+      @shown = Hash.new(0.0)
     end
 
     # Each of `times` is a stack's number, and then the rest of its Sample.
     def samples(times)
       refresh
       times.map do |node, *rest|
-        Sample.new(@chains.fetch(node), @roots.fetch(node), @libraries.fetch(node), *rest)
+        Sample.new(@chains.fetch(node), @roots.fetch(node), @libraries.fetch(node), *rest).tap { weigh(node, _1) }
       end
     end
 
@@ -59,7 +67,7 @@ module GvlCoz
 
       number = enclosing_frame(Target.name(target))
       name = number && @lines.key?([number, 0]) && @frames.fetch(number).name
-      "method:#{name}" if name
+      "method:#{name}" if name && @hidden[number] >= @shown[spelling(target)] * MUCH_HIDDEN
     end
 
     def method_names
@@ -67,6 +75,12 @@ module GvlCoz
     end
 
     private
+
+    def weigh(node, sample)
+      time = sample.running + sample.outside
+      @hiding[node]&.then { |number| @hidden[number] += time }
+      sample.targets.each { |target| @shown[target] += time }
+    end
 
     def numbers = @frames.each_index.select { |number| yield @frames.fetch(number) }
 
@@ -93,12 +107,14 @@ module GvlCoz
     def to_frame(name, path, first_line, native)
       path = first_line && path && Text.utf8(path)
       name = nil if name&.start_with?("GvlCoz") || (path && @scope.ours?(path))
+      name = @scope.shorten(path) if path && TEMPLATE.match?(name.to_s.b)
       Frame.new(name && Text.utf8(name), path, first_line, native, !path.nil? && @scope.include?(path))
     end
 
     def add_call(parent, number, line)
       frame = @frames.fetch(number) { Frame.new }
       @lines[[number, line]] = true if frame.path
+      @hiding[@chains.size] = number if frame.path && line.zero?
       targets = targets_of(frame, line)
       @chains << (targets.empty? ? @chains.fetch(parent) : @chains.fetch(parent) | targets)
       @roots << (parent.zero? ? @roots.size : @roots.fetch(parent))

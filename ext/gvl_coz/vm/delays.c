@@ -148,7 +148,7 @@ static bool step_aside_or_settle(participant *part, sleeper *delay, int64_t now)
             delay->part = part;
             return true;
         }
-        experiment.window.capped |= part->marked_at && (part->began_unit || !experiment.serving);
+        experiment.window.capped |= part->marked_at && !part->clock.idle;
     }
     virtual_clock_settle(clock, &part->clock, now);
     delays_wake_next(now);

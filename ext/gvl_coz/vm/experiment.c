@@ -34,7 +34,7 @@ static void join(thread_record *record, int64_t now) {
 }
 
 void experiment_follow_idleness(participant *part, int units, int64_t now) {
-    bool idle = part->idle_depth > 0 || (experiment.serving && !units);
+    bool idle = part->idle_depth > 0 || (experiment.serving && !units && !part->counts_progress);
     occupancy_change(&part->work, (int)part->clock.idle - (int)idle, now);
     part->clock.idle = idle;
 }

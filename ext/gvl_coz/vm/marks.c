@@ -39,7 +39,10 @@ void marks_progress(const short_name *point) {
     if (!part) return;
 
     tally_visits(experiment.counts, point, 1, NO_LATENCY);
-    if (!open_units(part)) part->unit_delay = 0;
+    if (!open_units(part)) {
+        part->unit_delay = 0;
+        part->counts_progress = true;
+    }
     end_mark();
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     int64_t last_hold;
     int64_t unit_delay; /* real time spent in delays since its last unit ended */
     bool began_unit;    /* and has not finished one since */
+    bool counts_progress; /* outside every unit, so it is no server's thread */
     int idle_depth;
     occupancy work; /* its time when not idle */
     open_regions regions;

@@ -58,7 +58,9 @@ module GvlCoz
       end
 
       def notes(statuses)
-        told = statuses.flat_map { |each| [*each["error"], *each["long_holds"]].map { "#{each["pid"]}: #{_1}" } }
+        told = statuses.flat_map do |status|
+          [*status["error"], *(status["long_holds"] if @action == "status")].map { |line| "#{status["pid"]}: #{line}" }
+        end
         told + statuses.filter_map { |status| next_step(status) }.uniq
       end
 

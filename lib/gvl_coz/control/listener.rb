@@ -77,10 +77,12 @@ module GvlCoz
         Modes.switch(Modes::Order.from(@config, Config.mode(message["mode"]), name:, began:, **changes))
       end
 
+      def program = Text.valid($PROGRAM_NAME.to_s).sub(%r{\A\S*/}, "")[0, 60]
+
       def status
         snapshot = Modes.origin&.snapshot(finished: 0)
         order = Modes.order
-        { pid: Process.pid, program: $PROGRAM_NAME.to_s[0, 60], mode: GvlCoz.mode, seconds_left: order&.seconds_left,
+        { pid: Process.pid, program:, mode: GvlCoz.mode, seconds_left: order&.seconds_left,
           output: Modes.path, held: snapshot&.totals&.held, waited: snapshot&.totals&.waited,
           long_holds: snapshot&.long_holds.to_a.first(HOLDS_TOLD).map(&:to_s) }
       end

@@ -36,7 +36,8 @@ module GvlCoz
       end
 
       def initialize(path)
-        @cues, @roll = %w[cue roll].map { |kind| File.new("#{path}.#{kind}", File::RDWR | File::CREAT, 0o600).binmode }
+        @cues = open_file("#{path}.cue")
+        @roll = open_file("#{path}.roll")
         @id = Random.new.bytes(8).unpack1("H*").to_s
         @posted = 0
         @leading = false
@@ -86,6 +87,10 @@ module GvlCoz
       end
 
       def close = [@cues, @roll].each(&:close)
+
+      private
+
+      def open_file(path) = File.new(path, File::RDWR | File::CREAT, 0o600).binmode
     end
   end
 end

@@ -74,11 +74,17 @@ module GvlCoz
       private
 
       def targets
-        regions = Native.regions.map { |name| Target.for_region(name) }
         asked = @settings.targets
         sampled = @survey.running? ? @survey.seen(asked || @shortlist.finalists) : []
-        sampled + (asked ? asked & [*regions, Target::GC, Target::GVL] : regions + @whole_process)
+        return sampled + (asked & [*regions, Target::GC, Target::GVL]) if asked
+
+        sampled + (regions - (events - @shortlist.finalists)) + @whole_process
       end
+
+      def regions = Native.regions.map { |name| Target.for_region(name) }
+
+      # Nobody chose these, so they compete with what the sampler finds.
+      def events = @discovering && @survey.running? ? regions.select { |target| Target.event?(target) } : []
 
       def judge(results)
         results.to_h.each_value { |record| @referee.add(record) }
@@ -111,7 +117,7 @@ module GvlCoz
       # A program can move on to other code, so the search is repeated, ever more rarely.
       def resurvey
         candidates = report
-        @shortlist.offer(candidates.to_a) if candidates && @discovering
+        @shortlist.offer(candidates.to_a + events) if candidates && @discovering
         @resurvey_at = Clock.now + [(Clock.now - @began) / 3, FIRST_RESURVEY].max
       end
 

@@ -10,6 +10,8 @@ module GvlCoz
       BY_NAME = {
         /\A(?:Thread::Mutex|Monitor)#(?:mon_)?synchronize\z/ => 2,
         /\A(?:Thread::Mutex#lock|Monitor#(?:mon_)?enter)\z/ => 3,
+        # Rails sizes its pool by the thread count, and the advice says how many connections that takes.
+        /\AActiveRecord::.*Pool#/ => 0,
         /Pool#(?:with|with_connection|hold)\z/ => 4,
         /\AThread::Queue#/ => 5,
         /\AThread::SizedQueue#/ => 6,

@@ -18,6 +18,7 @@ module GvlCoz
         @to_a ||= begin
           regions = @subjects.flat_map { |subject| subject.regions.keys }.uniq
           sampled = Candidates.new(@subjects.flat_map(&:samples), @fleet.total(:duration)).to_a
+          sampled = sampled.map { |target| stand_in(target) || target }.uniq
           regions + sampled + [Target::GC].select { |target| share(target) > WORTH_TRYING }
         end
       end

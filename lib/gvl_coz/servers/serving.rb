@@ -25,13 +25,13 @@ module GvlCoz
           return if booted? || boot_held
 
           @booted = true
-          Native.serve
           Outlets.guard("starting in #{mode}") { enter(config, mode) }
           Outlets.guard("listening for gvl_coz ctl") { listen(config) } if config.control
         end
 
         # Nil after a fault of ours, so that the work goes on unmeasured.
         def begin_unit(point, config)
+          Native.serve
           ServedUnit.new(point, config, yield) unless @faulted
         rescue StandardError => e
           give_up(e)

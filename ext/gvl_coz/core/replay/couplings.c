@@ -45,7 +45,7 @@ static uint32_t site_at(survey *all, uint32_t stack) {
 
     number = all->sites.count;
     frame_role role = role_at(all->build, stack);
-    bool is_lock = role == ROLE_SYNCHRONIZE || role == ROLE_LOCK;
+    bool is_lock = role == ROLE_SYNCHRONIZE || role == ROLE_LOCK || role == ROLE_WRITE;
     site added = {number, stack, NONE, role, 0, 0, is_lock, role == ROLE_LOCK};
     bool stored = APPEND(all->sites, added) && number_map_put(&all->numbers, key, number);
     return build_requires(all->build, stored) ? number : NONE;
@@ -114,7 +114,8 @@ static uint32_t add_resource(survey *all, site *place, bool suspect) {
     bool is_lock = place->role == ROLE_SYNCHRONIZE || place->role == ROLE_LOCK;
     place->subject = out->resource_count++;
     out->resources[place->subject] = (resource){1, suspect, place->stack};
-    if (suspect || (is_lock && !place->has_bare_lock)) build->scoped |= 1U << place->subject;
+    bool is_scoped = suspect || place->role == ROLE_WRITE || (is_lock && !place->has_bare_lock);
+    if (is_scoped) build->scoped |= 1U << place->subject;
     return place->subject;
 }
 
@@ -229,17 +230,23 @@ static void add_suspect(survey *all, site *scope) {
     if (!scope->waits) add_resource(all, scope, true);
 }
 
-/* For the resources that are held exactly while a block runs. */
+static uint32_t resources_at(survey *all, uint32_t stack) {
+    uint32_t known = number_map_get(&all->numbers, site_key(all->build, stack));
+    uint32_t subject =
+        known < all->sites.count ? all->sites.items[group_of(all, known)].subject : NONE;
+    return subject < MAX_RESOURCES ? (1U << subject) & all->build->scoped : 0;
+}
+
+/* For the resources that are held exactly while a block runs, and an IO's lock during a write. */
 static void mark_scopes(survey *all) {
     builder *build = all->build;
     for (uint32_t i = 1; i < build->out->calls.count; i++) {
         uint32_t parent = build->out->calls.items[i].parent;
-        bool opens = role_at(build, i) != ROLE_NATIVE && opens_scope(build, parent);
-        uint32_t known = opens ? number_map_get(&all->numbers, site_key(build, parent)) : NONE;
-        uint32_t subject =
-            known < all->sites.count ? all->sites.items[group_of(all, known)].subject : NONE;
         build->inside[i] = build->inside[parent];
-        if (subject < MAX_RESOURCES) build->inside[i] |= (1U << subject) & build->scoped;
+        if (role_at(build, i) != ROLE_NATIVE && opens_scope(build, parent)) {
+            build->inside[i] |= resources_at(all, parent);
+        }
+        if (role_at(build, i) == ROLE_WRITE) build->inside[i] |= resources_at(all, i);
     }
 }
 

@@ -56,15 +56,22 @@ static void emit_plain(compiler *state, step_kind kind, uint32_t subject) {
     emit(state, (step){.kind = (uint8_t)kind, .subject = subject});
 }
 
-static void hold(compiler *state, uint32_t wanted) {
+static void emit_for_each(compiler *state, step_kind kind, uint32_t resources) {
     const model *out = state->build->out;
-    for (int taking = 0; taking < 2 && wanted != state->held; taking++) {
-        uint32_t changed = taking ? wanted & ~state->held : state->held & ~wanted;
-        for (uint32_t i = 0; i < out->resource_count; i++) {
-            if (!(changed >> i & 1) || !out->resources[i].capacity) continue;
-            emit_plain(state, taking ? STEP_ACQUIRE : STEP_RELEASE, i);
-        }
+    for (uint32_t i = 0; resources && i < out->resource_count; i++) {
+        if ((resources >> i & 1) && out->resources[i].capacity) emit_plain(state, kind, i);
     }
+}
+
+/*
+ * Who holds what is partly a guess, and a wrong one could deadlock. So resources are taken in one
+ * order: a thread lets go of the later ones, and takes them back before any other can run.
+ */
+static void hold(compiler *state, uint32_t wanted) {
+    uint32_t added = wanted & ~state->held;
+    uint32_t kept = state->held & wanted & (added ? (added & -added) - 1 : UINT32_MAX);
+    emit_for_each(state, STEP_RELEASE, state->held & ~kept);
+    emit_for_each(state, STEP_ACQUIRE, wanted & ~kept);
     state->held = wanted;
 }
 

@@ -1,0 +1,14 @@
+# frozen_string_literal: true
+
+# Something for sale.
+class Product < ActiveRecord::Base
+  # The nap stands for the network between an app and its database, which loopback lacks.
+  STOCK = "SELECT quantity, pg_sleep(0.001)::text FROM stocks WHERE product_id = %d AND store = %d"
+
+  def price = cents / 100.0
+
+  # One query for each store.
+  def stock_by_store(stores)
+    (1..stores).to_h { |store| [store, self.class.connection.select_value(format(STOCK, id, store))] }
+  end
+end

@@ -1,0 +1,25 @@
+# frozen_string_literal: true
+
+require "bundler/setup"
+require "csv"
+require "rails"
+require "action_controller/railtie"
+require "active_job/railtie"
+require "active_record/railtie"
+
+Bundler.require(:default)
+
+module Shop
+  # A small shop, for trying gvl_coz on.
+  class Application < Rails::Application
+    config.load_defaults Rails::VERSION::STRING.to_f
+    config.root = File.expand_path("..", __dir__)
+    config.eager_load = true
+    config.enable_reloading = false
+    config.secret_key_base = ENV.fetch("SECRET_KEY_BASE")
+    config.logger = ActiveSupport::Logger.new($stdout.tap { |output| output.sync = true })
+    config.log_level = ENV.fetch("LOG_LEVEL", "info")
+    config.cache_store = :memory_store
+    config.active_job.queue_adapter = :sidekiq
+  end
+end

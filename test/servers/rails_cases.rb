@@ -1,0 +1,107 @@
+# frozen_string_literal: true
+
+# Run inside the example app, on its oldest and its newest stack.
+require "minitest/autorun"
+require "opentelemetry/sdk"
+require "opentelemetry/instrumentation/rack"
+require "tmpdir"
+require File.expand_path("config/application")
+
+SPANS = OpenTelemetry::SDK::Trace::Export::InMemorySpanExporter.new
+OpenTelemetry::SDK.configure do |sdk|
+  sdk.add_span_processor(OpenTelemetry::SDK::Trace::Export::SimpleSpanProcessor.new(SPANS))
+  sdk.use("OpenTelemetry::Instrumentation::Rack")
+end
+GvlCoz::OpenTelemetry.install
+
+LOG = StringIO.new
+UNITS = Thread::Queue.new
+Rails.application.configure do
+  config.logger = ActiveSupport::Logger.new(LOG)
+  config.middleware.insert(0, *OpenTelemetry::Instrumentation::Rack::Instrumentation.instance.middleware_args)
+  config.gvl_coz.mode = :measure
+  config.gvl_coz.on_unit { |unit| UNITS << unit }
+end
+Rails.application.initialize!
+BOOT_MODE = GvlCoz.mode
+
+class RailsCases < Minitest::Test
+  def setup
+    GvlCoz.mode = :measure
+    LOG.string = +""
+    UNITS.clear
+    SPANS.reset
+  end
+
+  def get(path) = Rack::MockRequest.new(Rails.application).get(path)
+  def units = Array.new(UNITS.size) { UNITS.pop }
+  def listeners = ActiveSupport::Notifications.notifier.all_listeners_for("sql.active_record").size
+
+  def payloads(name, &)
+    [].tap { |all| ActiveSupport::Notifications.subscribed(->(event) { all << event.payload[:gvl_coz] }, name, &) }
+  end
+
+  def test_it_boots_in_the_configured_mode
+    assert_equal :measure, BOOT_MODE
+  end
+
+  def test_requests_are_labelled_logged_and_in_the_payload
+    times = payloads("process_action.action_controller") { %w[/products/3 /products/0 /nowhere /up].each { get(_1) } }
+
+    assert_equal ["products#show", "products#show", "(no controller)"], units.map(&:label)
+    assert_match(/^Completed 200 .*\| GVL: [\d.]+ms held, [\d.]+ms waited \| DB net of GVL wait: [\d.]+ms/, LOG.string)
+    assert_equal [true, true, false], times.map { |each| !each.nil? && each[:held].positive? }
+  end
+
+  def test_off_leaves_no_trace
+    measuring = listeners
+    GvlCoz.mode = :off
+
+    assert_equal [nil], payloads("process_action.action_controller") { get("/products/3") }
+    assert_equal [measuring - 1, [], false], [listeners, units, LOG.string.include?("GVL")]
+  end
+
+  # Beside a thread that never lets go, each query's answer waits a timeslice.
+  def test_database_time_net_of_gvl_wait
+    get("/products/3?stores=2")
+    hog = Thread.new { loop { nil } }
+    get("/products/3?stores=2")
+    hog.kill.join
+    unit = units.last
+
+    assert_operator unit.db_net, :>=, 0.002
+    assert_operator unit.db - unit.db_net, :>, 0.15
+    assert_operator unit.db - unit.db_net, :<=, unit.waited
+  end
+
+  def test_an_active_job_is_a_unit_unless_it_is_part_of_another
+    order = Order.create!(product_id: 1)
+    job = ReceiptJob.new(order.id).serialize.merge("enqueued_at" => (Time.now.utc - 30).iso8601(9))
+    times = payloads("perform.active_job") { ActiveJob::Base.execute(job) }
+    Rack::MockRequest.new(GvlCoz::Middleware.new(proc { ReceiptJob.perform_now(order.id).then { [200, {}, []] } })).get("/")
+    all = units
+
+    assert_equal [%w[job ReceiptJob], ["request", nil]], all.map { |unit| [unit.point, unit.label] }
+    assert_includes 29..60, all.first.queued
+    assert_predicate times.first[:db], :positive?
+    assert_equal 1, LOG.string.scan(/GVL: [\d.]+ms held/).size
+  end
+
+  def test_spans_get_attributes
+    get("/products/3")
+    attributes = SPANS.finished_spans.last.attributes
+
+    assert_predicate attributes.fetch("gvl_coz.held"), :positive?
+    assert_operator attributes.fetch("gvl_coz.db_net"), :>=, 0.008
+  end
+
+  def test_a_recording_has_the_events_and_the_apps_own_code_as_targets
+    measuring = listeners
+    recording = GvlCoz.record { 30.times { %w[/products /products/3].each { get(_1) } } }
+    targets = recording.ranking.map(&:target)
+
+    assert_empty %w[event:sql.active_record event:render_collection.action_view] - targets
+    assert_empty targets.grep(/0x\h+|gems|rails_cases|RailsCases/)
+    assert_equal measuring, listeners
+  end
+end
