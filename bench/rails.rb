@@ -37,4 +37,4 @@ overhead.each do |row|
              met: row[:high] < limit }
 end
 Bench.goals(goals)
-Bench.save("rails", { cells:, overhead:, goals: })
+Bench.save("rails", { cells:, overhead: })

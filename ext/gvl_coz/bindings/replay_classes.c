@@ -68,6 +68,11 @@ static VALUE model_new(VALUE klass, VALUE source, VALUE facts) {
     input.roles = (const uint8_t *)RSTRING_PTR(roles);
     input.frame_count = (uint32_t)RSTRING_LEN(roles);
     input.priorities = (const int8_t *)RSTRING_PTR(priorities);
+    input.served = RTEST(field(facts, "served"));
+    VALUE peer_jobs = bytes_of(facts, "peer_jobs", 0);
+    input.peer_jobs = (const job_times *)RSTRING_PTR(peer_jobs);
+    input.peer_job_count = (uint32_t)((size_t)RSTRING_LEN(peer_jobs) / sizeof(job_times));
+    input.peer_workers = bounded(facts, "peer_workers", 0, INT32_MAX / 2);
     model_build(program, line, &input);
     if (program->failed) rb_memerror();
     return object;
@@ -106,6 +111,13 @@ static VALUE model_facts(VALUE self) {
     set(facts, "unexplained_stack", UINT2NUM(program->unexplained_stack));
     set(facts, "unknowns", unknowns_of(program));
     return facts;
+}
+
+/* For another process's model. */
+static VALUE model_job_times(VALUE self) {
+    const model *program = to_model(self);
+    return rb_str_new((const char *)program->times.items,
+                      (long)(program->times.count * sizeof(job_times)));
 }
 
 /* Each stack with any time: its number, and its seconds running, outside and queued. */
@@ -218,6 +230,7 @@ void define_replay_classes(VALUE native) {
     rb_define_singleton_method(klass, "build", model_new, 2);
     rb_define_method(klass, "facts", model_facts, 0);
     rb_define_method(klass, "stack_times", model_stack_times, 0);
+    rb_define_method(klass, "job_times", model_job_times, 0);
     rb_define_method(klass, "region_times", model_region_times, 0);
     rb_define_method(klass, "replay?", model_replay, 2);
     rb_define_method(klass, "recorded", model_recorded, 2);

@@ -22,10 +22,13 @@ module GvlCoz
         all = working.map { |track| Subject.new(track, point, traffic, scope) }
         @subjects = all.select { |subject| subject[:jobs].positive? }.sort_by { |subject| -subject[:visits] }
         @baselines = {}
+        @shared_loop = find_shared_loop(point, traffic, scope)
       end
 
       def total(fact) = subjects.map { |subject| subject[fact] }.sum
-      def busiest = subjects.fetch(0)
+      def busiest = @shared_loop || subjects.fetch(0)
+      def traffic = (busiest.traffic if subjects.any?)
+      def clients = @shared_loop&.[](:clients) || total(:clients)
 
       # How many ran side by side.
       def processes
@@ -42,7 +45,10 @@ module GvlCoz
       end
 
       # The same, replayed with nothing changed.
-      def replayed(label, backlog: false) = by_metric(baseline(false, label:, backlog:, wary: false).values)
+      def replayed(label, backlog: false)
+        values = by_metric(baseline(!@shared_loop.nil?, label:, backlog:, wary: false).values)
+        @shared_loop ? values.merge(values.slice(:throughput).transform_values { |rate| rate / processes }) : values
+      end
 
       # For each metric that has enough units: its change, as an Interval.
       def compare(change, label:, seed:, backlog: false)
@@ -59,11 +65,20 @@ module GvlCoz
 
       private
 
+      # Clients who take whichever worker answers look like arrivals to each one. Only all together show the loop.
+      def find_shared_loop(point, traffic, scope)
+        return if subjects.size < 2 || processes < subjects.size || subjects.all? { |each| each.traffic == :backlog }
+        return if subjects.uniq { |each| [each.track.host, each.track.fact("clock")] }.size > 1
+
+        whole = Subject.new(subjects.fetch(0).track, point, traffic, scope, subjects.drop(1))
+        whole if whole.traffic == :clients
+      end
+
       def by_metric(values) = Prediction::METRICS.zip(values).to_h.compact
       def agreed?(apart) = apart.fetch(:throughput, 0.0) <= UNKNOWNS_TOLERANCE
 
       def intervals(change, seed, **variant)
-        together = !change.processes.nil? || !change.cores.nil?
+        together = [change.processes, change.cores, @shared_loop].any?
         changes = by_metric(run(change, together, **variant).compare(baseline(together, **variant), seed))
         reach = Analysis::Interval.student(Native::Outcome::BATCHES - 1)
         changes.transform_values { |centre, deviation| Analysis::Interval.new(centre, deviation * reach) }
@@ -76,7 +91,8 @@ module GvlCoz
         outcome = Native::Outcome.new
         shared = together ? processes.clamp(1, Native::Model::MAX_PROCESSES) : 1
         chosen = together ? [busiest] : subjects
-        return outcome if chosen.all? { |subject| subject.replay?(outcome, change, shared:, **variant) }
+        load = @shared_loop ? 1 : shared
+        return outcome if chosen.all? { |subject| subject.replay?(outcome, change, shared:, load:, **variant) }
 
         raise Unanswerable, "The replay got stuck: its threads wait for each other in a way that it cannot follow."
       end

@@ -21,7 +21,7 @@ module GvlCoz
         @predictions = {}
       end
 
-      def traffic = fleet.subjects.first&.traffic
+      def traffic = fleet.traffic
       def arrival_limited? = traffic == :arrivals && arrivals.limit?
 
       def predict(change, label: nil, seed: 0)
@@ -103,7 +103,7 @@ module GvlCoz
       def assumptions(estimates)
         subject = fleet.subjects.first or return {}
         queued = traffic != :backlog && estimates[:mean]&.change
-        { traffic: traffic == :arrivals ? :arrivals : :closed, clients: (fleet.total(:clients) if traffic == :clients),
+        { traffic: traffic == :arrivals ? :arrivals : :closed, clients: (fleet.clients if traffic == :clients),
           queueing: queued ? :included : :inconclusive, ranked_by: arrival_limited? ? :p95 : :throughput,
           recorded: { threads: subject[:workers], processes: fleet.processes, cores: subject.track.fact("cores") } }
       end

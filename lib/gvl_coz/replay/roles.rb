@@ -18,7 +18,9 @@ module GvlCoz
         /\A(?:Thread::Mutex#sleep|Thread::ConditionVariable#wait|Monitor#wait_for_cond)\z/ => 7,
         /\AThread#(?:join|value)\z/ => 8,
         /\AThread\.pass\z/ => 9,
-        /\A(?:IO|BasicSocket)#(?:write|syswrite|flush|send|sendmsg|puts|print|<<)\z/ => 10
+        /\A(?:IO|BasicSocket)#(?:write|syswrite|flush|send|sendmsg|puts|print|<<)\z/ => 10,
+        /\A(?:IO|BasicSocket)[#.](?:read|sysread|gets|recv|wait|select)/ => 11,
+        /\ALogger::LogDevice#/ => 12
       }.freeze
       ANY = Regexp.union(BY_NAME.keys)
 

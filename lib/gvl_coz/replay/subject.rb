@@ -17,20 +17,23 @@ module GvlCoz
 
       attr_reader :track
 
-      def initialize(track, point, traffic, scope)
+      # `peers` are the other processes, if it is to stand for them all.
+      def initialize(track, point, traffic, scope, peers = [])
         @track = track
         @scope = track.scope(scope)
         @model = Native::Model.build(
           track.timeline, { point: number_of("points", point), cores: track.fact("cores"), priorities:,
                             timeslice: track.fact("timeslice"), traffic: OVERRIDES.fetch(traffic),
                             calls: track.stacks.calls(0).unpack("l<*").pack("l*"),
-                            roles: Roles.of(track.stacks.frames(0)) }
+                            roles: Roles.of(track.stacks.frames(0)), served: served?,
+                            peer_jobs: peers.map(&:job_times).join, peer_workers: peers.sum { |each| each[:workers] } }
         )
         @facts = @model.facts
       end
 
       def [](fact) = @facts.fetch(fact)
       def traffic = TRAFFIC[self[:traffic]]
+      def job_times = @model.job_times
       def samples = @samples ||= tree.samples(@model.stack_times)
 
       def regions
@@ -63,12 +66,12 @@ module GvlCoz
         [frames.dig(0, 0) || "a wait with no stack", *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
       end
 
-      # False if the replay got stuck. `shared` is how many processes' traffic it takes.
-      def replay?(outcome, change, shared:, label: nil, **variant)
+      # False if the replay got stuck. It stands for `shared` processes, with `load` times its own traffic.
+      def replay?(outcome, change, shared:, load: shared, label: nil, **variant)
         @model.replay?(outcome, { threads: change.threads || self[:workers].clamp(1, Native::Model::MAX_WORKERS),
                                   processes: change.processes || shared, cores: change.cores || track.fact("cores"),
                                   timeslice: change.timeslice || track.fact("timeslice"),
-                                  load: (change.load || 1.0) * shared, no_gvl: change.speedups.key?(Target::GVL),
+                                  load: (change.load || 1.0) * load, no_gvl: change.speedups.key?(Target::GVL),
                                   speedups: change.speedups.values, aims: aims(change.speedups.keys),
                                   isolated: label_number(change.isolate), label: label_number(label), **variant })
       end
@@ -77,6 +80,7 @@ module GvlCoz
 
       private
 
+      def served? = track.stacks.frames(0).any? { |name, _path| name&.start_with?("GvlCoz::Servers::") }
       def tree = @tree ||= CallTree.new(@scope, track.stacks)
       def number_of(kind, name) = track.names(kind).index(name) || Native::NAME_LIMIT
       def label_number(label) = label && number_of("labels", label)

@@ -71,12 +71,22 @@ static void choose_workers(builder *build, candidate *all) {
     }
 }
 
+static bool awaits_work(const builder *build, const span *part) {
+    frame_role role = role_of(build, part);
+    if (!build->input->served || (role != ROLE_CONDITION && role != ROLE_QUEUE)) return false;
+
+    uint32_t stack = known_stack(build, part->stack);
+    while (stack && role_at(build, stack) != ROLE_POOL)
+        stack = build->out->calls.items[stack].parent;
+    return !stack;
+}
+
 static void note_gap(const builder *build, job_spans *open, uint32_t number) {
     const span *part = span_of(build, number);
     if (part->kind != SPAN_BLOCKED) return;
 
     frame_role role = role_of(build, part);
-    if (part->idle) {
+    if (part->idle || awaits_work(build, part)) {
         if (open->first_idle == NONE) open->first_idle = number;
         open->last_idle = number;
         return;

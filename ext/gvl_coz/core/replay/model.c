@@ -67,6 +67,7 @@ void model_free(model *built) {
     free(built->path_times);
     free(built->steps.items);
     free(built->jobs.items);
+    free(built->times.items);
     free(built->scripts.items);
     free(built->channels.items);
     free(built->samples.items);

@@ -25,7 +25,9 @@ typedef enum {
     ROLE_CONDITION,
     ROLE_JOIN,
     ROLE_PASS,
-    ROLE_WRITE
+    ROLE_WRITE,
+    ROLE_READ,
+    ROLE_LOG /* its writes ask nothing of anyone */
 } frame_role;
 
 typedef struct {
@@ -42,6 +44,11 @@ typedef enum {
 
 #define THREAD_IGNORED INT8_MIN
 
+/* On the host's monotonic clock. */
+typedef struct {
+    int64_t arrival, answer;
+} job_times;
+
 typedef struct {
     const recorded_call *calls; /* by stack, from the empty one */
     const uint8_t *roles;       /* by frame */
@@ -50,6 +57,13 @@ typedef struct {
     int point, cores;
     int64_t timeslice;
     traffic_kind traffic; /* an override, where either closed kind stands for both */
+    bool served; /* the units are a server's, so a wait for another thread between them is for work
+                  */
+
+    /* The jobs and workers of the other processes, which may have the same clients. */
+    const job_times *peer_jobs;
+    uint32_t peer_job_count;
+    int peer_workers;
 } model_input;
 
 typedef enum {
@@ -140,6 +154,7 @@ typedef struct {
     resource resources[MAX_RESOURCES];
     ARRAY_OF(step) steps;
     ARRAY_OF(job) jobs;
+    ARRAY_OF(job_times) times;
     ARRAY_OF(thread_script) scripts;
     ARRAY_OF(channel) channels;
     ARRAY_OF(uint32_t) samples; /* stacks */

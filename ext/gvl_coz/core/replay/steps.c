@@ -161,9 +161,12 @@ static void add_delay(compiler *state, const span *part, int64_t length) {
 static void add_outside(compiler *state, const span *part, int64_t length) {
     step added = timed_step(state, STEP_OUTSIDE, part, length);
     bool is_io = part->why == WHY_OUTSIDE && in_window(state->build, part);
-    added.sends = is_io && role_of(state->build, part) == ROLE_WRITE;
-    added.answers = is_io && !added.sends && state->sent_at && state->held_since_sent < MOMENT &&
-                    length > MOMENT;
+    uint32_t top = ruby_stack(state->build, part->stack);
+    frame_role role = role_at(state->build, top);
+    bool logs = role_at(state->build, state->build->out->calls.items[top].parent) == ROLE_LOG;
+    added.sends = is_io && role == ROLE_WRITE && !logs;
+    added.answers = is_io && role == ROLE_READ && state->sent_at &&
+                    state->held_since_sent < MOMENT && length > MOMENT;
     if (added.answers) added.length = part->end - state->sent_at;
     if (added.answers || !is_io) state->sent_at = 0;
     if (added.sends) {
@@ -254,7 +257,8 @@ static void add_script(compiler *state, uint32_t thread) {
     int64_t life = notes->died - notes->born;
     bool padded = !own->spawned && !is_long_lived(build, notes);
     state->job = NULL;
-    state->working = notes->marked || (double)notes->held > (double)life * WORKING;
+    bool busy = (double)notes->held > (double)life * WORKING;
+    state->working = notes->marked || (busy && !build->input->served);
     own->first = build->out->steps.count;
     if (padded)
         emit(state, (step){.kind = STEP_DELAY, .length = notes->born - build->window.start});

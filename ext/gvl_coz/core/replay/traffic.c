@@ -22,6 +22,8 @@
 #define FETCH MILLISECOND
 #define MOSTLY_FETCHING 0.2
 
+#define OVERLAPS 10 /* one in so many */
+
 typedef enum { WAITS_NONE, WAITS_IDLE, WAITS_FED, WAITS_READ, WAITS_BEAT } waits_for_work;
 
 /* How the workers waited for their jobs. */
@@ -173,14 +175,45 @@ static int by_value(const void *one, const void *other) {
     return (a > b) - (a < b);
 }
 
-/* The most jobs that had arrived and were not yet done. */
-static uint32_t most_at_once(const builder *build, const int64_t *answers) {
-    uint32_t most = 1;
-    for (uint32_t i = 0, done = 0; i < build->jobs.count; i++) {
-        while (done < i && answers[done] <= build->jobs.items[i].arrival) done++;
-        if (i + 1 - done > most) most = i + 1 - done;
+/* A job's arrival, in this process or another. */
+typedef struct {
+    int64_t time; /* first, to be sorted by value */
+    job_spans *own;
+} arrival;
+
+/* Both are in order of time. */
+typedef struct {
+    arrival *arrivals;
+    int64_t *answers;
+    uint32_t count;
+} job_stream;
+
+static void list_jobs(builder *build, job_stream *all) {
+    for (uint32_t i = 0; i < build->jobs.count; i++) {
+        job_spans *each = &build->jobs.items[i];
+        job_times times = {each->arrival, span_of(build, each->last)->end};
+        build_requires(build, APPEND(build->out->times, times));
+        all->arrivals[all->count] = (arrival){times.arrival, each};
+        all->answers[all->count++] = times.answer;
     }
-    return most;
+    for (uint32_t i = 0; i < build->input->peer_job_count; i++) {
+        const job_times *each = &build->input->peer_jobs[i];
+        if (each->arrival < build->window.start || each->answer > build->window.end) continue;
+        all->arrivals[all->count] = (arrival){each->arrival, NULL};
+        all->answers[all->count++] = each->answer;
+    }
+    if (all->count > build->jobs.count) qsort(all->arrivals, all->count, sizeof(arrival), by_value);
+    qsort(all->answers, all->count, sizeof(int64_t), by_value);
+}
+
+/* The most jobs that had arrived and were not yet done, but for so many exceptions. */
+static uint32_t most_at_once(const job_stream *all, uint32_t exceptions, int64_t *scratch) {
+    for (uint32_t i = 0, done = 0; i < all->count; i++) {
+        while (done < i && all->answers[done] <= all->arrivals[i].time) done++;
+        scratch[i] = i + 1 - done;
+    }
+    qsort(scratch, all->count, sizeof *scratch, by_value);
+    return (uint32_t)scratch[all->count - 1 - exceptions];
 }
 
 /*
@@ -188,48 +221,57 @@ static uint32_t most_at_once(const builder *build, const int64_t *answers) {
  * arrival K before it. At its own pace, it is the other way round. The nearer to always there are
  * K jobs about, the less of a difference it takes.
  */
-static bool has_clients(builder *build, int64_t *scratch) {
-    uint32_t count = build->jobs.count;
-    job_spans *jobs = build->jobs.items;
-    int64_t *answers = scratch;
-    int64_t *intervals = scratch + count;
-    int64_t *thinks = intervals + count;
+static bool has_clients(builder *build, const job_stream *all, int64_t *scratch) {
+    uint32_t count = all->count;
+    const arrival *arrivals = all->arrivals;
+    int64_t *intervals = scratch;
+    int64_t *thinks = scratch + count;
     double about = 0;
     for (uint32_t i = 0; i < count; i++) {
-        answers[i] = span_of(build, jobs[i].last)->end;
-        about += (double)(answers[i] - jobs[i].arrival) / (double)build->out->duration;
+        about += (double)(all->answers[i] - arrivals[i].time) / (double)build->out->duration;
     }
-    qsort(answers, count, sizeof *answers, by_value);
-    uint32_t clients = most_at_once(build, answers);
+    /* A server answers before its unit ends, so a client's next request may overlap its last. */
+    uint32_t clients = most_at_once(all, build->input->served ? count / OVERLAPS : 0, scratch);
     build->out->clients = (int)clients;
     if (clients > count / 2) return false;
 
     for (uint32_t i = clients; i < count; i++) {
-        intervals[i - clients] = jobs[i].arrival - jobs[i - clients].arrival;
-        thinks[i - clients] = jobs[i].think = later(jobs[i].arrival - answers[i - clients], 0);
+        intervals[i - clients] = arrivals[i].time - arrivals[i - clients].time;
+        thinks[i - clients] = later(arrivals[i].time - all->answers[i - clients], 0);
+        if (arrivals[i].own) arrivals[i].own->think = thinks[i - clients];
     }
     count -= clients;
-    for (uint32_t i = 0; i < clients; i++) jobs[i].think = (int64_t)mean_of(thinks, count);
-
+    for (uint32_t i = 0; i < clients; i++) {
+        if (arrivals[i].own) arrivals[i].own->think = (int64_t)mean_of(thinks, count);
+    }
     double think_spread = spread_of(thinks, count);
     double interval_spread = spread_of(intervals, count);
     double closeness = about >= 0.8 * clients ? 0.9 : 0.7;
     return think_spread < (about > clients - 0.1 ? 1.1 : closeness) * interval_spread;
 }
 
+static bool is_closed(builder *build) {
+    size_t most = (size_t)build->jobs.count + build->input->peer_job_count;
+    job_stream all = {build_allocates(build, most, sizeof(arrival)),
+                      build_allocates(build, 3 * most, sizeof(int64_t)), 0};
+    bool closed = all.arrivals && all.answers;
+    if (closed) list_jobs(build, &all);
+    closed = closed && has_clients(build, &all, all.answers + most);
+    free(all.arrivals);
+    free(all.answers);
+    return closed;
+}
+
 static traffic_kind classify(builder *build, bool known, const waiting_seen *seen) {
     model *out = build->out;
-    int64_t *scratch = build_allocates(build, 3 * (size_t)build->jobs.count, sizeof *scratch);
-    bool closed = scratch && has_clients(build, scratch);
-    free(scratch);
-
+    bool closed = is_closed(build);
     traffic_kind forced = build->input->traffic;
     bool all_busy = seen->waiting < SOME_WAITING && seen->fetching < MOSTLY_FETCHING;
     if (forced == TRAFFIC_ARRIVALS) return forced;
     if (known ? out->arrival_period * PILED_UP < out->duration : all_busy) return TRAFFIC_BACKLOG;
 
     /* Pick-ups alone cannot show more clients than there are workers. */
-    bool counted = known || out->clients < out->workers;
+    bool counted = known || out->clients < out->workers + build->input->peer_workers;
     bool sometimes_queued = !counted && out->unknown_arrivals > build->jobs.count / 10;
     bool open = !closed || sometimes_queued || seen->self_paced > seen->waits / 2;
     if (open && forced == TRAFFIC_UNKNOWN) return TRAFFIC_ARRIVALS;
@@ -240,7 +282,9 @@ static traffic_kind classify(builder *build, bool known, const waiting_seen *see
 static void leave_out_waits(builder *build, waits_for_work waits) {
     for (uint32_t i = 0; i < build->jobs.count; i++) {
         const job_spans *each = &build->jobs.items[i];
-        uint32_t last = build->out->traffic == TRAFFIC_BACKLOG ? NONE : wait_of(each, waits);
+        bool fetches = build->out->traffic == TRAFFIC_BACKLOG &&
+                       !(build->input->served && waits == WAITS_IDLE);
+        uint32_t last = fetches ? NONE : wait_of(each, waits);
         uint32_t first = waits == WAITS_IDLE ? each->first_idle : last;
         for (uint32_t at = each->first; at <= each->last; at = span_of(build, at)->next) {
             build->notes[at].used = last == NONE || at < first || at > last;
