@@ -9,3 +9,8 @@ namespace :test do
     side_by_side(files.partition { |file| file.include?("cluster") }) { |lane| run_tests(lane) }
   end
 end
+
+desc "Load the example app while its modes change (SECONDS=1200), then kill it and take its disk away"
+task soak: :compile do
+  FileList[ENV.fetch("TEST", "test/soak/*.rb")].each { |file| run_tests([file]) }
+end

@@ -28,7 +28,7 @@ class GvlCozTest < Minitest::Test
   # Not Timeout, whose thread wakes at a finished test's deadline, in the middle of a later one.
   def run
     test = Thread.current
-    watchdog = Thread.new { sleep(TIME_LIMIT).then { test.raise(Timeout::Error, "no end after #{TIME_LIMIT} s") } }
+    watchdog = Thread.new { sleep(time_limit).then { test.raise(Timeout::Error, "no end after #{time_limit} s") } }
     Thread.pass until watchdog.stop?
     super
   ensure
@@ -43,6 +43,7 @@ class GvlCozTest < Minitest::Test
     refute_predicate NATIVE, :hook_installed?, "the test left the VM hook installed"
   end
 
+  def time_limit = TIME_LIMIT
   def folder = @folder ||= Dir.mktmpdir("gvl coz é")
   def codes(profile) = profile.warnings.map(&:code)
 

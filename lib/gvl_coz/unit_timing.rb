@@ -25,18 +25,22 @@ module GvlCoz
     def db_net = (@unit.db_net if measured?)
 
     # Whether an experiment was slowing the process during it, which makes its times untypical.
-    def delayed? = @unit.delayed?
+    def delayed? = @unit.reading[1]
 
     # The seconds for which experiments held its own thread back.
-    def delay = @unit.delay
+    def delay = @unit.reading[2]
 
-    def to_h = { point:, label:, **Times.new(counts).to_h, db:, db_net:, queued:, delayed: delayed?, delay: }
+    def to_h
+      counts, delayed, delay = @unit.reading
+      db, db_net = counts.empty? ? [] : [@unit.db, @unit.db_net]
+      Times.new(counts).to_h.merge!(point:, label:, db:, db_net:, queued:, delayed:, delay:)
+    end
 
     # As it stands in a log.
     def to_s = Servers::LogWords.gvl(to_h)
 
     protected
 
-    def counts = @unit.counts
+    def counts = @unit.reading[0]
   end
 end

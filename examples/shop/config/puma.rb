@@ -5,8 +5,6 @@ threads count, count
 bind "tcp://127.0.0.1:#{ENV.fetch("PORT", 3000)}"
 workers Integer(ENV.fetch("WEB_CONCURRENCY", 0))
 
-case ENV.fetch("SHOP_FORKING", "preload")
-when "preload" then preload_app! true
-when "fork_worker" then fork_worker 0
-else preload_app! false
-end
+forking = ENV.fetch("SHOP_FORKING", "preload")
+preload_app! forking == "preload"
+fork_worker 0 if forking == "fork_worker"

@@ -26,7 +26,7 @@ module GvlCoz
         end
 
         # A delayed unit's times would measure the experiment.
-        def payload(timing) = timing.delayed? ? { delayed: true, delay: timing.delay } : timing.to_h
+        def payload(timing) = timing.to_h.then { |times| times[:delayed] ? times.slice(:delayed, :delay) : times }
 
         def guard(what)
           yield

@@ -22,7 +22,10 @@ module GvlCoz
       end
 
       def label=(label)
-        @unit.label = @label = -Text.valid(label.to_s) if label && label != @label
+        return if label.nil? || label == @label
+
+        text = label.to_s
+        @unit.label = @label = -(text.ascii_only? ? text : Text.valid(text))
       end
 
       # The first one stands: an error page is a part of the request that failed.
@@ -47,26 +50,24 @@ module GvlCoz
       def db = @db / 1e9
       def db_net = (@db - @db_waited).clamp(0, @db) / 1e9
 
-      def counts
-        return @counts if @counts
+      # Its counts, whether it was delayed, and for how long: so far, or in all once it has finished.
+      def reading
+        return @reading if @reading
 
-        after, epoch = reading
-        before = @before
-        before && after && epoch == @epoch ? after.each_with_index { |count, at| after[at] = count - before[at] } : UNKNOWN
+        after, epoch, phase, delay = Native.read_for_unit(@thread)
+        delayed = @phase.odd? || phase != @phase
+        [(epoch == @epoch && since_beginning(after)) || UNKNOWN, delayed, delayed ? delay / 1e9 : 0.0]
       end
-
-      def delayed? = @phase.odd? || reading[2] != @phase
-      def delay = delayed? ? reading[3] / 1e9 : 0.0
 
       # Only the first call does anything.
       def finish
         return if @finished
 
         @finished = true
-        @counts = counts.freeze if timing
-        @last_reading = reading if timing
+        whole = timing
+        @reading = reading if whole
         @unit.finish
-        timing&.then { |whole| Outlets.publish(whole, config) }
+        Outlets.publish(whole, config) if whole
       end
 
       private
@@ -74,12 +75,15 @@ module GvlCoz
       # Under a fiber scheduler, one thread's times are those of many units.
       def begin_timing
         @thread = Thread.current
-        @before, @epoch, @phase = reading
+        @before, @epoch, @phase = Native.read_for_unit(@thread)
         @before = nil if Fiber.scheduler
         @timing = UnitTiming.new(self)
       end
 
-      def reading = @last_reading || Native.read_for_unit(@thread)
+      def since_beginning(counts)
+        before = @before
+        counts.each_index { |at| counts[at] -= before[at] } if counts && before
+      end
     end
   end
 end
