@@ -3,6 +3,7 @@
 require "optparse"
 require_relative "../gvl_coz"
 require_relative "text"
+require_relative "cli/ctl_command"
 require_relative "cli/doctor_command"
 require_relative "cli/export_command"
 require_relative "cli/record_command"
@@ -20,7 +21,7 @@ module GvlCoz
     class UsageError < Error; end
 
     COMMANDS = { "run" => RunCommand, "record" => RecordCommand, "whatif" => WhatifCommand,
-                 "report" => ReportCommand, "export" => ExportCommand, "doctor" => DoctorCommand }.freeze
+                 "report" => ReportCommand, "export" => ExportCommand, "doctor" => DoctorCommand, "ctl" => CtlCommand }.freeze
 
     HELP = <<~TEXT.freeze
       Usage: #{RunCommand::USAGE}
