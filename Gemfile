@@ -13,3 +13,10 @@ group :lint, optional: true do
   gem "rubocop", "~> 1.92.0"
   gem "steep", "~> 2.1.0"
 end
+
+group :safety, optional: true do
+  gem "gvltools", "~> 0.4"
+  gem "ruby_memcheck", "~> 3.0"
+  gem "stackprof", "~> 0.2"
+  gem "vernier", "~> 1.8"
+end

@@ -10,6 +10,16 @@
 #include "vm/stacks.h"
 #include "vm/timers.h"
 
+static void prepare_to_fork(void) {
+    sampler_before_fork();
+    hook_before_fork();
+}
+
+static void resume_in_parent(void) {
+    hook_resume_after_fork();
+    sampler_resume_after_fork();
+}
+
 /* Through pthread_atfork, because Process.daemon bypasses Process._fork. Locks come first. */
 static void start_clean_in_child(void) {
     clock_after_fork();
@@ -29,7 +39,9 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     identity_init();
     stacks_init();
     blame_init();
-    if (pthread_atfork(NULL, NULL, start_clean_in_child) != 0) fault("out of memory");
+    if (pthread_atfork(prepare_to_fork, resume_in_parent, start_clean_in_child) != 0) {
+        fault("out of memory");
+    }
 
     VALUE native = rb_define_module_under(rb_define_module("GvlCoz"), "Native");
     define_timer_methods(native);

@@ -1,11 +1,13 @@
 #include "bindings/bindings.h"
 
 #include <errno.h>
+#include <ruby/ractor.h>
 #include <sys/mman.h>
 
 #include "vm/activities.h"
 #include "vm/identity.h"
 #include "vm/recorder.h"
+#include "vm/sampler.h"
 #include "vm/stacks.h"
 #include "vm/unwinder.h"
 
@@ -14,9 +16,12 @@ static VALUE native_begin_recording(VALUE self, VALUE bytes, VALUE keep, VALUE l
     recorder_plan plan = {NUM2SIZET(bytes), NIL_P(keep) ? 0 : to_nanoseconds(keep),
                           NIL_P(long_wait) ? NEVER : to_nanoseconds(long_wait),
                           RTEST(with_stacks) && stacks_readable, RTEST(native) && !unwinder_load()};
+    /* One that is busy has no event to give it away. */
+    bool beside_ractors = NUM2INT(rb_funcall(rb_cRactor, rb_intern("count"), 0)) > 1;
     if (recorder.buffer) return rb_str_new_cstr("a recording is already running: stop it first");
 
     gvl_coz_status status = recorder_begin(&plan);
+    if (beside_ractors) sampler_avoid_ractors();
     return status == GVL_COZ_ERROR_ARGUMENT ? rb_str_new_cstr("there is no memory for the buffer")
                                             : status_to_problem(status);
 }
@@ -47,7 +52,7 @@ static VALUE native_recorder_status(VALUE self) {
     if (!recorder.buffer) return Qnil;
     return rb_ary_new_from_args(4, ULL2NUM(recorder.buffer->dropped),
                                 LL2NUM(recorder.buffer->lost_until), LL2NUM(recorder.long_wait_at),
-                                problem_to_string(recorder.sampler_problem));
+                                problem_to_string(recorder_sampler_problem()));
 }
 
 /* After the recording has stopped, and with no file: the blocks of events that it kept. */

@@ -96,7 +96,7 @@ void attribution_releasing(participant *part, int64_t now) {
 
     sampler_leave_this_thread();
     if (part->clock.phase != VIRTUAL_DELAYED) {
-        part->released_in = is_ending(part) ? ROOT_NODE : stacks_capture(NULL);
+        part->released_in = is_ending(part) ? ROOT_NODE : stacks_capture();
         part->released_at = now;
         if (runner == part) end_slice(part->released_in, now);
     }

@@ -2,9 +2,11 @@
 
 #include <ruby/ractor.h>
 #include <ruby/thread.h>
+#include <ruby/version.h>
 #include <sched.h>
 
 #include "vm/clock.h"
+#include "vm/sampler.h"
 
 /* Inlined into one function, every event would save the registers that the rarest needs. */
 #define SEPARATE __attribute__((noinline))
@@ -21,6 +23,7 @@ static int64_t listening_since;
  * leave. So a child keeps the hook that it inherited, and `listening` alone turns it off.
  */
 static bool inherited;
+static _Thread_local bool installed_to_fork;
 static atomic_int events_without_gvl;
 
 /* The thread that the latest event was about. Tells whether anything came between two events. */
@@ -87,6 +90,7 @@ static void emit_exit(thread_record *record) {
 /* Only a thread itself can tell which Ractor it is in, so this waits until it runs. */
 static RARE bool learn_ractor(VALUE thread) {
     bool is_main = in_main_ractor();
+    if (!is_main) sampler_avoid_ractors();
     if (!take(&registry.lock)) return false;
 
     thread_record *record = registry_find(thread);
@@ -199,14 +203,20 @@ static void on_vm_event(rb_event_flag_t event, const rb_internal_thread_event_da
     }
 }
 
+static void install(void) {
+    vm_hook = rb_internal_thread_add_event_hook(on_vm_event, RUBY_INTERNAL_THREAD_EVENT_MASK, NULL);
+}
+
+static void uninstall(void) {
+    rb_internal_thread_remove_event_hook(vm_hook);
+    vm_hook = NULL;
+}
+
 static void start_listening(void) {
     clock_choose_source();
     listening_since = clock_now();
     listening = true;
-    if (!vm_hook) {
-        vm_hook =
-            rb_internal_thread_add_event_hook(on_vm_event, RUBY_INTERNAL_THREAD_EVENT_MASK, NULL);
-    }
+    if (!vm_hook) install();
 }
 
 static void stop_listening(void) {
@@ -214,8 +224,7 @@ static void stop_listening(void) {
     if (inherited) {
         while (events_without_gvl) sched_yield();
     } else {
-        rb_internal_thread_remove_event_hook(vm_hook);
-        vm_hook = NULL;
+        uninstall();
     }
     if (!take(&registry.lock)) return;
     registry_clear();
@@ -281,9 +290,24 @@ void hook_init(void) {
     rb_ractor_local_storage_value_set(main_ractor_key, Qtrue);
 }
 
+/*
+ * A thread that was on its way into the hook when it was removed may still count as a reader, so
+ * the child of a process that ever had the hook must inherit one too.
+ */
+void hook_before_fork(void) {
+    bool ever_installed = listening_since != 0;
+    installed_to_fork =
+        RUBY_API_VERSION_MAJOR < 4 && hook_has_main_gvl() && ever_installed && !vm_hook;
+    if (installed_to_fork) install();
+}
+
+void hook_resume_after_fork(void) {
+    if (installed_to_fork) uninstall();
+}
+
 void hook_after_fork(void) {
     inherited = vm_hook != NULL;
     events_without_gvl = 0;
-    listening_since = clock_now();
+    if (inherited) listening_since = clock_now();
     checked(hook_list_reset_lock(&subscribers));
 }

@@ -43,6 +43,8 @@ thread_record *hook_current_thread(void);
 thread_record *hook_adopt(VALUE live_thread, bool runnable);
 
 void hook_init(void);
+void hook_before_fork(void);
+void hook_resume_after_fork(void);
 void hook_after_fork(void);
 
 #endif

@@ -25,6 +25,11 @@ static _Atomic uintptr_t holder_native;
 
 bool recorder_running(void) { return subscription != 0; }
 
+const char *recorder_sampler_problem(void) {
+    bool avoids = with_stacks && subscription && sampler_avoids_ractors();
+    return avoids ? "the sampler stops once a second Ractor runs" : recorder.sampler_problem;
+}
+
 void recorder_set_steward(VALUE thread) { steward = thread; }
 
 void recorder_add(const recorded_event *event) {
@@ -45,7 +50,7 @@ void recorder_sampled(uint32_t stack) {
 }
 
 static uint32_t stack_of(const thread_record *own) {
-    return with_stacks && !own->ending && !rb_during_gc() ? stacks_capture(NULL) : ROOT_NODE;
+    return with_stacks && !own->ending && !rb_during_gc() ? stacks_capture() : ROOT_NODE;
 }
 
 /* The holder, if this event fired on its native thread. */
@@ -198,6 +203,7 @@ static void unsubscribe(void) {
 void recorder_stop(void) {
     if (!recorder.buffer) return;
 
+    recorder.sampler_problem = recorder_sampler_problem();
     sampler_stop(WATCHER_RECORDING);
     recorder_log_states();
     unsubscribe();

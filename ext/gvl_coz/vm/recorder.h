@@ -34,6 +34,9 @@ void recorder_stop(void);
 void recorder_end(void);
 bool recorder_running(void);
 
+/* Why there are no samples, or no more of them; otherwise NULL. */
+const char *recorder_sampler_problem(void);
+
 /* In any context but a signal handler. They do nothing unless the recorder is running. */
 void recorder_add(const recorded_event *event);
 void recorder_log(event_type type, const thread_record *thread, int64_t time, uint64_t first,

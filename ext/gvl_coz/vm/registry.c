@@ -74,7 +74,9 @@ thread_record *registry_allocate(VALUE thread) {
     if (!record) return NULL;
 
     spare = record->next;
-    *record = (thread_record){.id = ++last_id, .next_allocated = record->next_allocated};
+    /* All but the last field, which the GC may be following. */
+    memset(record, 0, offsetof(thread_record, next_allocated));
+    record->id = ++last_id;
     record->thread = thread;
     return record;
 }
@@ -130,17 +132,12 @@ void registry_after_fork(void) {
     for (thread_record *each = allocated; each; each = each->next_allocated) recycle(each);
 }
 
-static void pin_all(const record_list *list) {
-    for (const thread_record *each = list->first; each; each = each->next) {
-        if (each->thread) rb_gc_mark(each->thread);
-    }
-}
-
+/* Without the lock: under ObjectSpace.dump_all, rb_gc_mark writes a file and switches threads. */
 static void pin_threads(void *unused) {
-    if (!take(&registry.lock)) return;
-    pin_all(&registry.live);
-    if (registry.untagged) pin_all(&registry.finished);
-    give(&registry.lock);
+    for (const thread_record *each = allocated; each; each = each->next_allocated) {
+        VALUE thread = each->thread;
+        if (thread) rb_gc_mark(thread);
+    }
 }
 
 void registry_init(void) {

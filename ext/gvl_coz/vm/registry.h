@@ -34,12 +34,13 @@ typedef struct thread_record {
     bool ending; /* its block has returned */
     bool finished, tagged, is_main, named;
     int priority;
-    struct thread_record *next, *previous, *next_in_bucket, *next_allocated;
+    struct thread_record *next, *previous, *next_in_bucket;
     short_name name;
     participant part;
     activity doing;
     blame_share blame;
     recorder_share recorded;
+    struct thread_record *next_allocated; /* last; see registry_allocate */
 } thread_record;
 
 typedef struct {

@@ -28,7 +28,8 @@ static struct {
 
 static pthread_t ticker;
 static unsigned tick_watchers, signal_watchers;
-static atomic_bool ticking, signal_pending, lost;
+static atomic_bool ticking, signal_pending, lost, beside_ractors;
+static _Thread_local bool left_to_fork;
 static atomic_int chosen_signal;
 static unsigned generation; /* of the sampler: a fork in between changes a thread's kernel id */
 
@@ -113,7 +114,7 @@ static void *tick(void *unused) {
     for (uint32_t noise = 1; ticking && !faulted(); noise = noise * 1664525U + 1013904223U) {
         int64_t pause = SAMPLER_PERIOD * 3 / 4 + (noise >> 8) % (SAMPLER_PERIOD / 2);
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
-        if (chosen_signal && !lost) signal_holder(chosen_signal);
+        if (chosen_signal && !lost && !beside_ractors) signal_holder(chosen_signal);
         coz_counters_tick();
     }
     return NULL;
@@ -165,10 +166,16 @@ void sampler_stop(watcher by) {
     if (signal_watchers) return;
 
     give_signal_back();
-    lost = false;
+    lost = beside_ractors = false;
 }
 
 bool sampler_lost_signal(void) { return lost; }
+
+void sampler_avoid_ractors(void) {
+    if (chosen_signal) beside_ractors = true;
+}
+
+bool sampler_avoids_ractors(void) { return beside_ractors; }
 
 void sampler_follow_this_thread(void) {
     if (!chosen_signal || holder.state != NOBODY) return;
@@ -189,9 +196,19 @@ void sampler_leave_this_thread(void) {
     if (signal_pending && atomic_exchange(&signal_pending, false)) sched_yield();
 }
 
+/* On older kernels a signal restarts a fork, so one that outlasts a tick would never end. */
+void sampler_before_fork(void) {
+    left_to_fork = holder.state != NOBODY && pthread_equal(holder.thread, pthread_self());
+    if (left_to_fork) sampler_leave_this_thread();
+}
+
+void sampler_resume_after_fork(void) {
+    if (left_to_fork) sampler_follow_this_thread();
+}
+
 void sampler_after_fork(void) {
     holder.state = NOBODY;
-    ticking = signal_pending = false;
+    ticking = signal_pending = beside_ractors = false;
     tick_watchers = signal_watchers = 0;
     give_signal_back();
 }

@@ -25,10 +25,19 @@ long sampler_kernel_id(void);
 /* Whether the program has since taken the signal for itself, which ends the sampling. */
 bool sampler_lost_signal(void);
 
+/*
+ * Any context. Ends the signals until the sampler next starts: another Ractor's GC could move the
+ * frames while the handler reads them.
+ */
+void sampler_avoid_ractors(void);
+bool sampler_avoids_ractors(void);
+
 /* On the thread itself, in any context but a signal handler. */
 void sampler_follow_this_thread(void);
 void sampler_leave_this_thread(void);
 
+void sampler_before_fork(void);
+void sampler_resume_after_fork(void);
 void sampler_after_fork(void);
 
 #endif

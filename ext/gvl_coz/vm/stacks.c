@@ -4,6 +4,7 @@
 #include <ruby/debug.h>
 #include <stdatomic.h>
 
+#include "vm/guard.h"
 #include "vm/unwinder.h"
 
 #define MAX_NATIVE_DEPTH 32
@@ -16,6 +17,14 @@ static unsigned watchers, native_watchers;
 /* Only the GVL's holder captures, but a signal can interrupt it doing so. */
 static atomic_bool capturing;
 static _Atomic uint32_t gc_node = NO_SAMPLE;
+
+/* The stack being read, innermost first. */
+static struct {
+    VALUE frames[MAX_STACK_DEPTH];
+    int lines[MAX_STACK_DEPTH];
+    uintptr_t functions[MAX_NATIVE_DEPTH];
+    int depth, native_depth;
+} found;
 
 /* The last stack, outermost first. The next one mostly begins the same, and is spared lookups. */
 static struct {
@@ -52,13 +61,6 @@ void stacks_release(watcher by) {
 
 bool stacks_are_native(void) { return native_watchers != 0; }
 
-static uint32_t add_native_frames(uint32_t node, void *signal_context) {
-    uintptr_t functions[MAX_NATIVE_DEPTH];
-    int depth = unwinder_capture(signal_context, functions, MAX_NATIVE_DEPTH);
-    while (depth--) node = call_tree_child(stacks, node, functions[depth], true, 0);
-    return node;
-}
-
 static uint32_t add_ruby_frames(const VALUE *frames, const int *lines, int depth) {
     int level = 0;
     while (level < depth && level < recent_depth &&
@@ -83,28 +85,49 @@ static void set_capturing(bool value) {
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-uint32_t stacks_capture(void *signal_context) {
-    static VALUE frames[MAX_STACK_DEPTH];
-    static int lines[MAX_STACK_DEPTH];
-
-    set_capturing(true);
-    int depth = rb_profile_frames(0, MAX_STACK_DEPTH, frames, lines);
-    uint32_t node = add_ruby_frames(frames, lines, depth);
+static void read_stack(void *signal_context) {
+    found.native_depth = 0;
+    found.depth = rb_profile_frames(0, MAX_STACK_DEPTH, found.frames, found.lines);
     /* A C method has no line, so a top frame with one is not running C code of its own. */
-    if (native_watchers && depth > 0 && lines[0] == 0) {
-        node = add_native_frames(node, signal_context);
+    if (native_watchers && found.depth > 0 && found.lines[0] == 0) {
+        found.native_depth = unwinder_capture(signal_context, found.functions, MAX_NATIVE_DEPTH);
     }
+}
+
+/* A wild pointer need not fault, and marking whatever it led to would crash the next GC. */
+static void read_and_check_stack(void *signal_context) {
+    read_stack(signal_context);
+    for (int i = 0; i < found.depth; i++) {
+        if (!RB_TYPE_P(found.frames[i], RUBY_T_IMEMO)) found.depth = 0;
+    }
+}
+
+static uint32_t add_stack(void) {
+    uint32_t node = add_ruby_frames(found.frames, found.lines, found.depth);
+    for (int i = found.native_depth - 1; i >= 0; i--) {
+        node = call_tree_child(stacks, node, found.functions[i], true, 0);
+    }
+    return node;
+}
+
+uint32_t stacks_capture(void) {
+    set_capturing(true);
+    read_stack(NULL);
+    uint32_t node = add_stack();
     set_capturing(false);
     return node;
 }
 
 uint32_t stacks_sample(void *signal_context) {
     if (!stacks || capturing) return NO_SAMPLE;
-    return gc_node != NO_SAMPLE || rb_during_gc() ? gc_node : stacks_capture(signal_context);
+    if (gc_node != NO_SAMPLE || rb_during_gc()) return gc_node;
+
+    return guard_read(read_and_check_stack, signal_context) && found.depth ? add_stack()
+                                                                           : NO_SAMPLE;
 }
 
 uint32_t stacks_gc(bool entering) {
-    uint32_t node = entering && stacks ? stacks_capture(NULL) : NO_SAMPLE;
+    uint32_t node = entering && stacks ? stacks_capture() : NO_SAMPLE;
     gc_node = node;
     return node == NO_SAMPLE ? ROOT_NODE : node;
 }

@@ -20,8 +20,8 @@ bool stacks_hold(watcher by, bool native);
 void stacks_release(watcher by);
 bool stacks_are_native(void);
 
-/* On the GVL's holder, in any context; `signal_context` is NULL outside a signal handler. */
-uint32_t stacks_capture(void *signal_context);
+/* On the GVL's holder, in any context but a signal handler. */
+uint32_t stacks_capture(void);
 
 /* In the signal handler. May be NO_SAMPLE. */
 uint32_t stacks_sample(void *signal_context);

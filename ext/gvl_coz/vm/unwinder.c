@@ -13,6 +13,7 @@
 #include <libunwind.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 
 #define MAX_SEGMENTS 1024
 #define MAX_STEPS 96
@@ -43,6 +44,13 @@ static bool contains(const segment *code, uintptr_t address) {
     return address >= code->start && address < code->end;
 }
 
+/* The loader, the C library, an allocator that replaces its own, and the unwinder itself. */
+static bool has_locks(const struct dl_phdr_info *library, const segment *code) {
+    return (library->dlpi_addr && library->dlpi_addr == getauxval(AT_BASE)) ||
+           contains(code, (uintptr_t)pthread_mutex_lock) || contains(code, (uintptr_t)malloc) ||
+           contains(code, (uintptr_t)unwind.step);
+}
+
 static int add_segments(struct dl_phdr_info *library, size_t size, void *unused) {
     for (int i = 0; i < library->dlpi_phnum && segment_count < MAX_SEGMENTS; i++) {
         const ElfW(Phdr) *header = &library->dlpi_phdr[i];
@@ -50,7 +58,7 @@ static int add_segments(struct dl_phdr_info *library, size_t size, void *unused)
 
         uintptr_t start = library->dlpi_addr + header->p_vaddr;
         segment code = {start, start + header->p_memsz, false, false};
-        code.has_locks = contains(&code, (uintptr_t)pthread_mutex_lock);
+        code.has_locks = has_locks(library, &code);
         code.hidden = contains(&code, (uintptr_t)rb_yield) || contains(&code, (uintptr_t)contains);
         segments[segment_count++] = code;
     }
@@ -86,7 +94,7 @@ int unwinder_capture(void *signal_context, uintptr_t *functions, int limit) {
             unwind.get_register(&cursor, UNW_REG_IP, &address) == 0 ? segment_of(address) : NULL;
         if (!code) break;
 
-        /* Unwinding takes the loader's lock, which the interrupted code may have half taken. */
+        /* Unwinding takes locks and reads lists that the interrupted code may be changing. */
         if (signal_context && steps == 0 && code->has_locks) break;
 
         hidden = code->hidden ? hidden + 1 : 0;

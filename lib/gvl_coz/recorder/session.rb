@@ -123,7 +123,7 @@ module GvlCoz
       def troubles
         stacks = status[3] || Platform.stack_problem if @settings.stacks?
         unwinder = Native.load_unwinder if @settings.native?
-        [(["sampling_unavailable", "The recording has no samples: #{stacks}."] if stacks),
+        [(["sampling_unavailable", "The recording lacks samples: #{stacks}."] if stacks),
          (["native_unavailable", "The recording has no C functions, because #{unwinder}."] if unwinder),
          (["delays_recorded", "A profile's experiments delayed the program during this recording."] if @profiled),
          Experiments::Obstacles.sampler_trouble].compact

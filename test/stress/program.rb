@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+# The stressed process: program.rb SEED, or program.rb SEED SECONDS FOLDER to run with the gem.
+# It prints a line for each act: its place in the script, the forks and switches so far, and its result.
+require_relative "acts"
+
+module Stress
+  # Stands in for the Switcher in the run without the gem.
+  class NoGem
+    def unit = yield
+    def region = yield
+    def idle = yield
+    def forked(_seed) = nil
+    def switch = nil
+    def switches = 0
+  end
+
+  class Program
+    LENGTH = 80
+    FORKING = %i[fork_child daemonize].freeze
+
+    def initialize(seed, gem)
+      @gem = gem
+      @acts = Acts.new(gem)
+      @forks = 0
+      random = Random.new(seed)
+      names = weights.flat_map { |name, weight| [name] * weight }
+      @script = Array.new(LENGTH) { [names.sample(random:), random.rand(1000)] }
+    end
+
+    def run_once = @script.each_index { perform(_1) }
+
+    # It ends with everything still running, as a program may.
+    def run_for(seconds)
+      deadline = now + seconds
+      Array.new(2) { Thread.new { keep_the_hooks_busy } }.push(Thread.new { @gem.keep_switching })
+           .each { _1.abort_on_exception = true }
+      @script.each_index.cycle { now < deadline ? perform(_1) : break }
+    end
+
+    private
+
+    def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
+
+    # Ruby itself can hang or crash when a process that has had Ractors forks or compacts.
+    def weights
+      return Acts::WEIGHTS.merge(dump_heap: 1) unless ENV["STRESS_RACTORS"]
+
+      Acts::WEIGHTS.except(*FORKING, :compact).merge(ractors: 8)
+    end
+
+    def perform(index)
+      name, number = @script[index]
+      result = @acts.public_send(name, number)
+      @forks += 1 if FORKING.include?(name)
+      $stdout.syswrite("#{index} #{@forks} #{@gem.switches} #{name}(#{number}) = #{result.inspect}\n")
+    end
+
+    def keep_the_hooks_busy
+      zero = File.new("/dev/zero")
+      loop { @gem.unit { 30.times { zero.pread(1, 0) }.then { @gem.region { sleep 0.001 } } } }
+    end
+  end
+end
+
+Warning[:experimental] = false
+GC.auto_compact = true if ENV["STRESS_AUTO_COMPACT"]
+seed, seconds, folder = ARGV
+if seconds
+  require_relative "switcher"
+  Stress::Program.new(Integer(seed), Stress::Switcher.new(Integer(seed), folder)).run_for(Float(seconds))
+else
+  Stress::Program.new(Integer(seed), Stress::NoGem.new).run_once
+end
