@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "input_file"
+
 module GvlCoz
   # A file format's name and version, and how such a file is opened for writing.
   class OutputFile
@@ -36,8 +38,9 @@ module GvlCoz
       raise FileError, "cannot write #{path}: #{OutputFile.cause(e)}"
     end
 
+    # Sees through gzip, and through the zeros of UTF-16.
     def match?(path)
-      File.file?(path) && File.binread(path, 200).to_s.include?("\"#{format}\"")
+      File.file?(path) && InputFile.start(path, 400).delete("\0").include?("\"#{format}\"")
     rescue SystemCallError
       false
     end

@@ -103,6 +103,42 @@ static void test_a_hog_keeps_the_gvl_for_its_timeslice(void) {
     CHECK_NEAR(latency_beside_a_hog(0, 10 * MS), 0.015, 0.4);
 }
 
+/* However the threads interleave, every job does the work that it was recorded doing, once. */
+static void test_replay_conserves_work(uint64_t seed) {
+    enum { MANY_JOBS = 1000 };
+    timeline line;
+    model program;
+    script events = script_begin(0, 0);
+    int64_t at = 0;
+    int64_t held = 0;
+    int64_t longest_wait = (1 + random_below(&seed, 20)) * MS;
+    for (uint64_t job = 1; job <= MANY_JOBS; job++) {
+        AT(&events, at, WORKER, EVENT_UNIT_BEGIN, job, POINT + 1);
+        int64_t running = MS + random_below(&seed, 2 * MS);
+        held += running;
+        AT(&events, at += running, WORKER, EVENT_RELEASED, 0);
+        AT(&events, at += MS + random_below(&seed, longest_wait), WORKER, EVENT_WANTS, 0);
+        AT(&events, at, WORKER, EVENT_ACQUIRED, 0);
+        AT(&events, at, WORKER, EVENT_UNIT_END, job, POINT + 1);
+    }
+    timeline_begin(&line, 0);
+    script_end(&events, &line);
+    timeline_finish(&line);
+    model_build(&program, &line,
+                &(model_input){calls, NULL, priorities, 1, 0, POINT, 4, 100 * MS, TRAFFIC_UNKNOWN});
+
+    double alone = MANY_JOBS * (double)SECOND / (double)at;
+    double gvl_full = MANY_JOBS * (double)SECOND / (double)held;
+    CHECK_NEAR(measure(&program, with_workers(1), METRIC_THROUGHPUT), alone, 0.02);
+    CHECK_NEAR(measure(&program, with_workers(30), METRIC_THROUGHPUT), gvl_full, 0.02);
+    int workers = 2 + (int)random_below(&seed, 8);
+    double throughput = measure(&program, with_workers(workers), METRIC_THROUGHPUT);
+    CHECK(throughput <= 1.02 * gvl_full && throughput <= 1.02 * workers * alone);
+    CHECK_NEAR(throughput * measure(&program, with_workers(workers), METRIC_MEAN), workers, 0.02);
+    model_free(&program);
+    timeline_free(&line);
+}
+
 static void test_any_timeline_replays_or_gets_stuck_in_bounded_time(void) {
     uint64_t seed = 11;
     int replayed = 0;
@@ -135,5 +171,6 @@ int main(void) {
     test_c_code_without_the_gvl_still_needs_a_core();
     test_a_hog_keeps_the_gvl_for_its_timeslice();
     test_any_timeline_replays_or_gets_stuck_in_bounded_time();
+    for (uint64_t seed = 1; seed <= 10; seed++) test_replay_conserves_work(seed);
     return 0;
 }

@@ -1,5 +1,6 @@
-#include "core/timeline_blame.h"
+#include "core/thread_state.h"
 #include "script.h"
+#include "timeline_checks.h"
 
 enum { HOG = 1, WORKER = 2, UNKNOWN_TYPE = 99 };
 
@@ -77,20 +78,6 @@ static void test_nothing_is_made_up_for_a_gap(void) {
     timeline_free(&line);
 }
 
-static void check_consistent(const timeline *line) {
-    int64_t held_until = 0;
-    for (uint32_t i = 0; i < line->spans.count; i++) {
-        const span *part = &line->spans.items[i];
-        CHECK(line->start <= part->start && part->start <= part->end && part->end <= line->end);
-        CHECK(part->next == NONE || line->spans.items[part->next].start >= part->end);
-        CHECK(part->waker == NONE || part->waker < line->spans.count);
-        CHECK(part->unit == NONE || part->unit < line->units.count);
-        if (!span_holds(part)) continue;
-        CHECK(part->start >= held_until);
-        held_until = part->end;
-    }
-}
-
 static void test_any_events_give_a_consistent_timeline(void) {
     uint64_t seed = 9;
     for (int round = 0; round < 200; round++) {
@@ -104,6 +91,87 @@ static void test_any_events_give_a_consistent_timeline(void) {
     }
 }
 
+enum { RACERS = 6, TURNS = 400 };
+
+typedef struct {
+    script *events;
+    uint64_t id;
+    thread_state state;
+    thread_times truth;
+    int64_t changed_at;
+    bool queued;
+} racer;
+
+static void log_event(void *context, uint32_t type, int64_t time, int64_t since) {
+    const racer *self = context;
+    unsigned logged = type == GVL_COZ_ACQUIRE_ENTER ? EVENT_WANTS : EVENT_ACQUIRED;
+    AT(self->events, time, self->id, type == GVL_COZ_RELEASE ? EVENT_RELEASED : logged, 0);
+}
+
+static void spend(racer *self, int64_t *account, int64_t now) {
+    *account += now - self->changed_at;
+    self->changed_at = now;
+}
+
+/* One event that the VM could send next, repeats and all. Returns the GVL's holder after it. */
+static racer *take_turn(racer *self, racer *holder, int64_t now, uint64_t *seed) {
+    if (self == holder && random_below(seed, 2)) {
+        unsigned mark = random_below(seed, 2) ? EVENT_REGION_ENTER : EVENT_REGION_LEAVE;
+        AT(self->events, now, self->id, mark, 1 + (uint64_t)random_below(seed, 2));
+    } else if (self == holder) {
+        spend(self, &self->truth.held, now);
+        for (int64_t sent = random_below(seed, 2); sent < 2; sent++) {
+            thread_state_suspended(&self->state, now, log_event, self);
+        }
+        return NULL;
+    } else if (!self->queued) {
+        spend(self, &self->truth.blocked, now);
+        thread_state_ready(&self->state, now, log_event, self);
+        self->queued = true;
+    } else if (!holder) {
+        spend(self, &self->truth.waited, now);
+        thread_state_resumed(&self->state, now, log_event, self);
+        self->queued = false;
+        return self;
+    }
+    return holder;
+}
+
+static void test_any_legal_order_keeps_times_and_blame_exact(uint64_t seed) {
+    script events = script_begin(0, 0);
+    racer racers[RACERS];
+    racer *holder = NULL;
+    int64_t now = 0;
+    for (int i = 0; i < RACERS; i++) {
+        racers[i] = (racer){.events = &events, .id = (uint64_t)i + 1};
+        thread_state_set(&racers[i].state, PHASE_BLOCKED, 0);
+        AT(&events, 0, racers[i].id, EVENT_STATE, PHASE_BLOCKED);
+    }
+    for (int turn = 0; turn < TURNS; turn++, now += random_below(&seed, 3) * MS) {
+        holder = take_turn(&racers[random_below(&seed, RACERS)], holder, now, &seed);
+    }
+    for (racer *each = racers; each < racers + RACERS; each++) {
+        int64_t *account = each->queued ? &each->truth.waited : &each->truth.blocked;
+        spend(each, each == holder ? &each->truth.held : account, now);
+        AT(&events, now, each->id, EVENT_STATE, thread_state_phase(&each->state));
+    }
+    timeline line;
+    thread_times times[RACERS] = {0};
+    int64_t waited = 0;
+    timeline_begin(&line, 0);
+    script_end(&events, &line);
+    timeline_finish(&line);
+    timeline_times(&line, times);
+    for (int i = 0; i < RACERS; i++) {
+        CHECK(times[i].held == racers[i].truth.held && times[i].waited == racers[i].truth.waited);
+        CHECK_EQUAL(times[i].held + times[i].waited + times[i].blocked, now);
+        waited += times[i].waited;
+    }
+    CHECK(waited > 0);
+    CHECK_EQUAL(total_blame(&line), waited);
+    timeline_free(&line);
+}
+
 int main(void) {
     recorded_blame *blame = calloc(1, sizeof *blame);
     test_times_and_blame_of_a_known_story(blame);
@@ -111,5 +179,6 @@ int main(void) {
     test_a_later_start_cuts_what_came_before();
     test_nothing_is_made_up_for_a_gap();
     test_any_events_give_a_consistent_timeline();
+    for (uint64_t seed = 1; seed <= 40; seed++) test_any_legal_order_keeps_times_and_blame_exact(seed);
     return 0;
 }

@@ -83,8 +83,8 @@ module Stress
 
     def pipe(number)
       IO.pipe do |reader, writer|
-        Thread.new { 3.times { @gem.region { writer.puts(number + _1) } } }
-        Array.new(3) { @gem.idle { reader.gets } }
+        thread = Thread.new { 3.times { |step| @gem.region { writer.puts(number + step) } } }
+        Array.new(3) { @gem.idle { reader.gets } }.tap { thread.join }
       end
     end
 

@@ -11,6 +11,7 @@ module GvlCoz
     class Reader
       MAX_LINE_BYTES = 32 * 1024 * 1024
       BYTE_ORDER_MARK = "\xEF\xBB\xBF".b.freeze
+      RECORD_START = /(?=\{"type":")/n
 
       def initialize
         @runs = {}
@@ -23,9 +24,7 @@ module GvlCoz
 
       def read_file(path)
         require "json" # Not before: the program's Gemfile may yet choose its version.
-        File.open(path, "rb") { |file| read_lines(file.each_line("\n", MAX_LINE_BYTES), Text.valid(path)) }
-      rescue SystemCallError => e
-        raise FileError, "cannot read #{path}: #{OutputFile.cause(e)}"
+        InputFile.open(path, @warnings) { |file, name| read_lines(lines_of(file), name) }
       end
 
       # Adds a record, unless it is damaged.
@@ -41,20 +40,39 @@ module GvlCoz
 
       private
 
+      # Windows PowerShell saves text as UTF-16.
+      def lines_of(file)
+        wide = file.set_encoding_by_bom
+        file.set_encoding(wide, Encoding::UTF_8, invalid: :replace) if wide&.name&.start_with?("UTF-16")
+        file.set_encoding(Encoding::BINARY) unless file.internal_encoding
+        file.each_line("\n", MAX_LINE_BYTES)
+      end
+
       def read_lines(lines, name)
         last = nil
         damaged = []
         lines.each_with_index do |line, index|
-          text = line.b.delete_prefix(BYTE_ORDER_MARK).strip
-          next if text.empty?
-
-          record = parse(text)
-          check_format(record, text, name) if last.nil? || record&.fetch("type", nil) == "header"
-          last = index + 1
-          damaged << last unless accept?(record)
+          each_record(line.b) do |record, text|
+            check_format(record, text, name) if last.nil? || record&.fetch("type", nil) == "header"
+            last = index + 1
+            damaged << last unless accept?(record) || damaged.last == last
+          end
         end
         report_damage(name, damaged, last)
       end
+
+      # A line holds several where a file with no final newline had another appended to it.
+      def each_record(line)
+        text = trim(line)
+        return if text.empty?
+
+        record = parse(text)
+        return yield record, text if record
+
+        text.split(RECORD_START) { |part| trim(part).then { |each| yield parse(each), each unless each.empty? } }
+      end
+
+      def trim(text) = text.delete_prefix(BYTE_ORDER_MARK).delete_suffix(BYTE_ORDER_MARK).strip
 
       def parse(text)
         record = JSON.parse(Text.valid(text))

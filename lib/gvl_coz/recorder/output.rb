@@ -14,6 +14,9 @@ module GvlCoz
       # How long to wait for a disk that takes nothing.
       PATIENCE = 10.0
 
+      # Much more than this has more spans than a timeline can hold.
+      LARGEST = 256 * 1024 * 1024
+
       def initialize(destination, stream, header)
         @destination = destination
         @dictionary = Dictionary.new(self)
@@ -26,6 +29,7 @@ module GvlCoz
       end
 
       def failed? = Native.output_status[2].positive?
+      def full? = Native.output_status[3] > LARGEST
       def behind? = Native.output_status[1]
 
       # Passes on whatever is new.

@@ -9,6 +9,8 @@ module GvlCoz
   module Recorder
     # One hold on the C core's recorder, and the files that come of it. Only one thread at a time uses it.
     class Session
+      FULL = "The recording reached its size limit and ended early. Record for less time, or keep the last seconds."
+
       # Tells this process's part of a file from the others'.
       attr_reader :stream
 
@@ -51,7 +53,9 @@ module GvlCoz
       end
 
       def begun? = !@began.nil?
-      def failed? = @output&.failed? || !Native.fault.nil?
+
+      # Whether it can go no further.
+      def failed? = @output&.failed? || @output&.full? || !Native.fault.nil?
 
       # When the last wait past the threshold ended, or 0.
       def long_wait_at = status[2]
@@ -83,6 +87,7 @@ module GvlCoz
         return unless output
 
         describe(output) unless Native.fault
+        output.warning("recording_full", FULL) if output.full?
         output.close(ending.merge(allocations: AllocationCounter.since(@allocated)))
       end
 

@@ -10,7 +10,6 @@ module GvlCoz
       MAGIC = "#{OutputFile::RECORDING.format}\0".b.freeze
       HEADER_BYTES = 36
       LARGEST_CHUNK = 64 * 1024 * 1024
-      LARGEST_FILE = 4 << 30
       SEARCH_BYTES = 4096
 
       attr_reader :warnings
@@ -19,21 +18,18 @@ module GvlCoz
         @warnings = warnings
         @only = only
         @tracks = {}
+        @wasted = 0
       end
 
       def tracks = @tracks.values.select(&:header).sort_by(&:wall_start)
 
-      def read_file(path)
-        File.open(path, "rb") { |file| read(file, Text.valid(path)) }
-      rescue SystemCallError => e
-        raise FileError, "cannot read #{path}: #{OutputFile.cause(e)}"
-      end
+      def read_file(path) = InputFile.open(path, @warnings) { |file, name| read(file, name) }
 
       def read(file, name)
         require "json" # Not before: the program's Gemfile may yet choose its version.
         check_start(file, name)
         damaged = []
-        offset = sound = 0
+        offset = sound = @wasted = 0
         while offset < file.size
           size = read_chunk(file, offset, name)
           size ? sound += 1 : damaged << offset
@@ -53,7 +49,7 @@ module GvlCoz
         raise Errno::EISDIR if file.stat.directory?
         raise FileError, "#{name} is not a plain file: save the recording to one" unless file.stat.file?
         raise FileError, "#{name} is empty: the program wrote no recording" if file.stat.zero?
-        raise FileError, "#{name} is larger than 4 GB: record for less time" if file.size > LARGEST_FILE
+        raise FileError, "#{name} is larger than 4 GB: record for less time" if file.size > InputFile::LARGEST
 
         start = file.pread(200, 0)
         return if start.start_with?(MAGIC) || MAGIC.start_with?(start)
@@ -71,10 +67,16 @@ module GvlCoz
         return HEADER_BYTES + size if @only && stream != @only
 
         payload = file.pread(size, offset + HEADER_BYTES)
-        return unless Native.checksum(payload) == checksum
+        return count_waste(size, file, name) unless Native.checksum(payload) == checksum
 
         OutputFile::RECORDING.check_version(version, name)
         HEADER_BYTES + size if (@tracks[stream] ||= Track.new).accept?(kind, payload)
+      end
+
+      # Damaged chunks can claim to overlap, and checking them all would take the square of the file's size.
+      def count_waste(size, file, name)
+        @wasted += size
+        raise FileError, "#{name} is too badly damaged to read" if @wasted > 8 * file.size
       end
 
       def next_chunk(file, offset)
