@@ -139,6 +139,23 @@ static void test_replay_conserves_work(uint64_t seed) {
     timeline_free(&line);
 }
 
+/* A damaged time makes one wait last for years, while another thread ticks on beside it. */
+static void test_a_wait_of_years_gets_stuck_at_once(void) {
+    model program;
+    outcome counted = {0};
+    build(&program, 0);
+    uint32_t wait = 0;
+    while (program.steps.items[wait].length != 8 * MS) wait++;
+    program.steps.items[wait].length = program.duration = 100000000 * SECOND;
+    CHECK(APPEND(program.scripts,
+                 (thread_script){program.steps.count, program.steps.count + 1, 0, false}));
+    CHECK(APPEND(program.steps, (step){.length = MS, .kind = STEP_RUN, .label = NO_NAME}));
+    scenario change = with_workers(1);
+    CHECK_EQUAL(replay(&program, &change, &counted), REPLAY_STUCK);
+    outcome_free(&counted);
+    model_free(&program);
+}
+
 static void test_any_timeline_replays_or_gets_stuck_in_bounded_time(void) {
     uint64_t seed = 11;
     int replayed = 0;
@@ -170,6 +187,7 @@ int main(void) {
     test_threads_add_throughput_until_the_gvl_is_full();
     test_c_code_without_the_gvl_still_needs_a_core();
     test_a_hog_keeps_the_gvl_for_its_timeslice();
+    test_a_wait_of_years_gets_stuck_at_once();
     test_any_timeline_replays_or_gets_stuck_in_bounded_time();
     for (uint64_t seed = 1; seed <= 10; seed++) test_replay_conserves_work(seed);
     return 0;

@@ -39,7 +39,7 @@ module Fuzz
     system("clang", *FLAGS, "-I", EXTENSION, *sources, "-lm", "-o", fuzzer) or abort "rake fuzz needs clang's libFuzzer"
     Dir.mktmpdir("corpus") do |corpus|
       write_corpus(corpus)
-      options = { seed:, runs: (seconds * INPUTS_A_SECOND).round, max_len: LONGEST_INPUT, timeout: 60, reload: 0,
+      options = { seed:, runs: (seconds * INPUTS_A_SECOND).round, max_len: LONGEST_INPUT, timeout: 40, reload: 0,
                   rss_limit_mb: 2048, artifact_prefix: "#{FINDINGS}/" }
       report(IO.popen([*launcher, fuzzer, *options.map { |pair| "-#{pair.join("=")}" }, corpus], err: %i[child out],
                       &:read))
@@ -50,7 +50,7 @@ module Fuzz
   def self.launcher = system("setarch", "-R", "true", %i[out err] => File::NULL) ? %w[setarch -R] : []
 
   def self.report(output)
-    abort output.scrub.lines.grep_v(/\A#\d+\t/).join unless Process.last_status.success?
+    abort output.scrub.lines.grep_v(/\A#\d+\t|NEW_FUNC/).join unless Process.last_status.success?
     puts "libFuzzer: #{output.scrub[/^#\d+\tDONE.*/]}"
   end
 end

@@ -11,6 +11,10 @@
 /* How many rounds of the whole model may pass without a job being picked up. */
 #define PATIENCE 20
 
+/* A damaged recording can claim to have lasted for years, or to start threads without end. */
+#define MOST_TICKS_A_STEP 20
+#define MOST_RUNNERS (1U << 20)
+
 static runner *runner_at(simulation *sim, uint32_t number) { return &sim->runners.items[number]; }
 
 static void occupy(simulation *sim, process *own, double length, bool preemptible) {
@@ -275,13 +279,14 @@ static void start_threads(simulation *sim) {
 /* The other threads loop for ever, so a pool that is stuck would never run out of events. */
 static void run_while_hopeful(simulation *sim) {
     const model *program = sim->program;
-    double round = (program->steps.count + (double)program->duration / TICK) * sim->process_count /
-                   fmin(sim->change->load, 1);
+    double steps = program->steps.count;
+    double ticks = fmin(fmax((double)program->duration / TICK, 0), steps * MOST_TICKS_A_STEP);
+    double round = (steps + ticks) * sim->process_count / fmin(sim->change->load, 1);
     double rounds = (double)(sim->warmup + sim->total) / program->jobs.count;
     uint64_t left = (uint64_t)fmin(round * rounds * PATIENCE * PATIENCE, 0x1p62);
     uint64_t between_pickups = (uint64_t)fmin(round * PATIENCE, 0x1p62);
     for (uint64_t picked = 0, idle = 0; left && idle < between_pickups; left--, idle++) {
-        if (sim->done || sim->failed || !advance(sim)) return;
+        if (sim->done || sim->failed || sim->runners.count > MOST_RUNNERS || !advance(sim)) return;
         if (sim->picked != picked) idle = 0;
         picked = sim->picked;
     }
