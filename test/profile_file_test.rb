@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "zlib"
 require "support/made_up_profile"
 
 class ProfileFileTest < GvlCozTest
@@ -20,9 +21,27 @@ class ProfileFileTest < GvlCozTest
 
   def test_a_file_as_people_save_it_reads_like_a_clean_one
     variants = [CLEAN.gsub("\n", "\r\n"), "\uFEFF#{CLEAN}", "\n#{CLEAN.gsub("\n", "\n \n")}", CLEAN.chomp, CLEAN * 2,
-                CLEAN.sub("\n", "\n{\"type\":\"from_the_future\"}\n")]
+                CLEAN.sub("\n", "\n{\"type\":\"from_the_future\"}\n"), CLEAN.tr("\n", "\r"), CLEAN.chomp * 2,
+                "\uFEFF#{CLEAN.chomp}" * 2, "\uFEFF#{CLEAN.gsub("\n", "\r\n")}".encode("UTF-16LE"), Zlib.gzip(CLEAN),
+                Zlib.gzip("\uFEFF#{CLEAN.chomp}") * 2, "#{Zlib.gzip(CLEAN[0, 999])}\0\0".b + Zlib.gzip(CLEAN[999..])]
 
     variants.each { |variant| assert_equal read(CLEAN).to_h, read(variant).to_h }
+  end
+
+  def test_a_profile_appended_to_a_cut_off_one_is_whole
+    other = MadeUpProfile.new({ "region:db" => 0.25 }, rounds: 5, seed: 2).to_s
+    joined = read(CLEAN[0...-20] + other)
+
+    assert_equal read("#{CLEAN[0...-20]}\n#{other}").to_h[:predictions], joined.to_h[:predictions]
+    assert_includes codes(joined), "damaged_records"
+  end
+
+  def test_damaged_gzip_gives_what_it_has_and_a_bomb_is_refused
+    packed = Zlib.gzip(CLEAN)
+
+    [packed[0...-9], "#{packed}junk".b].each { |damaged| assert_match(/is gzipped, and is/, read(damaged).to_s) }
+    assert_match(/is gzipped, and is cut off/, refusal(packed[0, 12]))
+    assert_match(/200 times its size/, refusal(Zlib.gzip("\n" * 8_000_000) * 500))
   end
 
   def test_a_cut_off_or_damaged_file_gives_what_it_has

@@ -101,6 +101,17 @@ class RecorderSafetyTest < GvlCozTest
     assert_equal({ "job" => 20 }, visits)
   end
 
+  # Ruby's stack is inconsistent while a block's variables move to the heap, and reading it then faults.
+  def test_a_sample_that_lands_on_an_inconsistent_stack_is_dropped
+    assert_equal({ "job" => 1 }, in_own_process(<<~RUBY))
+      def escape(text) = (text =~ /a/) && 1.times { 1.times { 1.times { 1.times { proc { text } } } } }
+      GvlCoz.record do
+        GvlCoz.latency(:job) { (now + 0.5).then { |deadline| 100.times { escape("a") } while now < deadline } }
+        GC.start
+      end.visits
+    RUBY
+  end
+
   def test_sampling_is_refused_on_a_ruby_that_could_crash
     script = <<~RUBY
       GvlCoz.const_get(:Platform).define_singleton_method(:at_least?) { |*version| ([3, 3, 3] <=> version) != -1 }

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "zlib"
 
 class RecordingFileTest < GvlCozTest
   FIXTURE = File.join(__dir__, "fixtures/recording-v1.gvlrec")
@@ -28,6 +29,20 @@ class RecordingFileTest < GvlCozTest
     extended = chunks.insert(1, chunk("Z", "new"), chunk("N", '{"type":"new"}')).join
 
     assert_equal GvlCoz::Recording.load(FIXTURE).to_h, load_bytes(extended).to_h
+  end
+
+  def test_a_gzipped_recording_reads_like_the_original_and_is_known_for_one
+    path = write("é packed.gz", chunks.map { Zlib.gzip(_1) }.join)
+
+    assert_equal GvlCoz::Recording.load(FIXTURE).to_h, GvlCoz::Recording.load(path).to_h
+    assert_match(/^Recorded/, gvl_coz("report", path, env: { "LC_ALL" => "C" }).out)
+    assert_match(/is a recording/, assert_raises(GvlCoz::FileError) { GvlCoz::Profile.load(path) }.message)
+  end
+
+  def test_chunks_that_all_claim_to_overlap_are_refused_quickly
+    liar = [MAGIC, 1, "E", 0, 1_000_000, 0].pack("a18CaQ<VV")
+
+    assert_match(/too badly damaged/, refusal(original + (liar * 100_000)))
   end
 
   def test_what_is_not_a_readable_recording_is_refused_by_name

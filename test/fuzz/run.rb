@@ -10,10 +10,11 @@ module Fuzz
   ROOT = File.expand_path("../..", __dir__)
   EXTENSION = File.join(ROOT, "ext/gvl_coz")
   FINDINGS = File.join(ROOT, "tmp/fuzz")
-  FLAGS = %w[-std=gnu11 -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all].freeze
+  FLAGS = %w[-std=gnu11 -gline-tables-only -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+             -fno-sanitize-coverage=trace-cmp].freeze
   KNOB_BYTES = 12
   LONGEST_INPUT = 16_384
-  INPUTS_A_SECOND = 400
+  INPUTS_A_SECOND = 50
 
   def self.blocks(recording)
     recording.b.split(/(?=gvl_coz\.recording\0)/n).select { |chunk| chunk[19] == "E" }.map { |chunk| chunk[36..] }

@@ -15,7 +15,7 @@ module Stress
       @random = Random.new(seed)
       @folder = folder
       @switches = 0
-      GvlCoz.config.output = folder if GvlCoz.respond_to?(:config)
+      GvlCoz.config.output = folder
     end
 
     def unit(&) = GvlCoz.latency(:job, label: "job #{@switches % 3}", &)
@@ -59,8 +59,6 @@ module Stress
     end
 
     def mode
-      return unless GvlCoz.respond_to?(:mode=)
-
       GvlCoz.mode = (%i[off measure record experiment] - [GvlCoz.mode]).sample(random: @random)
       @switches += 1
     end
