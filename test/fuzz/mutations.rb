@@ -52,7 +52,7 @@ module Fuzz
 
     def report_on_recording
       recording = GvlCoz::Recording.load(INPUT)
-      JSON.generate([recording.to_h, recording.to_s, recording.what_if(threads: 2).to_h])
+      JSON.generate([recording.to_h, recording.to_s, recording.what_if(threads: 2, point: recording.points.first).to_h])
       recording.export("#{INPUT}.json", format: pick(%i[firefox perfetto]), to: 0.05)
     end
 

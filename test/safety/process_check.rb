@@ -163,7 +163,6 @@ class ProcessCheck < SafetyCheck
     assert_equal [true, true, false], in_mode(:off, <<~RUBY)
       finish = ->(ractor) { ractor.respond_to?(:value) ? ractor.value : ractor.take }
       stopped = ->(recording) { recording.warnings.any? { _1.message.include?("second Ractor") } }
-      GC.disable # Before 4.0, Ruby itself can deadlock collecting beside a Ractor.
       during = GvlCoz.record { finish.call(Ractor.new { 1 }) }
       waiting = Ractor.new { Ractor.receive }
       before = GvlCoz.record { nil }

@@ -111,12 +111,11 @@ module Stress
 
     # Before 4.0, Ruby itself can deadlock if their threads sleep, or if one collects as another ends.
     def ractors(number)
-      GC.disable if RUBY_VERSION < "4"
-      all = Array.new(2) { Ractor.new(number) { |seed| Array.new(3000) { (seed + _1).to_s }.sum(&:size) } }
+      all = Array.new(RUBY_VERSION < "4" ? 1 : 2) do
+        Ractor.new(number) { |seed| Array.new(3000) { (seed + _1).to_s }.sum(&:size) }
+      end
       compute(number)
       all.map { _1.respond_to?(:value) ? _1.value : _1.take }.tap { sleep 0.001 until Ractor.count == 1 }
-    ensure
-      GC.enable
     end
 
     private
