@@ -50,6 +50,9 @@ class ProfileFileTest < GvlCozTest
     assert_equal %w[cut_off unfinished], codes(cut_off)
     assert_equal read(CLEAN).ranking, cut_off.ranking
     assert_includes codes(read(CLEAN.sub('"visits":', '"visits":"many","was":'))), "damaged_records"
+    ['"region:"', '"nonsense"', "null"].each do |target|
+      assert_match(/unreadable/, read(CLEAN.gsub('"region:db"', target)).to_s)
+    end
   end
 
   def test_files_that_cannot_be_read_say_why

@@ -4,6 +4,7 @@ require_relative "dataset"
 require_relative "records"
 require_relative "run"
 require_relative "../output_file"
+require_relative "../target"
 
 module GvlCoz
   module Analysis
@@ -29,7 +30,7 @@ module GvlCoz
 
       # Adds a record, unless it is damaged.
       def accept?(record)
-        return false unless record && Records.sound?(record)
+        return false unless record && Records.sound?(record) && target_spelt?(record)
         return true unless Records::SHAPES.key?(record["type"])
 
         @runs[record["run"]] ||= Run.new(record) if record["type"] == "header"
@@ -39,6 +40,11 @@ module GvlCoz
       end
 
       private
+
+      def target_spelt?(record)
+        target = record["target"] if record["type"] == "experiment"
+        target.nil? ? record["kind"] != "target" : Target::SPELLING.match?(target.b) && Target.parse(target) == target
+      end
 
       # Windows PowerShell saves text as UTF-16.
       def lines_of(file)
