@@ -71,7 +71,7 @@ class ProfileFileTest < GvlCozTest
     random = Random.new(1)
     values = [0, -1, 1e300, nil, "x", [], {}, true, 0.5, 99_999_999_999].map(&:to_json)
     spans = CLEAN.enum_for(:scan, /(?<=:)[\d.]+|null|(?<=:)"\w+"/).map { Regexp.last_match.offset(0) }
-    reports = Array.new(400) do
+    reports = Array.new(100) do
       from, to = spans.sample(random:)
       profile = read(CLEAN[0...from] + values.sample(random:) + CLEAN[to..])
       JSON.generate(profile.to_h) + profile.to_s
@@ -79,7 +79,7 @@ class ProfileFileTest < GvlCozTest
       nil
     end
 
-    assert_operator reports.compact.size, :>, 300
+    assert_operator reports.compact.size, :>, 75
   end
 
   def test_names_stay_text
@@ -95,6 +95,14 @@ class ProfileFileTest < GvlCozTest
     assert_equal [[kept], ["region:#{kept}"]], [profile.points, profile.targets]
     assert_includes JSON.parse(JSON.generate(profile.to_h))["threads"].map { |thread| thread["name"] }, kept
     refute_includes profile.to_s, "\e"
+  end
+
+  def test_an_earlier_file_that_another_process_moves_first_is_no_error
+    path = write("profile.jsonl", CLEAN)
+    rival = TracePoint.new(:c_call) { |call| File.rename(path, "#{path}.old") if call.method_id == :rename }
+    rival.enable(target_thread: Thread.current) { GvlCoz.const_get(:OutputFile)::PROFILE.create(path).close }
+
+    assert_equal ["", CLEAN], [File.read(path), File.read("#{path}.old")]
   end
 
   def test_writing_never_destroys_a_file

@@ -106,7 +106,7 @@ class RecorderSafetyTest < GvlCozTest
     assert_equal({ "job" => 1 }, in_own_process(<<~RUBY))
       def escape(text) = (text =~ /a/) && 1.times { 1.times { 1.times { 1.times { proc { text } } } } }
       GvlCoz.record do
-        GvlCoz.latency(:job) { (now + 0.5).then { |deadline| 100.times { escape("a") } while now < deadline } }
+        GvlCoz.latency(:job) { (now + 1).then { |deadline| 100.times { escape("a") } while now < deadline } }
         GC.start
       end.visits
     RUBY

@@ -21,11 +21,7 @@ module GvlCoz
     # An earlier one is kept as PATH.old, since mixing two versions of a program would mislead.
     def create(path)
       path = File.path(path)
-      if File.file?(path) && File.size?(path)
-        raise FileError, "#{path} exists and is not a #{noun}: choose another name" unless match?(path)
-
-        File.rename(path, "#{path}.old")
-      end
+      keep_earlier(path) if File.file?(path) && File.size?(path)
       append(path)
     rescue SystemCallError => e
       raise FileError, "cannot write #{path}: #{OutputFile.cause(e)}"
@@ -38,9 +34,8 @@ module GvlCoz
       raise FileError, "cannot write #{path}: #{OutputFile.cause(e)}"
     end
 
-    # Sees through gzip, and through the zeros of UTF-16.
     def match?(path)
-      File.file?(path) && InputFile.start(path, 400).delete("\0").include?("\"#{format}\"")
+      File.file?(path) && named_in?(InputFile.start(path, 400))
     rescue SystemCallError
       false
     end
@@ -54,6 +49,22 @@ module GvlCoz
 
     PROFILE = new("profile", 1)
     RECORDING = new("recording", 1)
+
+    private
+
+    # The zeros are UTF-16's.
+    def named_in?(start) = start.delete("\0").include?("\"#{format}\"")
+
+    # Another thread or process may be doing the same.
+    def keep_earlier(path)
+      start = InputFile.start(path, 400)
+      return if start.empty? && !File.size?(path)
+      raise FileError, "#{path} exists and is not a #{noun}: choose another name" unless named_in?(start)
+
+      File.rename(path, "#{path}.old")
+    rescue Errno::ENOENT
+      nil
+    end
   end
   private_constant :OutputFile
 end

@@ -26,9 +26,12 @@ module Stress
         break if now >= @deadline
 
         round(seed, SETTINGS[seed % SETTINGS.size])
+      rescue RubysForkHang
+        @totals["rounds left out for Ruby 3.4's own hang in fork"] += 1
       end
       puts "Ruby #{RUBY_VERSION}, seed #{@seed}: #{@totals.map { |name, count| "#{count} #{name}" }.join(", ")}"
-      puts "No crash, no hang, and every result equal to that without the gem."
+      abort "No round was completed." unless @totals.key?("rounds")
+      puts "No crash, no hang of the gem's, and every result equal to that without the gem."
     end
 
     private

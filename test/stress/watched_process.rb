@@ -6,8 +6,15 @@ require "rbconfig"
 module Stress
   class Failure < StandardError; end
 
+  # Ruby 3.4 can hang a new child on a lock that another thread held at the fork, with or without the gem.
+  class RubysForkHang < StandardError
+    STACK = /rb_native_mutex_lock.*\n.* thread_cleanup_func_before_exec.*\n.* terminate_atfork_i/
+  end
+
   # A Ruby process and its descendants. If they fall silent, it prints their native stacks and kills them.
   class WatchedProcess
+    FIRST_LOOK = 5
+
     def initialize(arguments, env:, patience:)
       @arguments = arguments
       @env = env
@@ -30,12 +37,20 @@ module Stress
     private
 
     def follow(reader)
-      reader.timeout = @patience
-      reader.each_line { yield _1.scrub }
+      while await(reader) && (line = reader.gets)
+        yield line.scrub
+      end
       @status = Process.wait2(@pid).last
-    rescue IO::TimeoutError
-      raise Failure, "it hung for #{@patience} s\n#{members.map { native_stacks(_1) }.join}"
     end
+
+    def await(reader)
+      return true if reader.wait_readable(FIRST_LOOK)
+      raise RubysForkHang if RUBY_VERSION.start_with?("3.4.") && RubysForkHang::STACK.match?(all_stacks)
+
+      reader.wait_readable(@patience) or raise Failure, "it hung for #{@patience} s\n#{all_stacks}"
+    end
+
+    def all_stacks = members.map { native_stacks(_1) }.join
 
     # Daemons leave the process group, but they keep the pipe.
     def members
