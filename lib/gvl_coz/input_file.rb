@@ -14,8 +14,8 @@ module GvlCoz
     FREE_GROWTH = 16 * 1024 * 1024
 
     # Yields an IO and the file's name as text. Adds to `warnings` if a gzipped file is damaged.
-    def self.open(path, warnings)
-      File.open(path, "rb") { |file| new(file, Text.valid(path)).unpack(warnings) { |io, name| yield io, name } }
+    def self.open(path, warnings, &read)
+      File.open(path, "rb") { |file| new(file, Text.valid(path)).unpack(warnings, &read) }
     rescue SystemCallError => e
       raise FileError, "cannot read #{Text.valid(path)}: #{OutputFile.cause(e)}"
     end

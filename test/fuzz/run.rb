@@ -14,7 +14,7 @@ module Fuzz
              -fno-sanitize-coverage=trace-cmp].freeze
   KNOB_BYTES = 12
   LONGEST_INPUT = 16_384
-  INPUTS_A_SECOND = 50
+  INPUTS_A_SECOND = 60
 
   def self.blocks(recording)
     recording.b.split(/(?=gvl_coz\.recording\0)/n).select { |chunk| chunk[19] == "E" }.map { |chunk| chunk[36..] }

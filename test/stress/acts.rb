@@ -2,10 +2,13 @@
 
 require "objspace"
 require "timeout"
+require_relative "forking"
 
 module Stress
   # What the stressed program does. Each act takes a number, and its result depends on nothing else.
   class Acts
+    include Forking
+
     WEIGHTS = { share_work: 4, raise_into: 6, kill: 6, time_out: 3, die: 4, fork_child: 8, daemonize: 2, signal: 3,
                 fibers: 3, make_procs: 3, pipe: 3, recurse: 1, compact: 1, stress_gc: 1 }.freeze
 
@@ -57,13 +60,6 @@ module Stress
     rescue IOError => e
       e.message
     end
-
-    def fork_child(number)
-      forking = -> { in_child(number) { (number % 5).zero? ? in_child(number) { kill(number) } : compute(number) } }
-      (number % 3).zero? ? Thread.new(&forking).value : forking.call
-    end
-
-    def daemonize(number) = in_child(number) { Process.daemon(true, true).then { raise_into(number) } }
 
     def signal(_number)
       Process.kill(:USR1, Process.pid)
@@ -142,19 +138,6 @@ module Stress
       Thread.pass if number.odd?
       yield thread
       [thread.value, story.pop]
-    end
-
-    def in_child(number)
-      IO.pipe do |reader, writer|
-        pid = fork do
-          @gem.forked(number)
-          writer.write(yield.inspect)
-          @gem.switch
-          (number % 4).zero? ? exit(7) : exit!(7)
-        end
-        writer.close
-        [reader.read, Process.wait2(pid).last.exitstatus]
-      end
     end
   end
 end

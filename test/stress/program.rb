@@ -12,12 +12,12 @@ module Stress
     def idle = yield
     def forked(_seed) = nil
     def switch = nil
-    def switches = 0
+    def counts = [0, 0]
   end
 
   class Program
     LENGTH = 80
-    FORKING = %i[fork_child daemonize].freeze
+    FORKING = Forking.instance_methods.freeze
 
     def initialize(seed, gem)
       @gem = gem
@@ -33,8 +33,8 @@ module Stress
     # It ends with everything still running, as a program may.
     def run_for(seconds)
       deadline = now + seconds
-      Array.new(2) { Thread.new { keep_the_hooks_busy } }.push(Thread.new { @gem.keep_switching })
-           .each { _1.abort_on_exception = true }
+      Array.new(2) { [Thread.new { keep_the_hooks_busy }, Thread.new { @gem.keep_switching }] }
+           .flatten.each { _1.abort_on_exception = true }
       @script.each_index.cycle { now < deadline ? perform(_1) : break }
     end
 
@@ -53,7 +53,7 @@ module Stress
       name, number = @script[index]
       result = @acts.public_send(name, number)
       @forks += 1 if FORKING.include?(name)
-      $stdout.syswrite("#{index} #{@forks} #{@gem.switches} #{name}(#{number}) = #{result.inspect}\n")
+      $stdout.syswrite("#{index} #{@forks} #{@gem.counts.join(" ")} #{name}(#{number}) = #{result.inspect}\n")
     end
 
     def keep_the_hooks_busy

@@ -10,7 +10,7 @@ module Stress
     PROGRAM = ["-I#{File.expand_path("../../lib", __dir__)}", File.join(__dir__, "program.rb")].freeze
     ROUND = 8.0
     PATIENCE = 90
-    RESULT = /\A(\d+) (\d+) (\d+) (.*)/
+    RESULT = /\A(\d+) (\d+ \d+ \d+) (.*)/
     EXPECTED_WARNING = /\Agvl_coz: Experiments cannot run with/
     SETTINGS = [{}, { "RUBY_YJIT_ENABLE" => "1" }, { "STRESS_AUTO_COMPACT" => "1" }, { "STRESS_RACTORS" => "1" },
                 { "RUBY_YJIT_ENABLE" => "1", "STRESS_AUTO_COMPACT" => "1" }, { "RUBY_MN_THREADS" => "1" }].freeze
@@ -47,14 +47,14 @@ module Stress
 
     def compare(expected, seed, env, *arguments)
       acts = 0
-      forks = switches = nil
+      last = [0, 0, 0]
       results(seed, env, *arguments) do |index, counts, result|
         raise Failure, "#{result}, but without the gem #{expected[index]}" unless result == expected[index]
 
         acts += 1
-        forks, switches = counts
+        last = counts
       end
-      { "acts" => acts, "forks" => forks.to_i, "mode switches" => switches.to_i }
+      ["acts", "forks", "switches", "of them by GvlCoz.mode="].zip([acts, *last]).to_h
     end
 
     def results(seed, env, *arguments)
@@ -63,7 +63,7 @@ module Stress
       process.each_line do |line|
         next stray << line unless (match = RESULT.match(line))
 
-        yield match[1].to_i, [match[2].to_i, match[3].to_i], match[4]
+        yield match[1].to_i, match[2].split.map(&:to_i), match[3]
       end
       raise Failure, "it wrote to standard error" unless stray.all?(EXPECTED_WARNING)
     rescue Failure => e

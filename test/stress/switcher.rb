@@ -5,16 +5,19 @@ require "gvl_coz"
 module Stress
   # Makes the program's marks, and turns the gem's modes on and off at random.
   class Switcher
-    WEIGHTS = { timers: 30, measure: 10, read: 6, mode: 12, profile: 3, recording: 3 }.freeze
+    WEIGHTS = { timers: 40, measure: 10, read: 6, delay: 6, mode: 20, profile: 2, recording: 2 }.freeze
     CHOICES = WEIGHTS.flat_map { |name, weight| [name] * weight }.freeze
+    GENTLE = %i[timers measure read].freeze
     REFUSALS = /already running|is not running|has ended/
 
-    attr_reader :switches
+    # All of them, and those through GvlCoz.mode=.
+    def counts = [@switches, @mode_switches]
 
     def initialize(seed, folder)
       @random = Random.new(seed)
       @folder = folder
-      @switches = 0
+      @switches = @mode_switches = 0
+      @gentle_until = Time.at(0)
       GvlCoz.config.output = folder
     end
 
@@ -28,26 +31,27 @@ module Stress
     end
 
     def switch
-      send(CHOICES.sample(random: @random))
+      send((Time.now < @gentle_until ? GENTLE : CHOICES).sample(random: @random))
     rescue GvlCoz::Error => e
       raise unless REFUSALS.match?(e.message)
     end
 
-    # Some pauses are long enough for the experiments to reach their delays.
+    # Now and then it leaves the mode alone for long enough that experiments get past their opening.
     def keep_switching
       loop do
-        switch
-        sleep(@random.rand(1500).zero? ? 2.0 : @random.rand(0.001))
+        4.times { switch }
+        @gentle_until = Time.now + 2 if @random.rand(1000).zero?
+        sleep @random.rand(0.001)
       end
     end
 
     private
 
-    def maybe = @random.rand(2).zero?
-    def output(extension) = (File.join(@folder, "#{Process.pid}.#{extension}") if maybe)
+    def maybe?(one_in = 2) = @random.rand(one_in).zero?
+    def output(extension) = (File.join(@folder, "#{Process.pid}.#{extension}") if maybe?)
 
     def timers
-      GvlCoz.running? ? GvlCoz.stop : GvlCoz.start(blame: maybe, allocations: maybe)
+      GvlCoz.running? ? GvlCoz.stop : GvlCoz.start(blame: maybe?, allocations: maybe?)
       @switches += 1
     end
 
@@ -55,11 +59,16 @@ module Stress
 
     def read
       snapshot = GvlCoz.snapshot
-      raise "a negative figure: #{snapshot.to_h}" if snapshot.waiting_threads.negative? || snapshot.totals.waited < 0
+      figures = [snapshot.waiting_threads, *snapshot.totals.to_h.values]
+      raise "a negative figure: #{figures}" if figures.any?(&:negative?)
     end
+
+    # Few profiles last until their first delay, so this starts one at once.
+    def delay = GvlCoz.const_get(:Native).switch(["part", :gc, nil].sample(random: @random), 0.9, true, 0.02)
 
     def mode
       GvlCoz.mode = (%i[off measure record experiment] - [GvlCoz.mode]).sample(random: @random)
+      @mode_switches += 1
       @switches += 1
     end
 
@@ -68,7 +77,7 @@ module Stress
       return finish(running) if running&.running?
 
       targets = [nil, ["region:part"], %w[gvl gc method:Kernel#sleep]].sample(random: @random)
-      @profile = GvlCoz.start_profile(output: output("jsonl"), targets:, speedups: [0.9], native: maybe && maybe)
+      @profile = GvlCoz.start_profile(output: output("jsonl"), targets:, speedups: [0.9], native: maybe?(4))
       @switches += 1
     end
 
@@ -76,7 +85,7 @@ module Stress
       running = @recording
       return finish(running) if running&.running?
 
-      @recording = GvlCoz.start_recording(output: output("gvlrec"), keep: (0.05 if maybe), native: maybe && maybe)
+      @recording = GvlCoz.start_recording(output: output("gvlrec"), keep: (0.05 if maybe?), native: maybe?(4))
       @switches += 1
     end
 
