@@ -8,7 +8,9 @@ module Stress
     WEIGHTS = { timers: 40, measure: 10, read: 6, delay: 6, mode: 20, profile: 2, recording: 2 }.freeze
     CHOICES = WEIGHTS.flat_map { |name, weight| [name] * weight }.freeze
     GENTLE = %i[timers measure read].freeze
-    REFUSALS = /already running|is not running|has ended/
+
+    # What a switch may be told when another thread has just switched too.
+    REFUSALS = /already running|is not running|has ended|the timers are off/
 
     # All of them, and those through GvlCoz.mode=.
     def counts = [@switches, @mode_switches]
