@@ -76,7 +76,7 @@ module GvlCoz
         @consumed += packed.size
         packed = feed(stream, packed, &) until packed.empty?
       end
-      yield stream.flush_next_out
+      yield stream.flush_next_out.to_s
       "is cut off" unless stream.total_in.zero?
     rescue Zlib::Error => e
       "is damaged (#{e.message})"

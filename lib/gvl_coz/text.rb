@@ -10,6 +10,12 @@ module GvlCoz
       text.encoding == Encoding::UTF_8 ? text : text.encode(Encoding::UTF_8, invalid: :replace, undef: :replace)
     end
 
+    # Under the C locale, File.expand_path cannot join accents in a path to accents in the working folder.
+    def self.absolute_path(path, base = nil)
+      text = utf8(File.path(path))
+      text.start_with?("/") ? File.expand_path(text) : File.expand_path(text, utf8(File.path(base || Dir.pwd)))
+    end
+
     # Valid UTF-8, with each stray byte spelt out as \xFF.
     def self.valid(text)
       utf8(text).scrub { |stray| stray.bytes.map { |byte| format("\\x%02X", byte) }.join }

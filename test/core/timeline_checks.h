@@ -27,7 +27,8 @@ static inline int64_t total_blame(const timeline *line) {
     CHECK(timeline_blame(line, &(party_names){&label, unnamed, 1}, blame));
     ledger_cell *cells = ledger_cells(&blame->book, &count);
     int64_t total = 0;
-    for (size_t i = 0; i < count; i++) total = (int64_t)((uint64_t)total + (uint64_t)cells[i].waited);
+    for (size_t i = 0; i < count; i++)
+        total = (int64_t)((uint64_t)total + (uint64_t)cells[i].waited);
     free(cells);
     free(blame);
     free(unnamed);

@@ -179,6 +179,7 @@ int main(void) {
     test_a_later_start_cuts_what_came_before();
     test_nothing_is_made_up_for_a_gap();
     test_any_events_give_a_consistent_timeline();
-    for (uint64_t seed = 1; seed <= 40; seed++) test_any_legal_order_keeps_times_and_blame_exact(seed);
+    for (uint64_t seed = 1; seed <= 40; seed++)
+        test_any_legal_order_keeps_times_and_blame_exact(seed);
     return 0;
 }

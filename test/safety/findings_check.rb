@@ -39,6 +39,16 @@ class FindingsCheck < SafetyCheck
     assert_operator gc, :<=, held
   end
 
+  def test_accents_in_a_path_and_the_working_folder_under_the_c_locale
+    write("app.rb", <<~RUBY)
+      GvlCoz.record(output: "é 1.gvlrec") { GvlCoz.progress(:job) }
+      GvlCoz.profile(output: "é 1.jsonl") { GvlCoz.progress(:job) }
+    RUBY
+    succeed(*ruby_command("-rgvl_coz"), "app.rb", env: { "LC_ALL" => "C" })
+
+    ["é 1.gvlrec", "é 1.jsonl"].each { assert_match(/job/, gvl_coz("report", _1, env: { "LC_ALL" => "C" }).out) }
+  end
+
   def test_time_in_a_library_is_also_charged_to_its_caller
     FileUtils.mkdir_p(File.join(folder, "gems/slow-1.0/lib"))
     write("gems/slow-1.0/lib/slow.rb", "module Slow\n  def self.call = sleep(0.002)\nend\n")

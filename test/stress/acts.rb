@@ -9,7 +9,7 @@ module Stress
   class Acts
     include Forking
 
-    WEIGHTS = { share_work: 4, raise_into: 6, kill: 6, time_out: 3, die: 4, fork_child: 24, daemonize: 5,
+    WEIGHTS = { share_work: 4, raise_into: 6, kill: 6, time_out: 3, die: 4, fork_child: 40, daemonize: 6,
                 signal: 3, fibers: 3, make_procs: 3, pipe: 3, recurse: 1, compact: 1, stress_gc: 1 }.freeze
 
     # The marks and switches come from `gem`, which does nothing in the run without it.

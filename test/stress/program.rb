@@ -42,11 +42,11 @@ module Stress
 
     def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
-    # Ruby itself can hang or crash when a process that has had Ractors forks or compacts.
+    # Ruby itself hangs or crashes in children forked under M:N threads, on which Ractors run too.
     def weights
-      return Acts::WEIGHTS.merge(dump_heap: 1) unless ENV["STRESS_RACTORS"]
+      return Acts::WEIGHTS.except(*FORKING, :compact).merge(ractors: 8) if ENV["STRESS_RACTORS"]
 
-      Acts::WEIGHTS.except(*FORKING, :compact).merge(ractors: 8)
+      ENV["RUBY_MN_THREADS"] ? Acts::WEIGHTS.except(*FORKING) : Acts::WEIGHTS.merge(dump_heap: 1)
     end
 
     def perform(index)

@@ -267,10 +267,12 @@ void blame_release(watcher by) {
 
 uint64_t blame_epoch(void) { return epoch; }
 
+/* Under ObjectSpace.dump_all, rb_gc_mark can switch to a thread that stops the blame. */
 static void pin_frames(void *unused) {
     for (int party = 0; all && party < ledger_width(&all->book); party++) {
         if (!all->holds[party].count) continue;
-        for (int i = 0; i < all->stacks[party].depth; i++) rb_gc_mark(all->stacks[party].frames[i]);
+        for (int i = 0; all && i < all->stacks[party].depth; i++)
+            rb_gc_mark(all->stacks[party].frames[i]);
     }
 }
 

@@ -48,9 +48,8 @@ module GvlCoz
 
       # Windows PowerShell saves text as UTF-16.
       def lines_of(file)
-        wide = file.set_encoding_by_bom
-        file.set_encoding(wide, Encoding::UTF_8, invalid: :replace) if wide&.name&.start_with?("UTF-16")
-        file.set_encoding(Encoding::BINARY) unless file.internal_encoding
+        found = file.set_encoding_by_bom&.name.to_s
+        found.start_with?("UTF-16") ? file.set_encoding(found, "UTF-8", invalid: :replace) : file.binmode
         file.each_line("\n", MAX_LINE_BYTES)
       end
 

@@ -22,7 +22,7 @@ module GvlCoz
         raise FileError, "cannot write #{path || "a temporary file"}: #{OutputFile.cause(e)}"
       end
 
-      def self.shared(path, file = OutputFile::RECORDING.append(path)) = new(File.expand_path(path), file)
+      def self.shared(path, file = OutputFile::RECORDING.append(path)) = new(Text.absolute_path(path), file)
 
       def initialize(path, file)
         @path = path
