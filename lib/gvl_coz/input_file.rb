@@ -9,7 +9,7 @@ module GvlCoz
     LARGEST = 4 << 30
     PIECE = 16 * 1024
 
-    # Real files shrink by a tenth of this, and the most that gzip can do is five times it.
+    # Real files shrink far less than this, and gzip can do five times as much.
     MOST_GROWTH = 200
     FREE_GROWTH = 16 * 1024 * 1024
 
@@ -42,14 +42,14 @@ module GvlCoz
     def unpack(warnings)
       return yield @file, @name unless gzipped?
 
-      require "tempfile"
-      Tempfile.create("gvl_coz", binmode: true) do |plain|
-        damage = inflate { |piece| keep(piece, plain) }
-        raise FileError, "#{@name} is gzipped, and #{damage}" if damage && plain.pos.zero?
+      plain = OutputFile.temporary.tap { |file| File.delete(file.path.to_s) }
+      damage = inflate { |piece| keep(piece, plain) }
+      raise FileError, "#{@name} is gzipped, and #{damage}" if damage && plain.pos.zero?
 
-        warnings << ["cut_off", "#{@name} is gzipped, and #{damage}; all before that was read."] if damage
-        yield plain.tap(&:rewind), @name
-      end
+      warnings << ["cut_off", "#{@name} is gzipped, and #{damage}; all before that was read."] if damage
+      yield plain.tap(&:rewind), @name
+    ensure
+      plain&.close
     end
 
     private

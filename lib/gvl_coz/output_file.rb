@@ -11,6 +11,13 @@ module GvlCoz
       error.message.sub(/ [@-] .*/m, "")
     end
 
+    # Empty, and this user's alone. The caller deletes it.
+    def self.temporary
+      folder = ENV.fetch("TMPDIR", "").then { |name| File.directory?(name) ? name : "/tmp" }
+      name = File.join(folder, "gvl_coz-#{Random.new.bytes(8).unpack1("H*")}")
+      File.new(name, File::RDWR | File::CREAT | File::EXCL, 0o600).binmode
+    end
+
     def initialize(noun, version)
       @noun = noun
       @format = "gvl_coz.#{noun}"

@@ -12,11 +12,10 @@ module GvlCoz
       def self.create(path)
         return shared(File.path(path), OutputFile::RECORDING.create(path)).tap(&:open_for_reading) if path
 
-        folder = ENV.fetch("TMPDIR", "").then { |name| File.directory?(name) ? name : "/tmp" }
-        name = File.join(folder, "gvl_coz-#{Random.new.bytes(8).unpack1("H*")}")
-        new(name, File.new(name, File::WRONLY | File::CREAT | File::EXCL, 0o600)).tap do |destination|
+        file = OutputFile.temporary
+        new(file.path.to_s, file).tap do |destination|
           destination.open_for_reading
-          File.delete(name)
+          File.delete(destination.path)
         end
       rescue SystemCallError => e
         raise FileError, "cannot write #{path || "a temporary file"}: #{OutputFile.cause(e)}"
