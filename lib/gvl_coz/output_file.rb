@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "input_file"
+
 module GvlCoz
   # A file format's name and version, and how such a file is opened for writing.
   class OutputFile
@@ -7,6 +9,13 @@ module GvlCoz
 
     def self.cause(error)
       error.message.sub(/ [@-] .*/m, "")
+    end
+
+    # Empty, and this user's alone. The caller deletes it.
+    def self.temporary
+      folder = ENV.fetch("TMPDIR", "").then { |name| File.directory?(name) ? name : "/tmp" }
+      name = File.join(folder, "gvl_coz-#{Random.new.bytes(8).unpack1("H*")}")
+      File.new(name, File::RDWR | File::CREAT | File::EXCL, 0o600).binmode
     end
 
     def initialize(noun, version)
@@ -19,11 +28,7 @@ module GvlCoz
     # An earlier one is kept as PATH.old, since mixing two versions of a program would mislead.
     def create(path)
       path = File.path(path)
-      if File.file?(path) && File.size?(path)
-        raise FileError, "#{path} exists and is not a #{noun}: choose another name" unless match?(path)
-
-        File.rename(path, "#{path}.old")
-      end
+      keep_earlier(path) if File.file?(path) && File.size?(path)
       append(path)
     rescue SystemCallError => e
       raise FileError, "cannot write #{path}: #{OutputFile.cause(e)}"
@@ -37,7 +42,7 @@ module GvlCoz
     end
 
     def match?(path)
-      File.file?(path) && File.binread(path, 200).to_s.include?("\"#{format}\"")
+      File.file?(path) && named_in?(InputFile.start(path, 400))
     rescue SystemCallError
       false
     end
@@ -51,6 +56,22 @@ module GvlCoz
 
     PROFILE = new("profile", 1)
     RECORDING = new("recording", 1)
+
+    private
+
+    # The zeros are UTF-16's.
+    def named_in?(start) = start.delete("\0").include?("\"#{format}\"")
+
+    # Another thread or process may be doing the same.
+    def keep_earlier(path)
+      start = InputFile.start(path, 400)
+      return if start.empty? && !File.size?(path)
+      raise FileError, "#{path} exists and is not a #{noun}: choose another name" unless named_in?(start)
+
+      File.rename(path, "#{path}.old")
+    rescue Errno::ENOENT
+      nil
+    end
   end
   private_constant :OutputFile
 end

@@ -4,6 +4,7 @@ require_relative "dataset"
 require_relative "records"
 require_relative "run"
 require_relative "../output_file"
+require_relative "../target"
 
 module GvlCoz
   module Analysis
@@ -11,6 +12,7 @@ module GvlCoz
     class Reader
       MAX_LINE_BYTES = 32 * 1024 * 1024
       BYTE_ORDER_MARK = "\xEF\xBB\xBF".b.freeze
+      RECORD_START = /(?=\{"type":")/n
 
       def initialize
         @runs = {}
@@ -23,14 +25,12 @@ module GvlCoz
 
       def read_file(path)
         require "json" # Not before: the program's Gemfile may yet choose its version.
-        File.open(path, "rb") { |file| read_lines(file.each_line("\n", MAX_LINE_BYTES), Text.valid(path)) }
-      rescue SystemCallError => e
-        raise FileError, "cannot read #{path}: #{OutputFile.cause(e)}"
+        InputFile.open(path, @warnings) { |file, name| read_lines(lines_of(file), name) }
       end
 
       # Adds a record, unless it is damaged.
       def accept?(record)
-        return false unless record && Records.sound?(record)
+        return false unless record && Records.sound?(record) && target_spelt?(record)
         return true unless Records::SHAPES.key?(record["type"])
 
         @runs[record["run"]] ||= Run.new(record) if record["type"] == "header"
@@ -41,20 +41,43 @@ module GvlCoz
 
       private
 
+      def target_spelt?(record)
+        target = record["target"] if record["type"] == "experiment"
+        target.nil? ? record["kind"] != "target" : Target::SPELLING.match?(target.b) && Target.parse(target) == target
+      end
+
+      # Windows PowerShell saves text as UTF-16.
+      def lines_of(file)
+        found = file.set_encoding_by_bom&.name.to_s
+        found.start_with?("UTF-16") ? file.set_encoding(found, "UTF-8", invalid: :replace) : file.binmode
+        file.each_line("\n", MAX_LINE_BYTES)
+      end
+
       def read_lines(lines, name)
         last = nil
         damaged = []
         lines.each_with_index do |line, index|
-          text = line.b.delete_prefix(BYTE_ORDER_MARK).strip
-          next if text.empty?
-
-          record = parse(text)
-          check_format(record, text, name) if last.nil? || record&.fetch("type", nil) == "header"
-          last = index + 1
-          damaged << last unless accept?(record)
+          each_record(line.b) do |record, text|
+            check_format(record, text, name) if last.nil? || record&.fetch("type", nil) == "header"
+            last = index + 1
+            damaged << last unless accept?(record) || damaged.last == last
+          end
         end
         report_damage(name, damaged, last)
       end
+
+      # A line holds several where a file with no final newline had another appended to it.
+      def each_record(line)
+        text = trim(line)
+        return if text.empty?
+
+        record = parse(text)
+        return yield record, text if record
+
+        text.split(RECORD_START) { |part| trim(part).then { |each| yield parse(each), each unless each.empty? } }
+      end
+
+      def trim(text) = text.delete_prefix(BYTE_ORDER_MARK).delete_suffix(BYTE_ORDER_MARK).strip
 
       def parse(text)
         record = JSON.parse(Text.valid(text))

@@ -9,6 +9,8 @@ module GvlCoz
   module Recorder
     # One hold on the C core's recorder, and the files that come of it. Only one thread at a time uses it.
     class Session
+      FULL = "The recording reached its size limit and ended early. Record for less time, or keep the last seconds."
+
       # Tells this process's part of a file from the others'.
       attr_reader :stream
 
@@ -51,7 +53,9 @@ module GvlCoz
       end
 
       def begun? = !@began.nil?
-      def failed? = @output&.failed? || !Native.fault.nil?
+
+      # Whether it can go no further.
+      def failed? = @output&.failed? || @output&.full? || !Native.fault.nil?
 
       # When the last wait past the threshold ended, or 0.
       def long_wait_at = status[2]
@@ -83,6 +87,7 @@ module GvlCoz
         return unless output
 
         describe(output) unless Native.fault
+        output.warning("recording_full", FULL) if output.full?
         output.close(ending.merge(allocations: AllocationCounter.since(@allocated)))
       end
 
@@ -123,7 +128,7 @@ module GvlCoz
       def troubles
         stacks = status[3] || Platform.stack_problem if @settings.stacks?
         unwinder = Native.load_unwinder if @settings.native?
-        [(["sampling_unavailable", "The recording has no samples: #{stacks}."] if stacks),
+        [(["sampling_unavailable", "The recording lacks samples: #{stacks}."] if stacks),
          (["native_unavailable", "The recording has no C functions, because #{unwinder}."] if unwinder),
          (["delays_recorded", "A profile's experiments delayed the program during this recording."] if @profiled),
          Experiments::Obstacles.sampler_trouble].compact
