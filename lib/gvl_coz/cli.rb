@@ -3,6 +3,7 @@
 require "optparse"
 require_relative "../gvl_coz"
 require_relative "text"
+require_relative "cli/diff_command"
 require_relative "cli/doctor_command"
 require_relative "cli/export_command"
 require_relative "cli/record_command"
@@ -20,21 +21,24 @@ module GvlCoz
     class UsageError < Error; end
 
     COMMANDS = { "run" => RunCommand, "record" => RecordCommand, "whatif" => WhatifCommand,
-                 "report" => ReportCommand, "export" => ExportCommand, "doctor" => DoctorCommand }.freeze
+                 "report" => ReportCommand, "diff" => DiffCommand, "export" => ExportCommand,
+                 "doctor" => DoctorCommand }.freeze
 
     HELP = <<~TEXT.freeze
       Usage: #{RunCommand::USAGE}
              #{RecordCommand::USAGE}
              #{WhatifCommand::USAGE}
              #{ReportCommand::USAGE}
+             #{DiffCommand::USAGE}
              #{ExportCommand::USAGE}
              #{DoctorCommand::USAGE}
 
       run     profiles a Ruby program, then says what making each part faster would gain
       record  records what its threads do with the GVL, without delaying any
       whatif  replays a recording with other speeds, thread counts, processes or load
-      report  reports again on a file that `run` or `record` wrote
-      export  turns a recording into a timeline for Firefox Profiler or Perfetto
+      report  reports on files that `run` and `record` wrote: as text, JSON or a page to share
+      diff    shows what a change did, beside what was predicted for it
+      export  writes a timeline for Firefox Profiler or Perfetto, or curves for Coz's viewer
       doctor  checks whether this machine and Ruby give true predictions
 
       `gvl_coz COMMAND --help` explains the options.

@@ -1,11 +1,14 @@
 # frozen_string_literal: true
 
 require_relative "settings"
+require_relative "analysis/measurements"
+require_relative "analysis/period"
 require_relative "analysis/predictor"
 require_relative "analysis/reader"
 require_relative "analysis/second_opinion"
 require_relative "analysis/standing"
 require_relative "analysis/warnings"
+require_relative "reports/live"
 require_relative "reports/terminal"
 
 module GvlCoz
@@ -36,8 +39,10 @@ module GvlCoz
       new(reader.dataset)
     end
 
-    def initialize(dataset)
+    # It gives no replayed predictions at the points `replayed_elsewhere`.
+    def initialize(dataset, replayed_elsewhere = [])
       @dataset = dataset
+      @replayed_elsewhere = replayed_elsewhere
       @predictor = Analysis::Predictor.new(dataset)
     end
 
@@ -54,7 +59,7 @@ module GvlCoz
     def predictions
       @predictions ||= points.flat_map do |point|
         @dataset.at(point).targets.flat_map do |target|
-          speedups(target).map { |speedup| @predictor.predict(target, speedup, point) }
+          @dataset.at(point).speedups_for(target).map { |speedup| @predictor.predict(target, speedup, point) }
         end
       end
     end
@@ -86,11 +91,11 @@ module GvlCoz
     # How many candidates the sampler found.
     def screened = @dataset.runs.map(&:screened).max.to_i
 
-    # Whether more experiments are unlikely to change which target is best at the busiest point.
-    def settled?(by: nil) = standing(by).settled?
+    # Whether more experiments are unlikely to change which target is best, by default at the busiest point.
+    def settled?(by: nil, point: points.first) = standing(by, point).settled?
 
     # The length of run that would settle the ranking, or nil if there is no telling.
-    def seconds_to_settle(by: nil) = standing(by).shortfall_factor&.*(duration)
+    def seconds_to_settle(by: nil, point: points.first) = standing(by, point).shortfall_factor&.*(duration)
 
     def threads
       @dataset.runs.flat_map do |run|
@@ -114,17 +119,14 @@ module GvlCoz
     end
 
     # The JSON report.
-    def to_h(by: nil)
-      rows = (predictions + replayed_predictions).map { |each| each.to_h(by: ranked_by(by, point: each.point)) }
-      { format: "gvl_coz.report", version: 1, predictions: rows,
-        ranking: ranking(by:).map(&:to_h), **Reports::Sections.contention_to_h(self), settled: settled?(by:),
-        library_methods: library_methods.map { |name, share| { name:, share: } },
-        warnings: warnings.map(&:to_h) }
-    end
+    def to_h(by: nil) = Reports::Live.new(self, by).to_h
+    def to_s = Reports::Terminal.new(Reports::Live.new(self, nil)).to_s
 
-    def to_s
-      Reports::Terminal.new(self).to_s
-    end
+    # For gvl_coz's own reports; these may change. The JSON report has what they measure.
+    def measurements = @measurements ||= Analysis::Measurements.of_profile(@dataset)
+    def period(point) = Analysis::Period.of_profile(@dataset.at(point), point)
+    def rounds(target, point) = @predictor.comparison(target, ranking_speedup, point).rounds
+    def without_replay_at(points) = Profile.new(@dataset, points)
 
     def inspect
       "#<#{self.class} #{duration.round(1)} s, points: #{points.inspect}, targets: #{targets.inspect}>"
@@ -132,12 +134,15 @@ module GvlCoz
 
     private
 
-    def second_opinion = @second_opinion ||= Analysis::SecondOpinion.new(@dataset.runs.filter_map(&:replay), targets)
+    def second_opinion
+      @second_opinion ||=
+        Analysis::SecondOpinion.new(@dataset.runs.filter_map(&:replay), targets, points - @replayed_elsewhere)
+    end
 
-    def standing(by)
-      rivals = ranked_targets(points.first) - [Target::GVL]
-      predictions = rivals.map { |target| @predictor.predict(target, ranking_speedup, points.first) }
-      Analysis::Standing.new(predictions.map { |prediction| prediction[ranked_by(by)] })
+    def standing(by, point)
+      rivals = ranked_targets(point) - [Target::GVL]
+      predictions = rivals.map { |target| @predictor.predict(target, ranking_speedup, point) }
+      Analysis::Standing.new(predictions.map { |prediction| prediction[ranked_by(by, point:)] })
     end
 
     # `gvl` is a bound, not something to fix, so it is ranked only where it was asked for.

@@ -2,10 +2,13 @@
 
 require_relative "allocations"
 require_relative "profile"
+require_relative "recordings/batches"
 require_relative "recordings/reader"
+require_relative "recordings/summary"
 require_relative "recordings/timebase"
 require_relative "recordings/warnings"
 require_relative "replay/engine"
+require_relative "reports/labels"
 require_relative "reports/sections"
 
 module GvlCoz
@@ -85,17 +88,22 @@ module GvlCoz
       Exports::Export.new(tracks, timebase, from:, to:).write(output, format, warnings.map(&:message), force:)
     end
 
-    # The JSON report.
+    # The JSON report, without the predictions that `gvl_coz report` adds by replay.
     def to_h
       { format: "gvl_coz.report", version: 1, predictions: [], ranking: [], **Reports::Sections.contention_to_h(self),
-        dropped_events:, warnings: warnings.map(&:to_h) }
+        dropped_events:, warnings: warnings.map(&:to_h), **summary.to_h }
     end
 
     def to_s
       sections = Reports::Sections
-      sections.join([sections.extent(self)], *sections.contention(self), sections.allocations(allocations),
-                    sections.warnings(warnings))
+      sections.join([sections.extent(self)], *Reports::Labels.sections(measurements), *sections.contention(self),
+                    sections.allocations(allocations), sections.warnings(warnings))
     end
+
+    # For gvl_coz's own reports; these may change. The JSON report has what they measure.
+    def summary = @summary ||= Recordings::Summary.new(tracks, timebase)
+    def measurements = summary.measurements
+    def period(point) = Recordings::Batches.new(tracks, point).period { engine(point, nil, nil).seconds_per_unit(_1) }
 
     def inspect = "#<#{self.class}#{" #{duration.round(1)} s, points: #{points.inspect}" if @reader}>"
 

@@ -3,6 +3,7 @@
 
 #include "bindings/bindings.h"
 #include "core/timeline_blame.h"
+#include "core/timeline_summary.h"
 
 static void free_timeline(void *line) {
     timeline_free(line);
@@ -224,6 +225,54 @@ static VALUE timeline_visits(VALUE self) {
     return visits;
 }
 
+/* Each row is a point, a label, a count of units, and their time held, waited, blocked and in GC.
+ */
+static VALUE timeline_read_unit_times(VALUE self) {
+    const timeline *line = to_timeline(self);
+    VALUE scratch;
+    unit_times *sums = RB_ALLOCV_N(unit_times, scratch, UNIT_KINDS);
+    memset(sums, 0, UNIT_KINDS * sizeof *sums);
+    timeline_unit_times(line, sums);
+
+    VALUE rows = rb_ary_new();
+    for (size_t i = 0; i < UNIT_KINDS; i++) {
+        const int64_t *times = sums[i].by_kind;
+        if (!sums[i].count) continue;
+
+        VALUE label = i % UNIT_LABELS ? SIZET2NUM(i % UNIT_LABELS - 1) : Qnil;
+        rb_ary_push(rows, rb_ary_new_from_args(
+                              7, SIZET2NUM(i / UNIT_LABELS), label, LL2NUM(sums[i].count),
+                              LL2NUM(times[SPAN_HELD] + times[SPAN_GC]), LL2NUM(times[SPAN_WAITED]),
+                              LL2NUM(times[SPAN_BLOCKED]), LL2NUM(times[SPAN_GC])));
+    }
+    RB_ALLOCV_END(scratch);
+    return rows;
+}
+
+static VALUE counts_to_array(const histogram *lengths) {
+    VALUE counts = rb_ary_new_capa(HISTOGRAM_BUCKETS);
+    for (int i = 0; i < HISTOGRAM_BUCKETS; i++) rb_ary_push(counts, ULL2NUM(lengths->counts[i]));
+    return counts;
+}
+
+/* The histograms of waits and holds, and the longest waits: each a thread, start, length and label.
+ */
+static VALUE timeline_read_lengths(VALUE self, VALUE except) {
+    const timeline *line = to_timeline(self);
+    timeline_lengths lengths = {0};
+    timeline_measure_lengths(line, NIL_P(except) ? NONE : NUM2UINT(except), &lengths);
+
+    VALUE worst = rb_ary_new();
+    for (int i = 0; i < lengths.worst_count; i++) {
+        const span *part = &line->spans.items[lengths.worst[i].first_span];
+        rb_ary_push(worst, rb_ary_new_from_args(4, UINT2NUM(part->thread), LL2NUM(part->start),
+                                                LL2NUM(lengths.worst[i].length),
+                                                name_or_nil(timeline_label(line, part))));
+    }
+    return rb_ary_new_from_args(3, counts_to_array(&lengths.waits), counts_to_array(&lengths.holds),
+                                worst);
+}
+
 void define_timeline_class(VALUE native) {
     VALUE klass = rb_define_class_under(native, "Timeline", rb_cObject);
     rb_undef_alloc_func(klass);
@@ -236,6 +285,8 @@ void define_timeline_class(VALUE native) {
     rb_define_method(klass, "threads", timeline_threads, 0);
     rb_define_method(klass, "visits", timeline_visits, 0);
     rb_define_method(klass, "blame", timeline_read_blame, 2);
+    rb_define_method(klass, "unit_times", timeline_read_unit_times, 0);
+    rb_define_method(klass, "lengths", timeline_read_lengths, 1);
     rb_define_method(klass, "count", timeline_count, 2);
     rb_define_method(klass, "each_span", timeline_each_span, 2);
     rb_define_method(klass, "each_unit", timeline_each_unit, 2);

@@ -28,13 +28,13 @@ module GvlCoz
       end
 
       # Whether each experiment was a whole run of the program.
-      def whole_runs? = windows.any?(&:series)
+      def whole_runs? = (@series ||= windows.filter_map(&:series)).any?
       def windows = @windows ||= runs.flat_map(&:windows)
       def points = @points ||= visits.keys.sort_by { |point| [-visits.fetch(point), point] }
       def speedups = @speedups ||= runs.flat_map(&:speedups).uniq.sort
       def entered_targets = @entered_targets ||= runs.flat_map(&:entered_targets).uniq
       def targets = @targets ||= runs.flat_map { |run| run.asked_targets || run.entered_targets }.uniq
-      def labels(point) = windows.flat_map { |window| window.labels(point) }.uniq.sort
+      def labels(point) = (@labels ||= {})[point] ||= windows.flat_map { |window| window.labels(point) }.uniq.sort
       def latency?(point) = windows.any? { |window| window.latencies(point, nil) }
       def undelayed_windows = @undelayed_windows ||= runs.flat_map(&:undelayed_windows)
       def placebo_arm = windows.find { |window| window.kind == "placebo" }&.arm
@@ -43,13 +43,8 @@ module GvlCoz
 
       # For each round that ran the arm: its windows, and the baselines to compare them with.
       def pairs(arm, phase = nil)
-        all = rounds.flat_map do |run, own|
-          own.filter_map do |round|
-            next unless round.key?(arm) && round.key?(BASELINE)
-
-            pair = [round.fetch(arm), round.fetch(BASELINE)] #: pair
-            pair if phase.nil? || pair.flatten.all? { |window| phase.cover?(run, window) }
-          end
+        all = by_arm.fetch(arm, []).filter_map do |run, pair|
+          pair if phase.nil? || pair.flatten.all? { |window| phase.cover?(run, window) }
         end
         join_crews(all)
       end
@@ -60,12 +55,7 @@ module GvlCoz
         target == Target::GVL ? speedups : (speedups | measured.map(&:last)).sort
       end
 
-      def share(target)
-        return mean(runs.filter_map { |run| run.sampled_share(target) }) if Target.sampled?(target)
-
-        work = undelayed_windows.sum(0.0, &:work)
-        (undelayed_windows.sum(0.0) { |window| window.time_in(target) } / work).clamp(0.0, 1.0) if work.positive?
-      end
+      def share(target) = (@shares ||= {})[target] ||= measure_share(target)
 
       def library_shares
         runs.flat_map { |run| run.library_shares.keys }.uniq
@@ -88,6 +78,13 @@ module GvlCoz
 
       private
 
+      def measure_share(target)
+        return mean(runs.filter_map { |run| run.sampled_share(target) }) if Target.sampled?(target)
+
+        work = undelayed_windows.sum(0.0, &:work)
+        (undelayed_windows.sum(0.0) { |window| window.time_in(target) } / work).clamp(0.0, 1.0) if work.positive?
+      end
+
       # Processes in step trade load with each other, so their round is one sample.
       def join_crews(pairs)
         together, alone = pairs.partition { |windows, _baselines| windows.fetch(0).crew }
@@ -96,7 +93,16 @@ module GvlCoz
       end
 
       def arms = @arms ||= windows.select { |window| window.kind == "target" }.map(&:arm).uniq.group_by { |arm| arm[1] }
-      def rounds = @rounds ||= whole_runs? ? { runs.fetch(0) => series_rounds } : runs.to_h { |run| [run, run.rounds] }
+      def rounds = whole_runs? ? { runs.fetch(0) => series_rounds } : runs.to_h { |run| [run, run.rounds] }
+
+      def by_arm
+        @by_arm ||= rounds.each_with_object({}) do |(run, own), index|
+          own.each do |round|
+            baselines = round[BASELINE] or next
+            round.each { |arm, windows| (index[arm] ||= []) << [run, [windows, baselines]] }
+          end
+        end
+      end
 
       # Where a run started other Ruby processes, the one that lasted longest is the run.
       def series_rounds

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "ratio"
+require_relative "records"
 require_relative "../latency_buckets"
 
 module GvlCoz
@@ -28,8 +29,8 @@ module GvlCoz
       def initialize(rounds)
         @mean = Ratio.new(rounds.map { |records| [total(records, "sum"), total(records, "count")] })
         @straddled = total(rounds.flatten, "straddled")
-        @rounds = rounds.map { |records| records.flat_map { |record| LatencyBuckets.decode(record["buckets"]) } }
-        @buckets = @rounds.flatten(1).each_with_object(Hash.new(0)) { |(bucket, units), all| all[bucket] += units }.sort
+        @rounds = rounds.map { |records| records.map { |record| record["buckets"] } }
+        @buckets = merge(@rounds.flatten(1))
         @count = @buckets.sum { |_bucket, units| units }
       end
 
@@ -64,10 +65,35 @@ module GvlCoz
         records.sum(0.0) { |record| record[key] }
       end
 
-      def share_reach(fraction, centre)
-        residuals = @rounds.map do |buckets|
-          buckets.sum(0.0) { |bucket, units| units * ((centre - bucket).clamp(0.0, 1.0) - fraction) } / @count
+      # This loop and the next are most of a long profile's analysis, so they read the flat lists in place.
+      def merge(lists)
+        all = Array.new(Records::MOST_BUCKETS, 0)
+        lists.each do |flat|
+          bucket = index = 0
+          while (gap = flat[index])
+            all[bucket += gap] += flat[index + 1]
+            index += 2
+          end
         end
+        all.each_with_index.filter_map { |units, bucket| [bucket, units] if units.positive? }
+      end
+
+      # How many more of these units lie below the centre than the fraction would have.
+      def surplus_below(flat, centre, fraction)
+        edge = centre.floor
+        bucket = index = all = below = within = 0
+        while (gap = flat[index])
+          units = flat[index + 1]
+          all += units
+          below += units if (bucket += gap) < edge
+          within += units if bucket == edge
+          index += 2
+        end
+        below + (within * (centre - edge)) - (all * fraction)
+      end
+
+      def share_reach(fraction, centre)
+        residuals = @rounds.map { |lists| lists.map { |flat| surplus_below(flat, centre, fraction) }.sum(0.0) / @count }
         independent = Interval::NORMAL_QUANTILE * Math.sqrt(fraction * (1 - fraction) / @count)
         [Interval.reach(residuals), independent].max
       end

@@ -51,14 +51,15 @@ module GvlCoz
 
       def baselines(point, label)
         @baselines[[point, label]] ||= latency_baselines(point, label).tap do |all|
-          all[:throughput] = @dataset.throughput(point)
+          all[:throughput] = label ? baselines(point, nil)[:throughput] : @dataset.throughput(point)
         end
       end
 
       def latency_baselines(point, label)
-        return {} unless @dataset.latency?(point)
+        return {} unless @dataset.at(point).latency?(point)
 
-        sample = LatencySample.new([@dataset.undelayed_windows.filter_map { |window| window.latencies(point, label) }])
+        calm = @dataset.at(point).undelayed_windows
+        sample = LatencySample.new([calm.filter_map { |window| window.latencies(point, label) }])
         Prediction::LATENCY_METRICS.to_h { |metric| [metric, sample.value(metric)] }
       end
 

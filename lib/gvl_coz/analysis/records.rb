@@ -11,11 +11,21 @@ module GvlCoz
       AMOUNT = (0..1e15)
       COUNT = ->(value) { value.is_a?(Integer) && AMOUNT.cover?(value) }
 
+      MOST_BUCKETS = 4096
+
+      # A long profile has millions of these, so each check is a loop in C.
       BUCKETS = lambda do |flat|
-        flat.is_a?(Array) && flat.size.even? && flat.all?(Integer) && flat.all?(0..(2**32)) &&
-          flat.each_slice(2).sum(&:first) < 4096
+        next false unless flat.is_a?(Array) && flat.size.even? && flat.all?(Integer)
+
+        flat.empty? || (flat.min >= 0 && flat.max <= 2**32 && flat[(0..) % 2].sum < MOST_BUCKETS)
       end
-      LATENCY = { "count" => COUNT, "sum" => AMOUNT, "straddled" => COUNT, "buckets" => BUCKETS }.freeze
+      TIMES = ->(times) { times.nil? || (times.is_a?(Array) && times.size == 4 && times.all?(AMOUNT)) }
+      LATENCY = lambda do |record|
+        record.is_a?(Hash) && COUNT.call(record["count"]) && COUNT.call(record["straddled"]) &&
+          AMOUNT.cover?(record["sum"]) && BUCKETS.call(record["buckets"]) && TIMES.call(record["times"])
+      end
+      BOUND = ->(value) { value.is_a?(Numeric) && value.between?(2.0**-20, 2.0**31) && (Math.log2(value) % 1).zero? }
+      HISTOGRAM = maybe(list(tuple(BOUND, COUNT)))
       POINT = { "visits" => COUNT, "visits_so_far" => COUNT, "latency" => maybe(LATENCY),
                 "labels" => maybe(table(LATENCY)) }.freeze
       THREAD = { "id" => maybe(COUNT), "name" => maybe(String), "wall" => AMOUNT, "held" => AMOUNT, "waited" => AMOUNT,
@@ -38,9 +48,10 @@ module GvlCoz
         "experiment" => { "round" => COUNT, "kind" => String, "target" => maybe(String), "speedup" => 0..0.9,
                           "at" => AMOUNT, "real" => AMOUNT, "elapsed" => Numeric, "work" => AMOUNT, "held" => Numeric,
                           "preempted" => AMOUNT, "gc" => maybe(Numeric), "waited" => maybe(Numeric),
-                          "points" => table(POINT), "regions" => table(AMOUNT) },
+                          "points" => table(POINT), "regions" => table(AMOUNT), "crew" => maybe(String) },
         "summary" => { "duration" => AMOUNT, "visits" => table(COUNT), "regions" => list(String),
-                       "threads" => list(THREAD), "blame" => maybe(BLAME), "allocations" => maybe(table(Numeric)) },
+                       "threads" => list(THREAD), "blame" => maybe(BLAME), "allocations" => maybe(table(Numeric)),
+                       "wait_histogram" => HISTOGRAM, "hold_histogram" => HISTOGRAM },
         "survey" => { "began" => AMOUNT, "at" => AMOUNT, "screened" => COUNT, "seen" => list(String),
                       "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT }),
                       "libraries" => table(AMOUNT), "names" => list(String) },

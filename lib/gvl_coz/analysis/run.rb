@@ -12,7 +12,7 @@ module GvlCoz
       EMPTY_SURVEY = { "began" => 0.0, "at" => 0.0, "screened" => 0, "seen" => [], "targets" => {}, "libraries" => {},
                        "names" => [] }.freeze
 
-      attr_reader :warnings, :replay
+      attr_reader :header, :warnings, :replay
 
       def initialize(header)
         @header = header
@@ -40,6 +40,7 @@ module GvlCoz
       def speedups = @header["speedups"].map(&:to_f)
       def threads = @summary["threads"]
       def blame = @summary["blame"]
+      def histograms = @summary.values_at("wait_histogram", "hold_histogram")
       def finished? = @summary["final"] == true
       def screened = @survey["screened"]
       def library_shares = @survey["libraries"]

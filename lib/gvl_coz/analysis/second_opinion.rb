@@ -6,9 +6,21 @@ module GvlCoz
   module Analysis
     # The predictions that a profile got from replaying its first seconds, beside the live ones.
     class SecondOpinion
-      # Takes the profile's "replay" records. Of several processes', the busiest one's counts.
-      def initialize(records, targets)
-        rows = records.max_by { |record| record["visits"] }&.fetch("predictions") || []
+      # How a warning opens where two predictions' throughputs are clearly apart, or else nil.
+      def self.disagreement(live, replayed)
+        one, other = [live, replayed].map(&:throughput) #: [Estimate, Estimate]
+        return unless one.change && other.change
+        return if [one.low.to_f - other.high.to_f, other.low.to_f - one.high.to_f].max.to_f <= Estimate::NEGLIGIBLE
+
+        "For #{replayed.target}, live experiments predict #{Reports::Figures.change(one)} and replay " \
+          "#{Reports::Figures.change(other)}."
+      end
+
+      # Takes the profile's "replay" records. At each point, the busiest process's counts.
+      def initialize(records, targets, points)
+        busiest_first = records.sort_by.with_index { |record, index| [-record["visits"], index] }
+        by_point = busiest_first.map { |record| record["predictions"].group_by { |row| row["point"] } }
+        rows = points.flat_map { |point| by_point.filter_map { |each| each[point] }.first || [] }
         @predictions = rows.select { |row| targets.include?(row["target"]) }.map { |row| to_prediction(row) }
       end
 
@@ -17,19 +29,13 @@ module GvlCoz
       # Yields each for its live twin.
       def warnings
         @predictions.filter_map do |replayed|
-          ours = replayed.throughput
-          live = yield(replayed).throughput
-          next unless ours.change && live.change && gap(ours, live) > Estimate::NEGLIGIBLE
-
-          ["engines_disagree", "For #{replayed.target}, live experiments predict #{Reports::Figures.change(live)} " \
-                               "and replay #{Reports::Figures.change(ours)}. The replay saw only the first seconds, " \
-                               "and no lock that was not contended in them: prefer the live figure, or use --warmup."]
+          opening = SecondOpinion.disagreement(yield(replayed), replayed) or next
+          ["engines_disagree", "#{opening} The replay saw only the first seconds, and no lock that was not " \
+                               "contended in them: prefer the live figure, or use --warmup."]
         end
       end
 
       private
-
-      def gap(one, other) = [one.low.to_f - other.high.to_f, other.low.to_f - one.high.to_f].max
 
       def to_prediction(row)
         estimates = { throughput: row["throughput"], capacity: row["capacity"] }

@@ -25,7 +25,7 @@ module GvlCoz
       def regions = @record["regions"].keys
 
       # Windows of the same arm repeat the same experiment.
-      def arm = [kind, @record["target"], @record["speedup"].to_f]
+      def arm = @arm ||= [kind, @record["target"], @record["speedup"].to_f]
 
       def visits(point) = @record["points"].dig(point, "visits") || 0
       def visits_so_far(point) = @record["points"].dig(point, "visits_so_far") || 0

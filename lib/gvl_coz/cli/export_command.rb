@@ -1,21 +1,45 @@
 # frozen_string_literal: true
 
+require_relative "files"
+
 module GvlCoz
   module CLI
     # `gvl_coz export`
     class ExportCommand
-      USAGE = "gvl_coz export --format firefox|perfetto [--from S] [--to S] -o OUT FILE..."
+      USAGE = "gvl_coz export --format coz|firefox|perfetto [--from S] [--to S] -o OUT FILE..."
       VIEWERS = { "firefox" => "https://profiler.firefox.com", "perfetto" => "https://ui.perfetto.dev" }.freeze
 
       def initialize(arguments)
         @options = {}
         @paths = parser.parse(arguments)
-        raise UsageError, "export needs --format #{VIEWERS.keys.join(" or ")}" unless VIEWERS.key?(@options[:format])
+        unless coz? || VIEWERS.key?(@options[:format])
+          raise UsageError, "export needs --format #{VIEWERS.keys.join(" or ")} for a timeline, or --format coz"
+        end
         raise UsageError, "export needs -o and a file to write" unless @output
-        raise UsageError, "export needs a recording to read" if @paths.empty?
+        raise UsageError, "export needs a #{"profile or " if coz?}recording to read" if @paths.empty?
+        raise UsageError, "--from, --to and --force are for timelines" if coz? && @options.size > 1
       end
 
-      def call
+      def call = coz? ? export_curves(@output.to_s) : export_timeline
+
+      private
+
+      def coz? = @options[:format] == "coz"
+
+      def export_curves(path)
+        raise UsageError, "Coz's format cannot be compressed: name the file *.coz" if path.end_with?(".gz")
+
+        require_relative "../exports/coz"
+        Files.check_output(path, "export")
+        findings = Files.findings(@paths)
+        Reports::Sections.warnings(findings.warnings).each { |line| CLI.say(line) }
+        Files.write(path, Exports::Coz.new(findings.predictions).to_s)
+        CLI.say("Wrote #{Text.printable(path)}; open it with `coz plot`, and set its minimum points to 2." \
+                "#{" Coz expects a name that ends in .coz." unless path.end_with?(".coz")}")
+        0
+      end
+
+      def export_timeline
         Extension.require_support
         recording = Recording.load(*@paths)
         recording.export(@output.to_s, format: @options[:format], **@options.except(:format))
@@ -26,11 +50,9 @@ module GvlCoz
         raise UsageError, e.message
       end
 
-      private
-
       def parser
         CLI.option_parser(USAGE) do |parser|
-          parser.on("--format NAME", "firefox (Firefox Profiler) or perfetto") { |name| @options[:format] = name }
+          parser.on("--format NAME", "coz, firefox (Profiler) or perfetto") { |name| @options[:format] = name }
           parser.on("-o", "--output OUT", "The file to write; compressed if it ends in .gz") { |path| @output = path }
           parser.on("--from S", Float, "Start so many seconds into the recording") { |time| @options[:from] = time }
           parser.on("--to S", Float, "End so many seconds into it") { |time| @options[:to] = time }

@@ -1,32 +1,51 @@
 # frozen_string_literal: true
 
+require_relative "files"
+
 module GvlCoz
   module CLI
     # `gvl_coz report`
     class ReportCommand
-      USAGE = "gvl_coz report [--json] [--by METRIC] FILE..."
+      USAGE = "gvl_coz report [--json] [--html FILE] [--by METRIC] FILE..."
 
       def initialize(arguments)
         @json = false
         @by = nil
+        @source = "."
         @paths = parser.parse(arguments)
         raise UsageError, "report needs a profile or recording to read" if @paths.empty?
+        raise UsageError, "--source takes a folder, and #{@source} is none" if @source && !File.directory?(@source.to_s)
       end
 
       def call
-        return report_on(Recording.load(*@paths)) if OutputFile::RECORDING.match?(@paths.fetch(0))
+        @html&.then { |path| Files.check_output(path, "page") }
+        findings = Files.findings(@paths, by: @by)
+        @html&.then { |path| write_page(findings, path) }
+        return CLI.show(JSON.generate(findings.to_h)) if @json
 
-        profile = Profile.load(*@paths)
-        CLI.show(@json ? JSON.generate(profile.to_h(by: @by)) : Reports::Terminal.new(profile, by: @by).to_s)
+        @html ? 0 : CLI.show(findings.to_s)
       end
 
       private
 
-      def report_on(recording) = CLI.show(@json ? JSON.generate(recording.to_h) : recording.to_s)
+      def write_page(findings, path)
+        require_relative "../reports/page"
+        page = Reports::Page.new(findings, source: @source)
+        Files.write(path, page.to_s)
+        quoted = page.quoted_files
+        CLI.say("The report is in #{Text.printable(path)}")
+        return if quoted.empty?
+
+        more = " and #{quoted.size - 5} more" if quoted.size > 5
+        CLI.say(Text.printable("It quotes lines of #{quoted.first(5).join(", ")}#{more}; --no-source leaves them out."))
+      end
 
       def parser
         CLI.option_parser(USAGE) do |parser|
           CLI.report_options(parser, json: -> { @json = true }, by: ->(metric) { @by = metric })
+          parser.on("--html FILE", "Write one page that works offline, instead of text") { |path| @html = path }
+          parser.on("--source FOLDER", "Where the page finds your code (default: here)") { |path| @source = path }
+          parser.on("--no-source", "Quote no code in the page") { @source = nil }
         end
       end
     end

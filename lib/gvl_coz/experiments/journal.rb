@@ -44,7 +44,7 @@ module GvlCoz
         Obstacles.too_many_names.each { |message| @log.warning("too_many_names", message) }
         @log.write("summary", final:, duration:, visits: Native.visits, regions: Native.regions,
                               threads: @ledger.rows(except: @controller_id), blame: @ledger.blame_record,
-                              allocations: @ledger.allocations.to_h)
+                              allocations: @ledger.allocations.to_h, **@ledger.histograms)
       end
     end
   end

@@ -15,6 +15,7 @@ module GvlCoz
         @totals = Times.new
         @blame = BlameTable.empty
         @allocations = Allocations.new({}, gc: 0.0, gc_waited: 0.0)
+        @histograms = { wait_histogram: Hash.new(0), hold_histogram: Hash.new(0) }
         @origin = nil
         resume
       end
@@ -25,6 +26,7 @@ module GvlCoz
         period = origin.snapshot(finished: Native::FINISHED_THREADS_KEPT) { |table| @blame = table + @blame }
         period.allocations&.then { |more| @allocations += more }
         @totals += period.totals
+        count_lengths(period)
         period.threads.each { |thread| @threads[thread.id] = thread + @threads.fetch(thread.id) { Times.new } }
         forget_finished(period.threads.select(&:alive?).map(&:id))
       end
@@ -39,6 +41,9 @@ module GvlCoz
 
       def blame_record = @blame.to_record(limit: BLAME_ROWS, except_victim: Controller::NAME)
 
+      # Each is pairs of a bucket's upper bound and its count.
+      def histograms = @histograms.transform_values(&:sort)
+
       # As of the last pause. Threads past the limit share one row.
       def rows(except:)
         rows = @threads.values.reject { |thread| thread.id == except }.map do |thread|
@@ -49,6 +54,12 @@ module GvlCoz
       end
 
       private
+
+      def count_lengths(period)
+        { wait_histogram: period.wait_histogram, hold_histogram: period.hold_histogram }.each do |key, histogram|
+          @histograms.fetch(key).merge!(histogram.to_h) { |_bound, count, more| count + more }
+        end
+      end
 
       def forget_finished(live_ids)
         finished = @threads.except(*live_ids).values

@@ -61,6 +61,12 @@ module GvlCoz
         Sizing.new(predictions)
       end
 
+      # The working threads' time in it, waits for the GVL included.
+      def seconds_per_unit(target)
+        fleet = @predictor.fleet
+        targets.share(target) * fleet.total(:work) / fleet.total(:visits) if targets.seen?(target)
+      end
+
       private
 
       # Where arrivals leave nothing else to gain, capacity decides.

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "../reports/replay_answer"
 require_relative "../reports/what_if"
 
 module GvlCoz
@@ -11,6 +12,11 @@ module GvlCoz
       # What there is to say about one point. A ranking comes with a prediction for each rank.
       Part = Struct.new(:point, :asked, :ranks, :ranked, :without_gvl, :sizing)
 
+      # Whether the replay could answer nothing at all there.
+      class Part
+        def hopeless? = [*ranked, *sizing.predictions].none? { |prediction| prediction.throughput.change }
+      end
+
       attr_reader :recording, :parts, :by
 
       # Yields a line of progress now and then.
@@ -19,7 +25,7 @@ module GvlCoz
         @by = by
         @label = label
         @assumed = assumed
-        points = point ? [point] : recording.points.first(POINTS)
+        points = point ? [point] : replayed.points.first(POINTS)
         @parts = points.map do |each|
           change.empty? ? survey(each, &progress) : Part.new(each, ask(each, change), [], [])
         end
@@ -27,6 +33,10 @@ module GvlCoz
 
       def predictions
         parts.flat_map { |part| [*part.asked, *part.ranked, *part.without_gvl, *part.sizing&.predictions] }
+      end
+
+      def statements
+        @statements ||= parts.reject(&:asked).flat_map { |part| Reports::ReplayAnswer.new(self, part).statements }
       end
 
       def warnings
@@ -41,7 +51,8 @@ module GvlCoz
       def to_h
         recording.to_h.merge(
           predictions: predictions.map { |each| each.to_h(by: by || each.ranked_by) }, warnings: warnings.map(&:to_h),
-          ranking: parts.flat_map(&:ranks).map(&:to_h), sizing: parts.filter_map(&:sizing).map(&:to_h)
+          ranking: parts.flat_map(&:ranks).map(&:to_h), sizing: parts.filter_map(&:sizing).map(&:to_h),
+          answers: statements.map(&:to_h)
         )
       end
 
@@ -49,17 +60,18 @@ module GvlCoz
 
       private
 
-      def ask(point, change) = recording.what_if(point:, label: @label, **change, **@assumed)
+      def replayed = recording
+      def ask(point, change) = replayed.what_if(point:, label: @label, **change, **@assumed)
       def faster(point, target) = ask(point, { speedup: { target => Target::USUAL_SPEEDUP } })
 
       def survey(point)
         done = 0
-        ranks = recording.ranking(by:, point:, **@assumed) do |count|
+        ranks = replayed.ranking(by:, point:, **@assumed) do |count|
           yield "replayed #{done += 1} of #{count} targets" if block_given?
         end
         yield "replaying thread counts" if block_given?
         Part.new(point, nil, ranks, ranks.map { |rank| faster(point, rank.target) }, faster(point, Target::GVL),
-                 recording.sizing(point:, **@assumed))
+                 replayed.sizing(point:, **@assumed))
       end
     end
   end

@@ -1,39 +1,37 @@
 # frozen_string_literal: true
 
 require_relative "change_words"
-require_relative "figures"
+require_relative "shared_answers"
 
 module GvlCoz
   module Reports
-    # The sentences that a report opens with, about the busiest point.
+    # The sentences that a profile's report opens with, about one point.
     class Answer
-      DECOY_SHARE = 0.2
-
-      def self.without_gvl(estimate, of_capacity = nil)
-        return unless estimate.change
-
-        "If no thread waited for the GVL, #{of_capacity ? "capacity" : "throughput"} would change by " \
-          "#{Figures.change(estimate)}: an upper bound, which needs a core for every running thread."
-      end
-
-      def initialize(profile, by)
+      def initialize(profile, point, ranks, metric)
         @profile = profile
-        @point = profile.points.first
-        @metric = profile.ranked_by(by)
-        @rows = profile.ranking(by:).select { |rank| rank.point == @point }.map do |rank|
-          [rank, profile.predict(rank.target, speedup: profile.ranking_speedup, point: @point)]
-        end
+        @point = point
+        @metric = metric
+        @rows = ranks.map { |rank| [rank, profile.predict(rank.target, speedup: profile.ranking_speedup, point:)] }
       end
 
-      def sentences
-        [(lead unless @profile.targets == [Target::GVL] && without_gvl), replayed, decoy, without_gvl, standing].compact
+      def statements
+        fix = say(lead, basis) unless @profile.targets == [Target::GVL] && without_gvl
+        [fix, replayed, SharedAnswers.decoy(@rows, @metric),
+         SharedAnswers.gvl_use(@profile.measurements, @point, @profile.points), without_gvl, standing].compact
       end
 
       private
 
+      def say(text, basis = nil) = Statement.new(@point, :fix, :live, text, basis)
+      def best = with_verdict(:helps).map(&:last).find { |prediction| prediction.target != Target::GVL }
+
+      def basis
+        found = best or return
+        "From #{@profile.rounds(found.target, @point)} rounds of experiments. #{SharedAnswers::INTERVAL}"
+      end
+
       def lead
-        _, best = with_verdict(:helps).find { |rank, _prediction| rank.target != Target::GVL }
-        return gain(best) if best
+        best&.then { |prediction| return gain(prediction) }
         if all?(:arrival_limited)
           return "Work at #{@point} arrives at its own pace: no speedup can raise its throughput."
         end
@@ -41,7 +39,7 @@ module GvlCoz
         return "No target would improve #{subject}, even #{faster}." if all?(:no_effect, :hurts)
         return "#{@point} has no latency to rank by: mark its units with GvlCoz.latency." if lacks_latency?
 
-        "There is no answer yet; the warnings below say why."
+        "There is no answer yet#{" at #{@point}" if @profile.points.size > 1}; the warnings below say why."
       end
 
       def gain(prediction)
@@ -55,32 +53,26 @@ module GvlCoz
       def replayed
         return unless all?(:arrival_limited)
 
-        best = @profile.replayed_predictions.select { |each| each.point == @point && each.verdict == :helps }
-                       .max_by { |each| each[each.ranked_by].gain.to_f }
-        "By replay: #{ChangeWords.outcome(best, best.ranked_by)}" if best
-      end
-
-      def decoy
-        rank, = with_verdict(:no_effect).max_by { |each, _prediction| each.share.to_f }
-        return unless rank && rank.share.to_f >= DECOY_SHARE && with_verdict(:helps).any?
-
-        "#{rank.target} takes #{Figures.percent(rank.share)} of the time, but making it faster would gain nothing."
+        helpful = @profile.replayed_predictions.select { |each| each.point == @point && each.verdict == :helps }
+        found = helpful.max_by { |each| each[each.ranked_by].gain.to_f } or return
+        Statement.new(@point, :fix, :replay, "By replay: #{ChangeWords.outcome(found, found.ranked_by)}",
+                      "From a replay of the first seconds. #{SharedAnswers::INTERVAL}")
       end
 
       def standing
         return if @rows.size < 2 || all?(:arrival_limited)
 
         found = " among #{@profile.screened} candidates" if @profile.screened.positive?
-        return "The ranking has settled#{found}." if @profile.settled?(by: @metric)
+        return say("The ranking has settled#{found}.") if @profile.settled?(by: @metric, point: @point)
 
-        needed = @profile.seconds_to_settle(by: @metric)
-        "The ranking has not settled#{found}#{": that needs a run of about #{needed.ceil(-1)} s" if needed}."
+        needed = @profile.seconds_to_settle(by: @metric, point: @point)
+        say("The ranking has not settled#{found}#{": that needs a run of about #{needed.ceil(-1)} s" if needed}.")
       end
 
       def without_gvl
         return unless @point && @profile.targets.include?(Target::GVL)
 
-        Answer.without_gvl(@profile.predict(Target::GVL, speedup: @profile.ranking_speedup, point: @point).throughput)
+        SharedAnswers.without_gvl(@profile.predict(Target::GVL, speedup: @profile.ranking_speedup, point: @point))
       end
 
       def with_verdict(*verdicts)

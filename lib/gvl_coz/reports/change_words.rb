@@ -35,6 +35,15 @@ module GvlCoz
           traffic(prediction)&.+(" Databases, and pools that the recording does not show, have room.")
         end
 
+        def setting(name, value)
+          case name
+          when :timeslice then "a timeslice of #{(value * 1000).round} ms"
+          when :load then "#{value} times the traffic"
+          when :isolate then "#{value} in a process of its own"
+          else "#{value} #{value == 1 ? name.to_s.sub(/(?<=ss)es\z|s\z/, "") : name}"
+          end
+        end
+
         private
 
         def traffic(prediction)
@@ -52,15 +61,6 @@ module GvlCoz
             target == Target::GVL ? "no waiting for the GVL" : "#{target} #{Figures.faster(speedup)}"
           end
           (faster + prediction.settings.map { |name, value| setting(name, value) }).join(" and ")
-        end
-
-        def setting(name, value)
-          case name
-          when :timeslice then "a timeslice of #{(value * 1000).round} ms"
-          when :load then "#{value} times the traffic"
-          when :isolate then "#{value} in a process of its own"
-          else "#{value} #{value == 1 ? name.to_s.sub(/(?<=ss)es\z|s\z/, "") : name}"
-          end
         end
 
         def machine(prediction, recorded, processes)

@@ -28,12 +28,11 @@ module GvlCoz
         seconds >= 1 ? "#{number(seconds)} s" : "#{number(seconds * 1000)} ms"
       end
 
+      # Halves go up, and not to the even digit, as in the page's scripts.
       def self.number(value)
-        if value >= 99.95
-          value.round.to_s
-        else
-          format(value >= 1 ? "%.1f" : "%.2f", value)
-        end
+        return value.round.to_s if value >= 99.95
+
+        value >= 1 ? format("%.1f", (value * 10).round / 10.0) : format("%.2f", (value * 100).round / 100.0)
       end
     end
   end

@@ -57,6 +57,7 @@ module GvlCoz
         end
 
         def warnings(warnings) = warnings.flat_map { |warning| wrap("Warning: #{warning.message} [#{warning.code}]") }
+        def more(count, what) = count.positive? ? ["  and #{count} #{what}; --json lists them all"] : []
 
         private
 
@@ -89,8 +90,6 @@ module GvlCoz
           ["Who made whom wait", *told.map { |hold| "  #{Text.printable(hold.to_s)}." },
            *Table.lines([%w[holder victim waited], *rows], left: [0, 1]), *more(all.size - rows.size, "smaller rows")]
         end
-
-        def more(count, what) = count.positive? ? ["  and #{count} #{what}; --json lists them all"] : []
       end
     end
   end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "answer"
 require_relative "figures"
+require_relative "labels"
 require_relative "sections"
 require_relative "table"
 
@@ -9,20 +9,21 @@ module GvlCoz
   module Reports
     # The report as plain text: the answer, the ranking, the threads, blame, the warnings.
     class Terminal
-      def initialize(profile, by: nil)
-        @profile = profile
-        @by = by
+      def initialize(live)
+        @live = live
+        @profile = live.profile
       end
 
-      def to_s
-        rankings = @profile.ranking(by: @by).group_by(&:point).flat_map do |point, ranks|
-          [ranking(point, ranks), replayed(point, ranks)]
-        end
-        answer = Answer.new(@profile, @by).sentences.map { |sentence| Text.printable(sentence) }
+      def to_s = Sections.join(*answers.values, *findings, Sections.warnings(@profile.warnings))
+
+      # A list of lines for each point.
+      def answers = @live.statements.group_by(&:point).transform_values { |own| own.map { Text.printable(_1.text) } }
+
+      def findings
+        rankings = @live.ranks.flat_map { |point, ranks| [ranking(point, ranks), replayed(point, ranks)] }
         gc = Sections.allocations((@profile.allocations if @profile.targets.include?(Target::GC)))
-        Sections.join(answer, *rankings, gc, libraries,
-                      *Sections.contention(@profile, ", while no delays were inserted"),
-                      Sections.warnings(@profile.warnings))
+        [*rankings, *Labels.sections(@profile.measurements, @live.label_predictions), gc, libraries,
+         *Sections.contention(@profile, ", while no delays were inserted")]
       end
 
       private
@@ -30,12 +31,13 @@ module GvlCoz
       def ranking(point, ranks)
         first = @profile.predict(ranks.fetch(0).target, speedup: @profile.ranking_speedup, point:)
         metrics = columns(first, ranks.fetch(0).by)
-        body = ranks.flat_map do |rank|
-          @profile.speedups(rank.target).map do |speedup|
-            ranking_row(rank, @profile.predict(rank.target, speedup:, point:), metrics)
-          end
-        end
-        [Sections.baseline(first), *table(metrics, body)]
+        all = @profile.predictions.select { |each| each.point == point }
+        [Sections.baseline(first), *table(metrics, rows(ranks, all, metrics))]
+      end
+
+      def rows(ranks, predictions, metrics)
+        by_target = predictions.group_by(&:target)
+        ranks.flat_map { |rank| by_target.fetch(rank.target, []).map { |each| ranking_row(rank, each, metrics) } }
       end
 
       def replayed(point, ranks)
@@ -44,13 +46,7 @@ module GvlCoz
         return inconclusive(first) if all.none? { |each| each.throughput.change }
 
         metrics = columns(first, ranks.fetch(0).by)
-        by_target = all.group_by(&:target)
-        body = ranks.flat_map do |rank|
-          by_target.fetch(rank.target, []).map do |each|
-            ranking_row(rank, each, metrics)
-          end
-        end
-        ["By replay of the first seconds", *table(metrics, body)]
+        ["By replay of the first seconds", *table(metrics, rows(ranks, all, metrics))]
       end
 
       # The reason's first sentence; the next would advise this very run.

@@ -12,10 +12,22 @@ module GvlCoz
       end
 
       def to_s
-        sections = @report.parts.flat_map { |part| part.asked ? asked(part.asked) : surveyed(part) }
+        sections = @report.parts.flat_map { |part| part.asked ? asked(part.asked) : [answer(part), *tables(part)] }
         collects = @report.predictions.any? { |prediction| prediction.speedups.key?(Target::GC) }
         allocations = Sections.allocations((@report.recording.allocations if collects))
         Sections.join(*sections, allocations, Sections.warnings(@report.warnings))
+      end
+
+      def tables(part)
+        return [] if part.hopeless?
+
+        reasons = part.ranked.filter_map(&:reason).uniq { |reason| reason[/\A.*?\. /] }
+        [[Sections.baseline(part.without_gvl), *ranking(part)], thread_counts(part.sizing), sentences(*reasons.first(2))]
+      end
+
+      def answer(part)
+        texts = @report.statements.select { |statement| statement.point == part.point }.map(&:text)
+        sentences(*texts, (ChangeWords.assumed(part.without_gvl) unless part.hopeless?))
       end
 
       private
@@ -41,16 +53,6 @@ module GvlCoz
         [name, *spelt, Figures.change(estimate), estimate.verdict.to_s.tr("_", " ")]
       end
 
-      def surveyed(part)
-        any = part.without_gvl
-        return [sentences("Nothing can be predicted at #{part.point}. #{any.reason}")] if hopeless?(part)
-
-        bound = Answer.without_gvl(any.capacity || any.throughput, any.capacity)
-        reasons = part.ranked.filter_map(&:reason).uniq { |reason| reason[/\A.*?\. /] }
-        [sentences(lead(part), part.sizing.advice, bound, ChangeWords.assumed(any)),
-         [Sections.baseline(any), *ranking(part)], thread_counts(part.sizing), sentences(*reasons.first(2))]
-      end
-
       def thread_counts(sizing)
         rows = sizing.predictions.map do |each|
           notes = { "recorded" => each.threads == each.recorded&.fetch(:threads),
@@ -58,21 +60,6 @@ module GvlCoz
           [[each.threads.to_s], each, notes.select { |_note, applies| applies }.keys.join(", ")]
         end
         table(["threads"], "", rows)
-      end
-
-      def hopeless?(part)
-        [*part.ranked, *part.sizing.predictions].none? { |prediction| prediction.throughput.change }
-      end
-
-      def lead(part)
-        best = part.ranked.find { |prediction| prediction.verdict(by: metric(prediction)) == :helps }
-        return ChangeWords.outcome(best, metric(best)) if best
-
-        if part.ranked.any? { |prediction| prediction[metric(prediction)].change }
-          "No target would clearly help at #{part.point}, even in half the time."
-        elsif part.without_gvl.throughput.verdict == :arrival_limited
-          "Work at #{part.point} arrives at its own pace, and its latency is not known: the targets go by capacity."
-        end
       end
 
       def ranking(part)

@@ -1,0 +1,43 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module CLI
+    # `gvl_coz diff`
+    class DiffCommand
+      USAGE = "gvl_coz diff [--json] [--target T [--speedup PERCENT]] BEFORE AFTER"
+
+      def initialize(arguments)
+        @options = {}
+        @paths = parser.parse(arguments)
+        raise UsageError, "diff needs two files: from before a change, and from after it" unless @paths.size == 2
+        raise UsageError, "--speedup needs a --target" if @options[:speedup] && !@options[:target]
+      rescue ArgumentError => e
+        raise UsageError, e.message
+      end
+
+      def call
+        require_relative "../recording"
+        require_relative "../diff/report"
+        report = Diff::Report.load(@paths.fetch(0), @paths.fetch(1), **@options)
+        CLI.show(@json ? JSON.generate(report.to_h) : report.to_s)
+      rescue ArgumentError => e
+        raise Error, e.message
+      end
+
+      private
+
+      def parser
+        CLI.option_parser(USAGE) do |parser|
+          parser.separator("Both are profiles, or both recordings, made under the same load.")
+          parser.on("--target T", "What you made faster (default: judged from the files)") do |text|
+            @options[:target] = Text.valid(Target.parse(text))
+          end
+          parser.on("--speedup PERCENT", "By how much (default: as its time in each unit fell)") do |text|
+            @options[:speedup] = CLI.speedup(text)
+          end
+          parser.on("--json", "Print one JSON object instead of text") { @json = true }
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,38 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Diff
+    # A profile's prediction for a speedup between those that it tried. Past the largest there is none.
+    class Curve
+      # A measured speedup is never quite a tried one.
+      REACH = 0.05
+
+      def initialize(predictions)
+        @predictions = predictions.select { |each| each.speedup.positive? }.sort_by(&:speedup)
+      end
+
+      def estimate(speedup, metric)
+        known = @predictions.select { |each| each[metric].change }
+        above = known.find { |each| each.speedup >= speedup } || known.last
+        return Estimate.new(metric) if above.nil? || speedup > above.speedup + REACH + 1e-9
+
+        below = known.reverse.find { |each| each.speedup < above.speedup }
+        between(below, above, speedup, metric)
+      end
+
+      private
+
+      # In time for each unit, which a speedup changes in a straight line until something else is the limit.
+      def between(below, above, speedup, metric)
+        start = below&.speedup.to_f
+        part = (speedup - start) / (above.speedup - start)
+        power = metric == :throughput ? -1 : 1
+        change, low, high = %i[change low high].map do |key|
+          from, to = [below, above].map { |each| (1 + (each ? each[metric].to_h.fetch(key) : 0.0))**power }
+          ([from + ((to - from) * part), 1e-9].max**power) - 1
+        end
+        Estimate.new(metric, baseline: above[metric].baseline, change:, low:, high:)
+      end
+    end
+  end
+end

@@ -1,0 +1,81 @@
+# frozen_string_literal: true
+
+require_relative "cause"
+require_relative "curve"
+
+module GvlCoz
+  module Diff
+    # What a change did at one point, beside what was predicted for it.
+    class Point
+      # `real` and `predicted` are Estimates. `outcome` is :as_predicted, :better, :worse, or nil if either is unknown.
+      Row = Struct.new(:metric, :before, :after, :real, :predicted, :outcome)
+
+      # Replay may count queueing that the units' own times leave out. Then its change is of another quantity.
+      SAME_BASELINE = 0.15
+
+      attr_reader :name, :cause
+
+      def initialize(before, after, name, target, speedup)
+        @before = before
+        @name = name
+        @periods = [before, after].map { |side| side.period(name) }
+        ranks = recorded? ? before.ranking(point: name) : before.ranking.select { |rank| rank.point == name }
+        @cause = Cause.new(ranks, @periods, recorded? ? settings(before, after) : {}, target, speedup)
+      end
+
+      def engine = recorded? ? :replay : :live
+
+      def rows
+        @rows ||= Prediction::METRICS.filter_map do |metric|
+          before, after = @periods
+          next unless before.value(metric) || after.value(metric)
+
+          real = after.since(before, metric)
+          predicted = predicted(metric, real.baseline)
+          Row.new(metric, real.baseline, after.value(metric), real, predicted, outcome(real, predicted))
+        end
+      end
+
+      # Why nothing was predicted, where the replay says.
+      def reason = (replayed.reason if recorded? && cause.known?)
+
+      def to_h
+        metrics = rows.to_h do |row|
+          [row.metric, { before: row.before, after: row.after, real: row.real.to_h.except(:baseline),
+                         predicted: row.predicted.to_h.except(:baseline), outcome: row.outcome }]
+        end
+        { point: name, engine:, cause: cause.to_h, metrics:, targets: cause.shifts.map(&:to_h) }
+      end
+
+      private
+
+      def recorded? = @before.is_a?(Recording)
+
+      def settings(*sides)
+        before, after = sides.map { |side| side.what_if(point: name).recorded.to_h.slice(:threads, :processes) }
+        after.reject { |key, value| before.fetch(key, value) == value }
+      end
+
+      def replayed
+        @before.what_if(point: name, speedup: cause.speedup && { cause.target => cause.speedup }, **cause.settings)
+      end
+
+      def predicted(metric, baseline)
+        return Estimate.new(metric) unless cause.known?
+
+        estimate = recorded? ? replayed[metric] : curve.estimate(cause.speedup.to_f, metric)
+        same = metric == :throughput || ((estimate.baseline.to_f / baseline.to_f) - 1).abs <= SAME_BASELINE
+        same ? estimate : Estimate.new(metric)
+      end
+
+      def curve = Curve.new(@before.predictions.select { |each| each.point == name && each.target == cause.target })
+
+      def outcome(real, predicted)
+        return unless real.change && predicted.change
+        return :as_predicted if real.low.to_f <= predicted.high.to_f && predicted.low.to_f <= real.high.to_f
+
+        real.gain.to_f > predicted.gain.to_f ? :better : :worse
+      end
+    end
+  end
+end

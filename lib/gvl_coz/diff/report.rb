@@ -1,0 +1,52 @@
+# frozen_string_literal: true
+
+require_relative "point"
+require_relative "../reports/diff_text"
+require_relative "../reports/findings"
+
+module GvlCoz
+  module Diff
+    # What `gvl_coz diff` says: at each point, what a change did, and what the run before it had predicted.
+    class Report
+      POINTS = 5
+
+      def self.load(*paths, **stated)
+        kinds = paths.map { |path| Reports::Findings.recording?(path) ? Recording : Profile }
+        before, after = kinds.zip(paths).map { |kind, path| kind.load(path) }
+        return new(before, after, **stated) if kinds.uniq.one?
+
+        raise Error, "diff compares two profiles or two recordings: one of each would also differ in how they measure"
+      end
+
+      attr_reader :points
+
+      def initialize(before, after, target: nil, speedup: nil)
+        @sides = { "before" => before, "after" => after }
+        shared = (before.points & after.points).first(POINTS)
+        raise Error, "these files have no point in common: #{listed(before)}, and #{listed(after)}" if shared.empty?
+
+        @points = shared.map { |point| Point.new(before, after, point, target, speedup) }
+        return if target.nil? || points.any? { |point| point.cause.target }
+
+        raise Error, "the file from before has nothing on #{target}; `gvl_coz report` lists its targets"
+      end
+
+      def warnings
+        @sides.flat_map do |name, side|
+          own = side.warnings.reject { |warning| warning.code == "imprecise" }
+          lone = side.points - @sides.values.map(&:points).reduce(:&)
+          own << Profile::Warning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.") if lone.any?
+          own.map { |warning| Profile::Warning.new(warning.code, "(#{name}) #{warning.message}") }
+        end
+      end
+
+      def to_h = { format: "gvl_coz.diff", version: 1, points: points.map(&:to_h), warnings: warnings.map(&:to_h) }
+      def to_s = Reports::DiffText.new(self).to_s
+
+      private
+
+      def listed(side) = side.points.first(POINTS).inspect
+    end
+  end
+  private_constant :Diff
+end

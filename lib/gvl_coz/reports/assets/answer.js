@@ -1,0 +1,70 @@
+// The answer, in the sentences that the terminal prints.
+
+const REPORT = DATA.report;
+
+// What was measured comes from a profile, a recording, or one of each.
+const SOURCES = [REPORT, REPORT.recording].filter(Boolean)
+  .map((source) => ({ ...source, kind: "settled" in source ? "profile" : "recording" }));
+const SOURCE_OPTIONS = SOURCES.map((source) => [source, source.kind === "profile" ? "Profile" : "Recording"]);
+
+const PREDICTIONS = groupBy(REPORT.predictions, (prediction) => prediction.point);
+const estimateOf = (prediction, metric) => prediction?.[metric] ?? prediction?.latency?.[metric];
+
+const TOPICS = { fix: "What to fix first", decoy: "Looks hot, gains little", gvl: "Is the GVL the limit?",
+  threads: "How many threads?" };
+
+function baseline(point) {
+  const first = PREDICTIONS.get(point)?.[0];
+  const figures = ["mean", "p95"].filter((metric) => estimateOf(first, metric)?.baseline != null)
+    .map((metric) => `${metric} ${time(estimateOf(first, metric).baseline)}`);
+  if (first?.throughput.baseline != null) figures.unshift(`${number(first.throughput.baseline)} a second`);
+  return figures.join(", ");
+}
+
+// Sets the target apart, and the figure that the sentence is about.
+function emphasise(text, targets) {
+  const target = descending(targets.filter((each) => text.includes(` ${each} `) || text.startsWith(`${each} `)),
+    (each) => each.length)[0];
+  const at = target ? (text.startsWith(`${target} `) ? 0 : text.indexOf(` ${target} `) + 1) : 0;
+  const rest = text.slice(at + (target?.length ?? 0));
+  const figure = /(?<= by )[+-]?\d+%|(?<= gain )(?:nothing|at most \d+%)|^\d+ threads?|(?<=^The GVL ).*?(?= at )/.exec(rest);
+  return [text.slice(0, at), target && h("code", target), figure
+    ? [rest.slice(0, figure.index), h("strong", figure[0]), rest.slice(figure.index + figure[0].length)] : rest];
+}
+
+function topicCard(topic, answers, targets) {
+  const lead = answers.find((answer) => answer.basis) ?? answers[0];
+  return h(`div.card.answer.${topic}`, h("h4", TOPICS[topic]), answers.map((answer) => {
+    const echo = answer !== lead;
+    return h(echo ? "div.statement.echo" : "div.statement",
+      h("p.sentence", emphasise(answer.text, targets)),
+      answer.basis && h("p.basis", h(`span.tag.${answer.engine ?? "measured"}`, ENGINES[answer.engine] ?? "Measured"),
+        " ", answer.basis));
+  }));
+}
+
+function pointAnswer(point, answers) {
+  const topics = groupBy(answers, (answer) => answer.topic);
+  const targets = unique((PREDICTIONS.get(point) ?? []).map((each) => each.target).filter(Boolean));
+  const cards = Object.keys(TOPICS).filter((topic) => topics.has(topic))
+    .map((topic) => topicCard(topic, topics.get(topic), targets));
+  if (point != null && !REPORT.sizing?.some((each) => each.point === point) && !topics.has("threads")) {
+    cards.push(h("div.card.answer", h("h4", TOPICS.threads), h("p.muted", "That takes a recording. Make one with ",
+      h("code", "gvl_coz record"), ", and give both files to ", h("code", "gvl_coz report"), ".")));
+  }
+  return h("div.stack", point != null && h("h3.point", h("code", point), " ", h("span.muted", baseline(point))),
+    h("div.answers", cards));
+}
+
+function answerSection() {
+  const points = [...groupBy(REPORT.answers, (answer) => answer.point)];
+  const warnings = REPORT.warnings.length;
+  return [
+    points.length ? points.map((each) => pointAnswer(...each))
+      : h("div.card.answer.fix", h("p.sentence", "There is no answer yet; the warnings below say why.")),
+    warnings > 0 && hasPredictions() &&
+      h("p.alert", h("a", { href: "#warnings" }, plural(warnings, "warning")), " to read before you act on this."),
+  ];
+}
+
+const hasPredictions = () => REPORT.predictions.some((each) => known(each.throughput) || known(each.latency?.mean));

@@ -1,0 +1,89 @@
+# frozen_string_literal: true
+
+require_relative "change_words"
+require_relative "sections"
+
+module GvlCoz
+  module Reports
+    # A diff as plain text.
+    class DiffText
+      TARGETS_SHOWN = 8
+      OUTCOMES = { as_predicted: "as predicted", better: "better than predicted", worse: "worse than predicted" }.freeze
+      CAVEAT = "The intervals cover the noise within each run, not a change of load or machine between them."
+
+      def initialize(report)
+        @report = report
+      end
+
+      def to_s
+        sections = @report.points.flat_map do |point|
+          [[lead(point), cause(point), gap(point)].compact.flat_map { |text| Sections.wrap(text) }, metrics(point),
+           targets(point.cause)]
+        end
+        Sections.join(*sections, [CAVEAT], Sections.warnings(@report.warnings))
+      end
+
+      private
+
+      # Where throughput did not move, as under arrivals, latency is the news.
+      def lead(point)
+        known = point.rows.select { |row| row.real.change }
+        moved = known.select { |row| %i[helps hurts].include?(row.real.verdict) }
+        row = %i[throughput p95 mean].filter_map { |metric| moved.find { _1.metric == metric } }.first || known.first
+        return "Too few units finished at #{point.name} to compare. Run both for longer." unless row
+
+        "At #{point.name}, #{Figures::METRICS.fetch(row.metric)} changed by #{Figures.change(row.real)}#{judged(row)}."
+      end
+
+      def judged(row)
+        ", #{OUTCOMES.fetch(row.outcome)}: #{Figures.change(row.predicted)}" if row.outcome
+      end
+
+      def cause(point)
+        cause = point.cause
+        return unknown(cause) unless cause.known?
+
+        faster = "#{cause.target} #{Figures.faster(cause.speedup)}" if cause.speedup
+        settings = cause.settings.map { |name, count| ChangeWords.setting(name, count) }
+        engine = point.engine == :live ? "from experiments" : "by replay"
+        "The prediction is for #{[*faster, *settings].join(" and ")}, #{engine}." \
+          "#{" That is judged from the files; --target and --speedup say what you changed." unless cause.stated?}"
+      end
+
+      def unknown(cause)
+        return "The second file has no time for #{cause.target}: give the change with --speedup." if cause.target
+
+        "No target's time fell clearly, so no prediction is shown. Name the change with --target and --speedup."
+      end
+
+      def gap(point)
+        return unless point.cause.known? && point.rows.none? { |row| row.predicted.change }
+
+        point.reason || "The first profile has no prediction for so large a speedup, or none at all. " \
+                        "`gvl_coz run --speedup` chooses those that are tried."
+      end
+
+      def metrics(point)
+        rows = point.rows.map do |row|
+          values = [row.before, row.after].map do |value|
+            value && row.metric == :throughput ? "#{Figures.number(value)}/s" : Figures.time(value)
+          end
+          [Figures::METRICS.fetch(row.metric), *values, Figures.change(row.real), Figures.change(row.predicted),
+           OUTCOMES.fetch(row.outcome, "")]
+        end
+        rows.empty? ? [] : Table.lines([["", "before", "after", "change", "predicted", ""], *rows], left: [0, 5])
+      end
+
+      def targets(cause)
+        rows = cause.shifts.first(TARGETS_SHOWN).map do |shift|
+          fall = cause.fall(shift)
+          [shift.target, Figures.time(shift.before), Figures.time(shift.after), fall ? "#{Figures.signed(-fall)}%" : "-"]
+        end
+        return [] if rows.empty?
+
+        ["Time in each unit, with waits for the GVL", *Table.lines([%w[target before after change], *rows], left: [0]),
+         *Sections.more(cause.shifts.size - rows.size, "ranked lower")]
+      end
+    end
+  end
+end

@@ -1,0 +1,56 @@
+# frozen_string_literal: true
+
+require_relative "sections"
+
+module GvlCoz
+  module Reports
+    # Endpoints and job classes: where the time of each goes, and what the best targets would do for it.
+    module Labels
+      # Each pair is an analysis or a replay of its own. Labels go by the time that they take in all.
+      LABELS_PREDICTED = 12
+      TARGETS_PREDICTED = 3
+
+      POINTS_SHOWN = 5
+      METRICS = %i[mean p95].freeze
+
+      class << self
+        # `ranked` has the point's predictions, best first. Yields each of the first with each label.
+        def predict(units, ranked)
+          best = ranked.select { |each| each.target != Target::GVL && each[:mean].change }.first(TARGETS_PREDICTED)
+          best.product(units.first(LABELS_PREDICTED)).map { |prediction, unit| yield prediction, unit.label }
+        end
+
+        # A list of lines for each point that has labels.
+        def sections(measurements, predictions = [])
+          measurements.units.select(&:label).group_by(&:point).first(POINTS_SHOWN).map do |point, units|
+            own = predictions.select { |each| each.point == point }
+            section(point, units, own.select { |each| each.target == own.fetch(0).target })
+          end
+        end
+
+        private
+
+        def section(point, units, predictions)
+          metrics = predictions.empty? ? [] : METRICS
+          heading = [*%w[label units held waited blocked], *metrics.map { |metric| Figures::METRICS.fetch(metric) }]
+          rows = units.first(LABELS_PREDICTED).map do |unit|
+            row(unit, predictions.find { |each| each.label == unit.label }, metrics)
+          end
+          [Text.printable(title(point, predictions.first)), *Table.lines([heading, *rows], left: [0]),
+           *("  This profile did not measure held, waited and blocked for its units." if units.none?(&:held)),
+           *Sections.more(units.size - rows.size, "that took less time")]
+        end
+
+        def title(point, prediction)
+          change = ", and the change with #{prediction.target} #{Figures.faster(prediction.speedup)}" if prediction
+          "The average unit at #{point}#{change}#{", by replay" if prediction&.engine == :replay}"
+        end
+
+        def row(unit, prediction, metrics)
+          times = [unit.held, unit.waited, unit.blocked].map { |time| Figures.time(time&.fdiv(unit.units)) }
+          [unit.label, unit.units.to_s, *times, *metrics.map { prediction ? Figures.change(prediction[_1]) : "-" }]
+        end
+      end
+    end
+  end
+end

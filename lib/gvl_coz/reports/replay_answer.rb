@@ -1,0 +1,57 @@
+# frozen_string_literal: true
+
+require_relative "change_words"
+require_relative "shared_answers"
+
+module GvlCoz
+  module Reports
+    # The sentences that a replay's report opens with, about one point.
+    class ReplayAnswer
+      def initialize(report, part)
+        @report = report
+        @part = part
+        @any = part.without_gvl
+      end
+
+      def statements
+        use = SharedAnswers.gvl_use(@report.recording.measurements, @part.point, @report.recording.points)
+        return [say(:fix, "Nothing can be predicted at #{@part.point}. #{@any.reason}"), use].compact if @part.hopeless?
+
+        decoy = SharedAnswers.decoy(@part.ranks.zip(@part.ranked), metric(@any))
+        [lead, decoy, sizing, use, SharedAnswers.without_gvl(@any, @any.capacity)].compact
+      end
+
+      private
+
+      def say(topic, text, basis = nil) = Statement.new(@part.point, topic, :replay, text, basis)
+      def metric(prediction) = @report.by || prediction.ranked_by
+
+      def lead
+        best = @part.ranked.find { |prediction| prediction.verdict(by: metric(prediction)) == :helps }
+        if best
+          say(:fix, ChangeWords.outcome(best, metric(best)), "#{SharedAnswers::INTERVAL} #{ChangeWords.assumed(best)}")
+        elsif @part.ranked.any? { |prediction| prediction[metric(prediction)].change }
+          say(:fix, "No target would clearly help at #{@part.point}, even in half the time.")
+        elsif @any.throughput.verdict == :arrival_limited
+          say(:fix, "Work at #{@part.point} arrives at its own pace, and its latency is not known: the targets go " \
+                    "by capacity.")
+        end
+      end
+
+      def sizing
+        chosen = @part.sizing.predictions.find { |each| each.threads == @part.sizing.recommended }
+        say(:threads, @part.sizing.advice, chosen && sizing_basis(chosen))
+      end
+
+      def sizing_basis(chosen)
+        recorded = chosen.recorded[:threads]
+        return "That is the count that was recorded." if recorded == chosen.threads
+
+        changes = %i[throughput p95].filter_map do |metric|
+          "#{Figures::METRICS.fetch(metric)} by #{Figures.change(chosen[metric])}" if chosen[metric].change
+        end
+        "Against the #{recorded} recorded, it would change #{changes.join(" and ")}."
+      end
+    end
+  end
+end

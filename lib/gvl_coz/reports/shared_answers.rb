@@ -1,0 +1,89 @@
+# frozen_string_literal: true
+
+require_relative "figures"
+require_relative "statement"
+
+module GvlCoz
+  module Reports
+    # The statements that both engines make in the same words.
+    module SharedAnswers
+      DECOY_SHARE = 0.2
+
+      # Of the gain that its share promises: a target that is sure to gain less is a decoy.
+      DECOY_GAIN = 0.25
+
+      # Of the time that the GVL is held, and in threads waiting for it on average.
+      FULL = 0.9
+      ROOMY = 0.7
+      FEW_WAITING = 0.1
+      SHORTEST = 0.05
+
+      INTERVAL = "The range is a 95% interval."
+
+      class << self
+        # `rows` are pairs of a rank and its prediction.
+        def decoy(rows, metric)
+          return unless rows.any? { |_rank, prediction| prediction.verdict(by: metric) == :helps }
+
+          rank, prediction = rows.select { |each| decoy?(*each, metric) }.max_by { |each, _prediction| each.share.to_f }
+          return unless rank && prediction
+
+          estimate = prediction[metric]
+          gain = estimate.verdict == :no_effect || most(estimate) < 0.005 ? "nothing" : "at most #{most_gain(estimate)}"
+          Statement.new(rank.point, :decoy, prediction.engine,
+                        "#{rank.target} takes #{Figures.percent(rank.share)} of the time, but making it faster " \
+                        "would gain #{gain}.", decoy_basis(prediction, estimate))
+        end
+
+        def without_gvl(prediction, capacity = nil)
+          estimate = capacity || prediction.throughput
+          return unless estimate.change
+
+          Statement.new(prediction.point, :gvl, prediction.engine,
+                        "If no thread waited for the GVL, #{capacity ? "capacity" : "throughput"} would change by " \
+                        "#{Figures.change(estimate)}: an upper bound, which needs a core for every running thread.",
+                        INTERVAL)
+        end
+
+        # Nil where an earlier point has said it, by having the same processes.
+        def gvl_use(measurements, point, points)
+          processes = measurements.processes_at(point)
+          seconds, held, waited = %i[measured held waited].map { |key| processes.map { _1[key] }.sum(0.0) }
+          return if seconds < SHORTEST || points.find { |each| measurements.processes_at(each) == processes } != point
+
+          Statement.new(point, :gvl, nil, gvl_text(point, [held / seconds, 1.0].min, waited / seconds),
+                        "Measured over #{Figures.time(seconds / processes.size)} with no delays" \
+                        "#{", and averaged over #{processes.size} processes" if processes.size > 1}.")
+        end
+
+        private
+
+        def most(estimate) = estimate.metric == :throughput ? estimate.high.to_f : -estimate.low.to_f
+        def most_gain(estimate) = Figures.percent(most(estimate))
+
+        def decoy?(rank, prediction, metric)
+          estimate = prediction[metric]
+          return false unless estimate.change && rank.share.to_f >= DECOY_SHARE && rank.target != Target::GVL
+          return true if estimate.verdict == :no_effect
+
+          saved = rank.share.to_f * prediction.speedup
+          most(estimate) < DECOY_GAIN * (metric == :throughput ? saved / (1 - saved) : saved)
+        end
+
+        def decoy_basis(prediction, estimate)
+          "If it ran #{Figures.faster(prediction.speedup)}, #{Figures::METRICS.fetch(estimate.metric)} would change " \
+            "by #{Figures.change(estimate)}."
+        end
+
+        def gvl_text(point, held, waiting)
+          verdict = if held >= FULL then waiting < FEW_WAITING ? "would be the limit for more threads" : "is the limit"
+                    elsif held < ROOMY && waiting < FEW_WAITING then "is not the limit"
+                    else "is in demand but not full"
+                    end
+          "The GVL #{verdict} at #{point}: it was held #{Figures.percent(held)} of the time, with " \
+            "#{Figures.number(waiting)} threads waiting on average."
+        end
+      end
+    end
+  end
+end

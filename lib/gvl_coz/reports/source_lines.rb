@@ -1,0 +1,77 @@
+# frozen_string_literal: true
+
+require_relative "project_files"
+
+module GvlCoz
+  module Reports
+    # The lines of code around targets. A line target names its place. A method or a region is looked for by name,
+    # and is quoted only if one place alone fits.
+    class SourceLines
+      BEFORE = 3
+      AFTER = 6
+      LONGEST_LINE = 200
+
+      def initialize(folder)
+        @files = ProjectFiles.new(folder)
+      end
+
+      # For each target that was found: its `path` and `line`, and `lines` numbered from `first`.
+      def around(targets)
+        places = targets.to_h { |target| [target, named_place(target)] }.compact
+        places.merge(search(targets)).to_h { |target, (path, line)| [target, quote(path, line)] }.compact
+      end
+
+      private
+
+      def named_place(target)
+        path, _, line = Target.name(target).rpartition(":")
+        [path, line.to_i] if %w[line wait].include?(Target.kind(target)) && line.match?(/\A[1-9]\d{0,8}\z/)
+      end
+
+      def quote(path, line)
+        path = @files.resolve(path) or return
+        lines = @files.read(path).lines
+        return if line > lines.size
+
+        first = [line - BEFORE, 1].max
+        { path:, line:, first:, lines: lines[(first - 1)...(line + AFTER)].to_a.map { _1.chomp[0, LONGEST_LINE] } }
+      end
+
+      def search(targets)
+        patterns = targets.to_h { |target| [target, patterns_for(target)] }.compact
+        return {} if patterns.empty?
+
+        found = Hash.new { |all, target| all[target] = [] }
+        @files.each_ruby_file do |path, text|
+          patterns.each { |target, own| found[target].concat(lines_in(text, *own).map { |line| [path, line] }) }
+        end
+        found.select { |_target, places| places.one? }.transform_values(&:first)
+      end
+
+      def lines_in(text, name, line, owner)
+        return [] unless text.include?(name) && owner.match?(text)
+
+        text.each_line.with_index(1).filter_map { |each, number| number if line.match?(each) }
+      end
+
+      # The name, what its line looks like, and what else its file must have.
+      def patterns_for(target)
+        name = Target.name(target)
+        case Target.kind(target)
+        when "region"
+          spelt = Regexp.escape(name)
+          [name, /^[^#]*GvlCoz\.region[( ]\s*(?::#{spelt}(?![\w?!])|:?["']#{spelt}["'])/, //]
+        when "method" then method_patterns(*name.partition(/[#.]/))
+        end
+      end
+
+      def method_patterns(owner, separator, name)
+        return if name.empty?
+
+        constant = Regexp.escape(owner.split("::").last.to_s)
+        [name, /^\s*(?:\w+ )?def #{"(?:self\\.)?" if separator == "."}#{Regexp.escape(name)}(?![\w?!=.])/,
+         owner == "Object" ? /^def #{Regexp.escape(name)}\b/ : /^\s*(?:class|module) (?:\w*::)*#{constant}\b/]
+      end
+    end
+  end
+end
