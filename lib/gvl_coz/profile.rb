@@ -69,7 +69,7 @@ module GvlCoz
 
     def predict(target, speedup: RANKING_SPEEDUP, point: nil, label: nil)
       point = choose_point(point)
-      target = known(Text.valid(Target.parse(target)), targets, "target")
+      target = known(Text.valid(Target.parse(target)), targets, "target") unless targets.include?(target)
       @predictor.predict(target, known(Settings.speedup(speedup), speedups(target), "speedup"), point,
                          label && known(Text.valid(label.to_s), @dataset.labels(point), "label"))
     end

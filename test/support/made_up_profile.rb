@@ -7,8 +7,13 @@ class MadeUpProfile
   LENGTH = 0.5
   LATENCY = 0.02
 
-  # `changes` maps each target to its true change in throughput; latency moves the other way.
-  def initialize(changes, rounds: 20, placebo: 0.0, rate: 400, noise: 0.02, seed: 1, header: {})
+  # `changes` maps each target to its true change in throughput at 50%; latency moves the other way.
+  # Every label has the same units: a quarter of their time held, a quarter waited, and half blocked.
+  def initialize(changes, rounds: 20, placebo: 0.0, rate: 400, noise: 0.02, seed: 1, header: {}, point: "job",
+                 labels: [], speedups: [0.5])
+    @point = point
+    @labels = labels
+    @speedups = speedups
     @changes = changes
     @rate = rate
     @noise = noise
@@ -25,10 +30,12 @@ class MadeUpProfile
     visits = (@rate * LENGTH * factor).round
     @visits += visits
     @clock += LENGTH / (1 - speedup)
-    point = { visits:, visits_so_far: @visits, latency: latencies(visits, factor), labels: {} }
+    latency = latencies(visits, factor)
+    timed = latency.merge(times: [0.25, 0.25, 0.5, 0.0].map { |part| latency[:sum] * part })
+    point = { visits:, visits_so_far: @visits, latency:, labels: @labels.to_h { |label| [label, timed] } }
     @records << { type: "experiment", run: @run, round:, kind:, target:, speedup:, at: @clock, real: LENGTH,
                   elapsed: LENGTH, work: LENGTH * 4, held: LENGTH * 0.5 * factor, preempted: 0, capped: false,
-                  points: { "job" => point }, regions: regions.to_h { |name| [name, LENGTH] } }
+                  points: { @point => point }, regions: regions.to_h { |name| [name, LENGTH] } }
     self
   end
 
@@ -50,7 +57,9 @@ class MadeUpProfile
   def add_round(round, placebo)
     add("baseline", round, 0)
     add("placebo", round, placebo, speedup: 0.4)
-    @changes.each { |target, change| add("target", round, change, target:, speedup: 0.5) }
+    @changes.to_a.product(@speedups) do |(target, change), speedup|
+      add("target", round, change * speedup / 0.5, target:, speedup:)
+    end
   end
 
   # Uniform from half to one and a half times the mean.
@@ -63,13 +72,13 @@ class MadeUpProfile
 
   def header_record
     { type: "header", run: @run, format: "gvl_coz.profile", version: 1, host: "web-1", pid: 7, wall: 1000.0,
-      targets: nil, speedups: [0.5] }
+      targets: nil, speedups: @speedups }
   end
 
   def summary_record
     thread = { id: 1, name: "worker", wall: 9.0, held: 2.0, waited: 1.5, blocked: 5.5, gc: 0.1, releases: 9,
                preemptions: 0 }
-    { type: "summary", run: @run, final: true, duration: @clock, visits: { "job" => @visits }, regions:,
+    { type: "summary", run: @run, final: true, duration: @clock, visits: { @point => @visits }, regions:,
       threads: [thread] }
   end
 end

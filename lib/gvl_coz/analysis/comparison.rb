@@ -10,7 +10,9 @@ module GvlCoz
       ENOUGH_ROUNDS = 3
       ENOUGH_VISITS = 10
 
-      def initialize(pairs, point, label = nil)
+      # Arms mostly have the same baselines, so comparisons at one point and label may share `known` samples.
+      def initialize(pairs, point, label = nil, known = {})
+        @known = known
         @sides = pairs.empty? ? [[], []] : pairs.transpose
         @point = point
         @label = label
@@ -42,7 +44,7 @@ module GvlCoz
 
       private
 
-      def whole_runs? = @sides.flatten.any?(&:series)
+      def whole_runs? = @sides.any? { |side| side.any? { |windows| windows.any?(&:series) } }
 
       def rates
         @rates ||= @sides.map do |side|
@@ -52,7 +54,8 @@ module GvlCoz
 
       def samples
         @samples ||= @sides.map do |side|
-          LatencySample.new(side.map { |windows| windows.filter_map { |each| each.latencies(@point, @label) } })
+          @known[side.map { |windows| windows.map(&:object_id) }] ||=
+            LatencySample.new(side.map { |windows| windows.filter_map { |each| each.latencies(@point, @label) } })
         end
       end
     end

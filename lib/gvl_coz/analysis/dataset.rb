@@ -34,7 +34,7 @@ module GvlCoz
       def speedups = @speedups ||= runs.flat_map(&:speedups).uniq.sort
       def entered_targets = @entered_targets ||= runs.flat_map(&:entered_targets).uniq
       def targets = @targets ||= runs.flat_map { |run| run.asked_targets || run.entered_targets }.uniq
-      def labels(point) = (@labels ||= {})[point] ||= windows.flat_map { |window| window.labels(point) }.uniq.sort
+      def labels(point) = (@labels ||= {})[point] ||= runs.flat_map { |run| run.labels(point) }.uniq.sort
       def latency?(point) = windows.any? { |window| window.latencies(point, nil) }
       def undelayed_windows = @undelayed_windows ||= runs.flat_map(&:undelayed_windows)
       def placebo_arm = windows.find { |window| window.kind == "placebo" }&.arm
@@ -43,10 +43,12 @@ module GvlCoz
 
       # For each round that ran the arm: its windows, and the baselines to compare them with.
       def pairs(arm, phase = nil)
-        all = by_arm.fetch(arm, []).filter_map do |run, pair|
-          pair if phase.nil? || pair.flatten.all? { |window| phase.cover?(run, window) }
+        (@pairs ||= {})[[arm, phase]] ||= begin
+          all = by_arm.fetch(arm, []).filter_map do |run, pair|
+            pair if phase.nil? || pair.flatten.all? { |window| phase.cover?(run, window) }
+          end
+          join_crews(all)
         end
-        join_crews(all)
       end
 
       # Those asked for, and those that the planner added and has run often enough to say anything.

@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "ratio"
-require_relative "records"
 require_relative "../latency_buckets"
 
 module GvlCoz
@@ -28,7 +27,7 @@ module GvlCoz
       # `rounds` has, for each round, the latency records of its windows.
       def initialize(rounds)
         @mean = Ratio.new(rounds.map { |records| [total(records, "sum"), total(records, "count")] })
-        @straddled = total(rounds.flatten, "straddled")
+        @straddled = total(rounds.flatten(1), "straddled")
         @rounds = rounds.map { |records| records.map { |record| record["buckets"] } }
         @buckets = merge(@rounds.flatten(1))
         @count = @buckets.sum { |_bucket, units| units }
@@ -54,7 +53,7 @@ module GvlCoz
       # percentiles at both ends of that. Returns the logarithm, and its reach below and above.
       def log_percentile(fraction)
         centre = position(fraction)
-        reach = share_reach(fraction, centre)
+        reach = (@reaches ||= {})[fraction] ||= share_reach(fraction, centre)
         scale = Math.log(2) / LatencyBuckets::PER_DOUBLING
         [centre * scale, (centre - position(fraction - reach)) * scale, (position(fraction + reach) - centre) * scale]
       end
@@ -67,15 +66,16 @@ module GvlCoz
 
       # This loop and the next are most of a long profile's analysis, so they read the flat lists in place.
       def merge(lists)
-        all = Array.new(Records::MOST_BUCKETS, 0)
+        all = []
         lists.each do |flat|
           bucket = index = 0
           while (gap = flat[index])
-            all[bucket += gap] += flat[index + 1]
+            bucket += gap
+            all[bucket] = (all[bucket] || 0) + flat[index + 1]
             index += 2
           end
         end
-        all.each_with_index.filter_map { |units, bucket| [bucket, units] if units.positive? }
+        all.each_index.filter_map { |bucket| [bucket, all[bucket]] if all[bucket] }
       end
 
       # How many more of these units lie below the centre than the fraction would have.

@@ -22,7 +22,7 @@ module GvlCoz
             process(run.header, [run.began, run.duration, run.visits.keys], run.threads)
           end
           units = dataset.points.flat_map { |point| units_at(point, dataset.at(point).undelayed_windows) }
-          new(processes, units, *dataset.runs.map(&:histograms).transpose)
+          new(processes, units, dataset.runs.map(&:histograms))
         end
 
         # `threads` are as in a profile's summary.
@@ -53,13 +53,13 @@ module GvlCoz
       # `units` has each point's own row first, and then its labels by the time that they took.
       attr_reader :processes, :units
 
-      # `waits` and `holds` have, for each process, pairs of a bound and a count, or nil.
-      def initialize(processes, units, waits = [], holds = [])
+      # `histograms` has each process's waits and holds: pairs of a bound and a count, or nil.
+      def initialize(processes, units, histograms)
         @processes = processes
         @units = units.select { |unit| unit.units.positive? }.group_by(&:point).values.flat_map do |same|
           same.sort_by { |unit| [unit.label ? 1 : 0, -unit.wall, unit.label.to_s] }
         end
-        @histograms = { wait_histogram: merge(waits), hold_histogram: merge(holds) }
+        @histograms = { wait_histogram: merge(histograms.map(&:first)), hold_histogram: merge(histograms.map(&:last)) }
       end
 
       def labelled(point) = units.select { |unit| unit.point == point && unit.label }

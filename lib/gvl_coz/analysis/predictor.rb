@@ -19,6 +19,8 @@ module GvlCoz
         @phases = {}
         @predictions = {}
         @baselines = {}
+        @comparisons = {}
+        @samples = {}
       end
 
       def check(point)
@@ -27,7 +29,8 @@ module GvlCoz
 
       def comparison(target, speedup, point, label = nil)
         arm = ["target", target, Target.arm(target, speedup).last] #: arm
-        Comparison.new(@dataset.at(point).pairs(arm, phase(target)), point, label)
+        @comparisons[[arm, point, label]] ||=
+          Comparison.new(@dataset.at(point).pairs(arm, phase(target)), point, label, @samples[[point, label]] ||= {})
       end
 
       # Nil for a target that is in use throughout.
@@ -40,6 +43,8 @@ module GvlCoz
         @predictions[[target, speedup, point, label]] ||= begin
           comparison = comparison(target, speedup, point, label)
           estimates = baselines(point, label).to_h do |metric, baseline|
+            next [metric, predict(target, speedup, point).throughput] if label && metric == :throughput
+
             interval = metric == :throughput ? comparison.throughput : comparison.latency(metric)
             [metric, estimate(metric, baseline, interval, check(point), (phase(target) if metric == :throughput))]
           end

@@ -9,21 +9,11 @@ module GvlCoz
       extend Shapes
 
       AMOUNT = (0..1e15)
-      COUNT = ->(value) { value.is_a?(Integer) && AMOUNT.cover?(value) }
+      COUNT = ->(value) { count?(value) }
 
       MOST_BUCKETS = 4096
-
-      # A long profile has millions of these, so each check is a loop in C.
-      BUCKETS = lambda do |flat|
-        next false unless flat.is_a?(Array) && flat.size.even? && flat.all?(Integer)
-
-        flat.empty? || (flat.min >= 0 && flat.max <= 2**32 && flat[(0..) % 2].sum < MOST_BUCKETS)
-      end
-      TIMES = ->(times) { times.nil? || (times.is_a?(Array) && times.size == 4 && times.all?(AMOUNT)) }
-      LATENCY = lambda do |record|
-        record.is_a?(Hash) && COUNT.call(record["count"]) && COUNT.call(record["straddled"]) &&
-          AMOUNT.cover?(record["sum"]) && BUCKETS.call(record["buckets"]) && TIMES.call(record["times"])
-      end
+      MOST_IN_A_BUCKET = 2**32
+      LATENCY = ->(record) { latency?(record) }
       BOUND = ->(value) { value.is_a?(Numeric) && value.between?(2.0**-20, 2.0**31) && (Math.log2(value) % 1).zero? }
       HISTOGRAM = maybe(list(tuple(BOUND, COUNT)))
       POINT = { "visits" => COUNT, "visits_so_far" => COUNT, "latency" => maybe(LATENCY),
@@ -63,6 +53,31 @@ module GvlCoz
       def self.sound?(record)
         record["type"].is_a?(String) && fits?(record, SHAPES.fetch(record["type"], {}))
       end
+
+      # An hour's profile can have a million of these, which shapes would take seconds over.
+      def self.latency?(record)
+        return false unless record.is_a?(Hash) && count?(record["count"]) && count?(record["straddled"])
+
+        amount?(record["sum"]) && buckets?(record["buckets"]) && times?(record["times"])
+      end
+
+      def self.buckets?(flat)
+        return false unless flat.is_a?(Array) && flat.size.even?
+
+        bucket = index = 0
+        while index < flat.size
+          return false unless count?(flat[index]) && count?(flat[index + 1]) && flat[index + 1] <= MOST_IN_A_BUCKET
+
+          bucket += flat[index]
+          index += 2
+        end
+        bucket < MOST_BUCKETS
+      end
+
+      def self.times?(times) = times.nil? || (times.is_a?(Array) && times.size == 4 && times.all? { amount?(_1) })
+      def self.count?(value) = value.is_a?(Integer) && value >= 0 && value <= 1_000_000_000_000_000
+      def self.amount?(value) = value.is_a?(Float) ? value >= 0.0 && value <= 1e15 : count?(value)
+      private_class_method :latency?, :buckets?, :times?, :count?, :amount?
     end
   end
 end

@@ -47,6 +47,7 @@ module GvlCoz
       def sampled_names = @survey["names"]
       def sampled_share(target) = @survey["targets"].dig(target, "share")
       def windows = @windows.values
+      def labels(point) = windows.flat_map { |window| window.labels(point) }.uniq
       def undelayed_windows = windows.select { |window| window.usable? && !window.delayed? }
       def rounds = windows.select(&:usable?).group_by(&:round).values.map { |round| round.group_by(&:arm) }
 
@@ -88,7 +89,10 @@ module GvlCoz
       private
 
       def region_phase(target)
-        first, last = windows.select { |window| window.time_in(target).positive? }.map(&:closed_at).minmax
+        in_order = windows.sort_by(&:closed_at)
+        first, last = [in_order, in_order.reverse].map do |all|
+          all.find { |window| window.time_in(target).positive? }&.closed_at
+        end
         [first..last, @windows.keys.max - @windows.keys.min] if first && last
       end
     end

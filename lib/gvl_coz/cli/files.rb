@@ -7,7 +7,11 @@ module GvlCoz
   module CLI
     # What the commands that turn profiles and recordings into another file share.
     module Files
+      # In bytes. The analysis of a long profile is mostly tight loops.
+      WORTH_COMPILING = 4 << 20
+
       def self.findings(paths, by: nil)
+        RubyVM::YJIT.enable if defined?(RubyVM::YJIT.enable) && paths.sum { File.size?(_1).to_i } > WORTH_COMPILING
         require_relative "../recording"
         require_relative "../reports/findings"
         ProgressLine.painting do |line|

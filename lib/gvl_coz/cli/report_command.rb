@@ -32,12 +32,9 @@ module GvlCoz
         require_relative "../reports/page"
         page = Reports::Page.new(findings, source: @source)
         Files.write(path, page.to_s)
-        quoted = page.quoted_files
+        files = page.quoted_files.join(", ")
+        CLI.say("Quoted lines of #{Text.printable(files)}; --no-source leaves them out.") unless files.empty?
         CLI.say("The report is in #{Text.printable(path)}")
-        return if quoted.empty?
-
-        more = " and #{quoted.size - 5} more" if quoted.size > 5
-        CLI.say(Text.printable("It quotes lines of #{quoted.first(5).join(", ")}#{more}; --no-source leaves them out."))
       end
 
       def parser

@@ -23,7 +23,7 @@ module GvlCoz
       def measurements
         @measurements ||= begin
           histograms = @lengths.map { |lengths| lengths.first(2).map { |counts| Histogram.new(counts).to_h.to_a } }
-          Analysis::Measurements.new(@tracks.map { |track| process(track) }, units, *histograms.transpose)
+          Analysis::Measurements.new(@tracks.map { |track| process(track) }, units, histograms)
         end
       end
 

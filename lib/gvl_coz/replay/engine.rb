@@ -40,7 +40,7 @@ module GvlCoz
       # Yields after each replay, with how many there are.
       def ranking(by: nil, seed: 0)
         metric = by ? Checks.known(by.to_sym, Prediction::METRICS, "metric", "recording") : usual_metric
-        all = targets.to_a
+        all = targets.to_a.select { |target| Target::SPELLING.match?(target.b) }
         predictions = all.map do |target|
           predict(Change.new(speedup: { target => Target::USUAL_SPEEDUP }), seed:).tap do
             yield all.size if block_given?

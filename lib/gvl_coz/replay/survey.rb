@@ -29,6 +29,9 @@ module GvlCoz
 
       def predictions = super | curves
 
+      # A profile has already said how much the GVL was used.
+      def statements = super.reject { |statement| statement.engine.nil? && @rivals.key?(statement.point) }
+
       def label_predictions
         @label_predictions ||= parts.flat_map do |part|
           Reports::Labels.predict(recording.measurements.labelled(part.point), part.ranked) do |prediction, label|

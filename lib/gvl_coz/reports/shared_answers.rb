@@ -52,7 +52,7 @@ module GvlCoz
           return if seconds < SHORTEST || points.find { |each| measurements.processes_at(each) == processes } != point
 
           Statement.new(point, :gvl, nil, gvl_text(point, [held / seconds, 1.0].min, waited / seconds),
-                        "Measured over #{Figures.time(seconds / processes.size)} with no delays" \
+                        "Over #{Figures.time(seconds / processes.size)} with no delays" \
                         "#{", and averaged over #{processes.size} processes" if processes.size > 1}.")
         end
 

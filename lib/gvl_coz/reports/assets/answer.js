@@ -32,15 +32,18 @@ function emphasise(text, targets) {
     ? [rest.slice(0, figure.index), h("strong", figure[0]), rest.slice(figure.index + figure[0].length)] : rest];
 }
 
+// A sentence with no basis of its own qualifies its engine's last, as whether the ranking has settled does.
 function topicCard(topic, answers, targets) {
-  const lead = answers.find((answer) => answer.basis) ?? answers[0];
-  return h(`div.card.answer.${topic}`, h("h4", TOPICS[topic]), answers.map((answer) => {
-    const echo = answer !== lead;
-    return h(echo ? "div.statement.echo" : "div.statement",
-      h("p.sentence", emphasise(answer.text, targets)),
-      answer.basis && h("p.basis", h(`span.tag.${answer.engine ?? "measured"}`, ENGINES[answer.engine] ?? "Measured"),
-        " ", answer.basis));
-  }));
+  const groups = [];
+  for (const answer of answers) {
+    const last = groups.at(-1);
+    !answer.basis && last?.engine === answer.engine ? last.notes.push(answer.text) : groups.push({ ...answer, notes: [] });
+  }
+  return h(`div.card.answer.${topic}`, h("h4", TOPICS[topic]),
+    descending(groups, (group) => Number(Boolean(group.basis))).map(({ text, engine, basis, notes }, index) =>
+      h(index ? "div.statement.echo" : "div.statement", h("p.sentence", emphasise(text, targets)),
+        h("p.basis", h(`span.tag.${engine ?? "measured"}`, ENGINES[engine] ?? "Measured"), " ",
+          [basis, ...notes].filter(Boolean).join(" ")))));
 }
 
 function pointAnswer(point, answers) {

@@ -31,7 +31,7 @@ function axis({ title, format, splits, size, grid = true, space, incrs }, vertic
   return {
     font: FONT, labelFont: FONT, label: title, labelSize: 18, stroke: () => colour("muted"), ticks: { show: false },
     grid: { show: grid, stroke: () => colour("line"), width: 1 }, size: size ?? (vertical ? 50 : 26),
-    space: space ?? (vertical ? 34 : 56), values: (_plot, values) => values.map(format),
+    space: space ?? (vertical ? 26 : 56), values: (_plot, values) => values.map(format),
     ...(splits && { splits: () => splits }), ...(incrs && { incrs }),
   };
 }
@@ -54,11 +54,10 @@ function pen(plot) {
     },
     marker(across, up, engine) {
       context.beginPath();
-      if (engine === "replay") context.rect(x(across) - 3.5, y(up) - 3.5, 7, 7);
-      else context.arc(x(across), y(up), 3.5, 0, 2 * Math.PI);
-      context.fillStyle = colour(engine === "replay" ? "card" : engine);
-      context.strokeStyle = colour(engine);
-      context.fill();
+      if (engine === "replay") context.rect(x(across) - 4, y(up) - 4, 8, 8);
+      else context.arc(x(across), y(up), 3, 0, 2 * Math.PI);
+      context.fillStyle = context.strokeStyle = colour(engine);
+      if (engine === "live") context.fill();
       context.stroke();
     },
     text(words, atX, atY, name = "text", align = "left") {

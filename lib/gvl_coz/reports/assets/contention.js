@@ -44,7 +44,7 @@ function histograms({ wait_histogram: waits, hold_histogram: holds, kind }) {
     if (!used.length) return card(`Lengths of ${noun}s`, h("p.muted", `There was no ${noun}.`));
 
     return card(`Lengths of ${noun}s`, columnChart({
-      label: `How many ${noun}s had each length. The figures follow.`, bins, kind: state, title: "At most",
+      label: `How many ${noun}s had each length. The figures follow.`, bins, kind: state, title: "Length; each column is up to twice the last",
       describe: (bin) => `${plural(bin.value, noun)} of up to ${bin.name}`,
     }), note(`${plural(sum(bins, (bin) => bin.value), noun)}. The last column, up to ${used.at(-1).name}, has ${count(used.at(-1).value)}.`),
     details("Figures", table(`Lengths of ${noun}s`, [["At most", (bin) => bin.name], ["Count", (bin) => count(bin.value)]], used, 60)));

@@ -4,7 +4,7 @@ const QUOTES = new Map(DATA.sources);
 const USUAL_SPEEDUP = 0.5;
 const isRate = (metric) => metric === "throughput" || metric === "capacity";
 const faster = (speedup) => (round(speedup * 100) === 50 ? "in half the time" : `in ${percent(speedup)} less time`);
-const gainOf = (estimate, metric) => (known(estimate) ? estimate.change * (isRate(metric) ? 1 : -1) : -Infinity);
+const gainOf = (estimate, metric) => (known(estimate) ? estimate.change * (isRate(metric) ? 1 : -1) : null);
 
 // One for each target at the point, in the ranking's order. Each engine has its share, curve, and `usual` prediction.
 function targetsAt(point) {
@@ -99,23 +99,22 @@ function curveGrid(targets, engines, metric) {
   const points = drawn.flatMap(([, curves]) => curves.flatMap(([, own]) => own));
   const reach = largest(points.map((point) => Math.abs(point.change)), 0.1) * 1.5;
   const range = extent(points.flatMap((point) => [Math.max(point.low, -reach), Math.min(point.high, reach)]));
-  const grid = h("div.curves");
+  const grid = h(drawn.some(([target]) => QUOTES.has(target.name)) ? "div.curves.roomy" : "div.curves");
   return [h("div.caption", h("h3", `Change in ${METRICS[metric]} as each target gets faster`), engineLegend(engines)),
     grid, showInBatches(grid, drawn, (each) => curveCard(...each, metric, range), 6, "curves"),
     note(`Bands are 95% intervals, and ${isRate(metric) ? "higher" : "lower"} is better. `,
       "Only the markers are predictions; the lines just join them.")];
 }
 
-function targetsView(all, metric, rankedBy, filter) {
+function targetsView(all, metric, filter) {
   const engines = Object.keys(ENGINES).filter((engine) => all.some((target) => estimateOf(target[engine]?.usual, metric)));
-  const leader = engines.find((engine) => all.some((target) => known(estimateOf(target[engine]?.usual, metric))));
-  const gain = (target) => Math.max(gainOf(estimateOf(target[leader]?.usual, metric), metric), -1e9) - target.bound * 1e10;
-  const inRankOrder = metric === rankedBy && leader === engines[0];
-  const targets = (inRankOrder ? all : descending(all, gain))
+  const judged = (target) => engines.map((engine) => target[engine]?.usual).find((each) => known(estimateOf(each, metric)));
+  const gain = (target) => (target.bound ? -2e9 : gainOf(estimateOf(judged(target), metric), metric) ?? -1e9);
+  const targets = descending(all, gain)
     .filter((target) => target.name.toLowerCase().includes(filter.toLowerCase()));
   if (!targets.length) return card(null, h("p.muted", "No target matches."));
 
-  const speedup = all.find((target) => target[leader])?.[leader].usual.speedup ?? USUAL_SPEEDUP;
+  const speedup = all.map(judged).find(Boolean)?.speedup ?? USUAL_SPEEDUP;
   return [h("div.pair.uneven", card(`Change in ${METRICS[metric]}, with each target ${faster(speedup)}`,
     rankingTable(targets, engines, metric, speedup), note("In brackets: the 95% interval.")),
   shareChart(targets, engines, metric, speedup)), curveGrid(targets, engines, metric)];
@@ -132,7 +131,7 @@ function pointTargets(point) {
   let metric = [chosenMetric, rankedBy, "throughput"].find((each) => metrics.includes(each));
   let filter = "";
   const view = h("div.stack");
-  const show = () => fill(view, targetsView(all, metric, rankedBy, filter));
+  const show = () => fill(view, targetsView(all, metric, filter));
   const names = metrics.map((each) => [each, each.replace(/^[a-oq-z]/, (letter) => letter.toUpperCase())]);
   return [h("div.controls", choice("Metric", names, metric, (value) => show((metric = chosenMetric = value))),
     all.length > 10 && h("label.choice", h("span", "Filter"), h("input", { type: "search",

@@ -1,0 +1,17 @@
+# frozen_string_literal: true
+
+namespace :bench do
+  desc "Measure the page for an hour of 16 processes (FULL=1 for the median of five)"
+  task(report: :compile) { ruby "bench/report.rb" }
+
+  desc "Draw the benchmarks' saved results as one page"
+  task(:page) { ruby "bench/page.rb" }
+end
+
+namespace :test do
+  desc "Test the pages in headless Chromium (bin/install-browser installs it)"
+  task browser: :compile do
+    ruby "-w", "-Ilib", "-Itest", *FileList["test/browser/*_check.rb"].map { |file| "-r./#{file}" }, "-e", "", "--",
+         *ENV.fetch("TESTOPTS", "").split, verbose: false
+  end
+end

@@ -1,0 +1,174 @@
+# frozen_string_literal: true
+
+require "test_helper"
+require "support/chromium"
+require "support/reporting"
+
+# What the pages draw, in headless Chromium: `rake test:browser`.
+class PageCheck < GvlCozTest
+  include Reporting
+
+  HOSTILE = "</script><img src=x onerror=alert(1)>"
+  CURVE = "[...plots].find(([element]) => element.matches('.curve .chart') && element.isConnected)[1].plot.data"
+
+  def self.browser
+    raise "there is no Chromium: run bin/install-browser" unless Chromium.path
+
+    @browser ||= Chromium.new.tap { |browser| Minitest.after_run { browser.close } }
+  end
+
+  def browser = PageCheck.browser
+  def rich = @rich ||= [fleet_profile, server_recording]
+  def rows(selector) = browser.texts("#{selector} tbody tr").map { squeeze(_1) }
+  def ranking = rows("#targets .uneven")
+
+  def teardown
+    assert_empty browser.complaints
+    assert_empty browser.requests
+    super
+  end
+
+  def assert_fits = assert(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), "it scrolls sideways")
+
+  def test_it_opens_on_the_answer_and_shows_what_the_terminal_does
+    report = json("report", *rich)
+    text = output("report", *rich)
+    browser.visit(page(*rich))
+    figures = browser.texts("#targets .uneven tr:not(:last-child) .change, #units tr:not(:first-child) .change")
+
+    assert_equal report["answers"].first["text"], browser.texts(".sentence").first
+    report["answers"].each { assert_includes browser.texts("#answer").first, _1["text"] }
+    assert_operator figures.size, :>=, 8
+    figures.each { |figure| assert_includes text, figure }
+    assert_empty %w[targets units sizing contention timeline settings method] -
+                 browser.evaluate("[...document.querySelectorAll('section')].map((each) => each.id)")
+  end
+
+  def test_figures_are_rounded_as_in_the_terminal
+    figures = GvlCoz.const_get(:Reports)::Figures
+    random = Random.new(1)
+    values = [0.0, 0.125, 0.005, 1.25, 0.995, 99.95, 0.00125, *Array.new(300) { (10**random.rand(-5.0..3)).round(5) }]
+    browser.visit(page(server_recording(seconds: 0.1)))
+
+    assert_equal values.map { [figures.time(_1), figures.percent(_1), figures.signed(-_1)] },
+                 browser.evaluate("#{values}.map((value) => [time(value), percent(value), signed(-value)])")
+  end
+
+  def test_the_metric_and_the_point_switch_the_table_and_the_curves
+    report = json("report", *rich)
+    browser.visit(page(*rich))
+    { "Throughput" => ["throughput"], "p95" => %w[latency p95] }.each do |name, keys|
+      browser.click("#targets label", name)
+      own = report["predictions"].select { _1["target"] == "region:render" }.group_by { _1["engine"] }
+      expected = own.values.flat_map { |all| %w[high low change].map { |key| all.map { _1.dig(*keys, key) }.sort } }
+
+      assert_equal(expected, browser.evaluate(CURVE).drop(1).map { _1.drop(1).compact.sort })
+    end
+    browser.click("#targets label", "job")
+
+    assert_match(/\Aevent:http25%-\d+% .* helps\z/, ranking.join)
+  end
+
+  def test_a_keyboard_reaches_and_works_the_controls
+    browser.visit(page(*rich))
+    browser.press("Tab", "Enter")
+
+    assert_equal "dark", browser.evaluate("document.documentElement.dataset.theme")
+    browser.press("Tab", "Tab", "Enter")
+    browser.press("Tab", "ArrowRight")
+
+    assert_match(/\Aevent:http/, ranking.first)
+    browser.press("Tab", "ArrowRight")
+
+    assert_match(/\AChange in mean latency/, browser.texts("#targets h3").first)
+  end
+
+  def test_the_timeline_zooms_by_button_key_and_drag
+    browser.visit(page(server_recording))
+    shown = -> { browser.evaluate("{ const { min, max } = [...plots.values()].at(-1).plot.scales.x; [min, max - min] }") }
+    start, whole = shown.call
+    browser.click("#timeline button", "Zoom in")
+    browser.evaluate("document.querySelector('#timeline .chart').focus()")
+    browser.press("+")
+    browser.press("ArrowRight")
+
+    assert_equal([start + (whole * 7 / 16), whole / 4].map { _1.round(6) }, shown.call.map { _1.round(6) })
+    browser.press("0")
+    browser.drag("#timeline .u-over", 100)
+
+    assert_in_delta whole / 10, shown.call.last, whole / 30
+  end
+
+  def test_names_are_shown_as_text
+    FileUtils.mkdir("#{folder}/app")
+    write("app/a.rb", "# #{HOSTILE}\n")
+    targets = { "region:#{HOSTILE}" => 0.3, "line:a.rb:1" => 0.1 }
+    profile = MadeUpProfile.new(targets, rounds: 8, point: HOSTILE, labels: [HOSTILE, "__proto__"], header: { host: HOSTILE })
+    server = MadeUpServer.new(point: HOSTILE, labels: [HOSTILE, "constructor"], regions: [HOSTILE, "a\u202Eb\n"])
+    browser.visit(page("--source", "#{folder}/app", write("odd.jsonl", profile.to_s),
+                       write("odd.gvlrec", server.to_s(host: HOSTILE, names: [HOSTILE] * 4))))
+    browser.click("#contention label", "Recording")
+
+    assert_empty browser.texts("img")
+    %w[title #answer #targets .source #units #sizing .matrix #timeline #settings].each do |selector|
+      assert_includes browser.texts(selector).join, HOSTILE, selector
+    end
+    assert_includes browser.texts("#targets").join, 'region:a\u202Eb\n'
+  end
+
+  def test_a_narrow_dark_screen
+    browser.visit(page(*rich), width: 360, dark: true)
+
+    assert_fits
+    assert_equal "rgb(16, 19, 24)", browser.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert browser.evaluate("[...plots].every(([element, { plot }]) => plot.width === element.getBoundingClientRect().width)")
+  end
+
+  def test_reports_with_little_in_them
+    arrivals = MadeUpProfile.new({ "region:db" => 0.5 }, rounds: 6, placebo: 0.66)
+    { "empty.jsonl" => [arrivals.lines.first, /No progress point/], "arrivals.jsonl" => [arrivals, /its own pace/],
+      "short.gvlrec" => [MadeUpServer.new(seconds: 0.05), /Too few units/] }.each do |name, (content, reason)|
+      browser.visit(page(write(name, content.to_s)))
+
+      assert_match reason, browser.texts("#answer, #warnings").join
+      refute_match(/NaN|undefined|null|Infinity/, browser.texts("header, main").join)
+      assert_empty browser.complaints
+    end
+  end
+
+  def test_files_of_the_first_version
+    browser.visit(page(*%w[profile-v1.jsonl recording-v1.gvlrec].map { "#{ROOT}/test/fixtures/#{_1}" }))
+
+    assert_includes browser.texts("#contention").first, "did not keep the lengths"
+    refute_match(/NaN|undefined|null|Infinity/, browser.texts("header, main").join)
+  end
+
+  def test_five_hundred_targets_come_a_few_at_a_time_and_can_be_filtered
+    profile = MadeUpProfile.new((1..500).to_h { ["line:app.rb:#{_1}", _1 / 1000.0] }, rounds: 4, rate: 40, noise: 0.0)
+    profile.each_experiment { _1[:regions] = {} }
+    browser.visit(page(write("wide.jsonl", profile.to_s)))
+    first = ranking.size
+    browser.click("#targets button", "more rows")
+
+    assert_equal [8, 40], [first, ranking.size]
+    browser.click("#targets input[type=search]", "")
+    browser.press(*":499".chars)
+
+    assert_equal [["line:app.rb:499"]] * 2, [browser.texts("#targets .uneven th code"), browser.texts(".curve h4 code")]
+    assert_fits
+  end
+
+  def test_the_benchmarks_page
+    estimate = ->(change) { { throughput: { change:, low: change - 0.01, high: change + 0.01 }, p95: { change: nil } } }
+    cell = { workload: "knee", target: "gc", speedup: 0.5, real: estimate[0.2], predicted: estimate[0.17], replayed: estimate[0.21] }
+    write("accuracy.json", JSON.generate(cells: [cell], goals: [{ goal: "be right", measured: 3, met: false }]))
+    write("overhead.json", JSON.generate(cycles: { 1 => { bare: 570, gvl_coz: 110, gvltools: 118 } }))
+    write("rails.json", JSON.generate(cells: [{ workload: "show", target: "gc", engine: "live", truth: 0.1, predicted: nil }],
+                                      overhead: [{ mode: "measure", change: 0.004, low: 0.001, high: 0.007 }]))
+    succeed(RbConfig.ruby, "#{ROOT}/bench/page.rb", folder)
+    browser.visit("#{folder}/index.html")
+
+    ["Live experiments: answered 1 of 1, off by 3.0 points", "Replay: answered 1 of 1, off by 1.0", "answered 0 of 1",
+     "gvltools118 ns", "measure+0.4% (+0.1% to +0.7%)", "0 of 1 met"].each { assert_includes browser.texts("main").first, _1 }
+  end
+end
