@@ -11,7 +11,9 @@ task :vendor do
   Dir.mktmpdir do |folder|
     sh "npm", "pack", "--silent", "--pack-destination", folder, "uplot@#{UPLOT[:version]}"
     archive = File.join(folder, "uplot-#{UPLOT[:version]}.tgz")
-    abort "#{File.basename(archive)} is not the pinned one" if Digest::SHA512.file(archive).base64digest != UPLOT[:sha512]
+    if Digest::SHA512.file(archive).base64digest != UPLOT[:sha512]
+      abort "#{File.basename(archive)} is not the pinned one"
+    end
 
     sh "tar", "-xzf", archive, "-C", folder
     destination = "lib/gvl_coz/reports/assets/uplot"

@@ -133,7 +133,7 @@ class FindingsTest < GvlCozTest
 
     assert_equal([nil, "mail"].map { ["job", _1, 1, 0.016, 0.006, 0.007, 0.003, 0.001] }, report["units"].map(&:values))
     assert_equal [[[2**-7, 1]], [[2**-8, 1], [2**-6, 2]]], lengths
-    assert_equal [["thread 1", "mail", 0.005, 0.007]], (report["worst_waits"].map { _1.values.last(4) })
+    assert_equal([["thread 1", "mail", 0.005, 0.007]], report["worst_waits"].map { _1.values.last(4) })
     assert_includes page_data(page(scripted)).dig("scenes", 0, "lanes", 0, "bars").map { _1.first(3) }, ["waited", 0, 7]
   end
 

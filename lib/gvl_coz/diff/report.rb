@@ -35,7 +35,9 @@ module GvlCoz
         @sides.flat_map do |name, side|
           own = side.warnings.reject { |warning| warning.code == "imprecise" }
           lone = side.points - @sides.values.map(&:points).reduce(:&)
-          own << Profile::Warning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.") if lone.any?
+          if lone.any?
+            own << Profile::Warning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.")
+          end
           own.map { |warning| Profile::Warning.new(warning.code, "(#{name}) #{warning.message}") }
         end
       end
