@@ -9,13 +9,13 @@ module GvlCoz
       extend Shapes
 
       AMOUNT = (0..1e15)
-      COUNT = ->(value) { value.is_a?(Integer) && AMOUNT.cover?(value) }
+      COUNT = ->(value) { count?(value) }
 
-      BUCKETS = lambda do |flat|
-        flat.is_a?(Array) && flat.size.even? && flat.all?(Integer) && flat.all?(0..(2**32)) &&
-          flat.each_slice(2).sum(&:first) < 4096
-      end
-      LATENCY = { "count" => COUNT, "sum" => AMOUNT, "straddled" => COUNT, "buckets" => BUCKETS }.freeze
+      MOST_BUCKETS = 4096
+      MOST_IN_A_BUCKET = 2**32
+      LATENCY = ->(record) { latency?(record) }
+      BOUND = ->(value) { value.is_a?(Numeric) && value.between?(2.0**-20, 2.0**31) && (Math.log2(value) % 1).zero? }
+      HISTOGRAM = maybe(list(tuple(BOUND, COUNT)))
       POINT = { "visits" => COUNT, "visits_so_far" => COUNT, "latency" => maybe(LATENCY),
                 "labels" => maybe(table(LATENCY)) }.freeze
       THREAD = { "id" => maybe(COUNT), "name" => maybe(String), "wall" => AMOUNT, "held" => AMOUNT, "waited" => AMOUNT,
@@ -38,9 +38,10 @@ module GvlCoz
         "experiment" => { "round" => COUNT, "kind" => String, "target" => maybe(String), "speedup" => 0..0.9,
                           "at" => AMOUNT, "real" => AMOUNT, "elapsed" => Numeric, "work" => AMOUNT, "held" => Numeric,
                           "preempted" => AMOUNT, "gc" => maybe(Numeric), "waited" => maybe(Numeric),
-                          "points" => table(POINT), "regions" => table(AMOUNT) },
+                          "points" => table(POINT), "regions" => table(AMOUNT), "crew" => maybe(String) },
         "summary" => { "duration" => AMOUNT, "visits" => table(COUNT), "regions" => list(String),
-                       "threads" => list(THREAD), "blame" => maybe(BLAME), "allocations" => maybe(table(Numeric)) },
+                       "threads" => list(THREAD), "blame" => maybe(BLAME), "allocations" => maybe(table(Numeric)),
+                       "wait_histogram" => HISTOGRAM, "hold_histogram" => HISTOGRAM },
         "survey" => { "began" => AMOUNT, "at" => AMOUNT, "screened" => COUNT, "seen" => list(String),
                       "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT }),
                       "libraries" => table(AMOUNT), "names" => list(String) },
@@ -52,6 +53,31 @@ module GvlCoz
       def self.sound?(record)
         record["type"].is_a?(String) && fits?(record, SHAPES.fetch(record["type"], {}))
       end
+
+      # An hour's profile can have a million of these, which shapes would take seconds over.
+      def self.latency?(record)
+        return false unless record.is_a?(Hash) && count?(record["count"]) && count?(record["straddled"])
+
+        amount?(record["sum"]) && buckets?(record["buckets"]) && times?(record["times"])
+      end
+
+      def self.buckets?(flat)
+        return false unless flat.is_a?(Array) && flat.size.even?
+
+        bucket = index = 0
+        while index < flat.size
+          return false unless count?(flat[index]) && count?(flat[index + 1]) && flat[index + 1] <= MOST_IN_A_BUCKET
+
+          bucket += flat[index]
+          index += 2
+        end
+        bucket < MOST_BUCKETS
+      end
+
+      def self.times?(times) = times.nil? || (times.is_a?(Array) && times.size == 4 && times.all? { amount?(_1) })
+      def self.count?(value) = value.is_a?(Integer) && value >= 0 && value <= 1_000_000_000_000_000
+      def self.amount?(value) = value.is_a?(Float) ? value >= 0.0 && value <= 1e15 : count?(value)
+      private_class_method :latency?, :buckets?, :times?, :count?, :amount?
     end
   end
 end

@@ -12,7 +12,7 @@ module GvlCoz
       EMPTY_SURVEY = { "began" => 0.0, "at" => 0.0, "screened" => 0, "seen" => [], "targets" => {}, "libraries" => {},
                        "names" => [] }.freeze
 
-      attr_reader :warnings, :replay
+      attr_reader :header, :warnings, :replay
 
       def initialize(header)
         @header = header
@@ -40,12 +40,14 @@ module GvlCoz
       def speedups = @header["speedups"].map(&:to_f)
       def threads = @summary["threads"]
       def blame = @summary["blame"]
+      def histograms = @summary.values_at("wait_histogram", "hold_histogram")
       def finished? = @summary["final"] == true
       def screened = @survey["screened"]
       def library_shares = @survey["libraries"]
       def sampled_names = @survey["names"]
       def sampled_share(target) = @survey["targets"].dig(target, "share")
       def windows = @windows.values
+      def labels(point) = windows.flat_map { |window| window.labels(point) }.uniq
       def undelayed_windows = windows.select { |window| window.usable? && !window.delayed? }
       def rounds = windows.select(&:usable?).group_by(&:round).values.map { |round| round.group_by(&:arm) }
 
@@ -87,7 +89,10 @@ module GvlCoz
       private
 
       def region_phase(target)
-        first, last = windows.select { |window| window.time_in(target).positive? }.map(&:closed_at).minmax
+        in_order = windows.sort_by(&:closed_at)
+        first, last = [in_order, in_order.reverse].map do |all|
+          all.find { |window| window.time_in(target).positive? }&.closed_at
+        end
         [first..last, @windows.keys.max - @windows.keys.min] if first && last
       end
     end

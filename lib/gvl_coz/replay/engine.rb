@@ -40,7 +40,7 @@ module GvlCoz
       # Yields after each replay, with how many there are.
       def ranking(by: nil, seed: 0)
         metric = by ? Checks.known(by.to_sym, Prediction::METRICS, "metric", "recording") : usual_metric
-        all = targets.to_a
+        all = targets.to_a.select { |target| Target::SPELLING.match?(target.b) }
         predictions = all.map do |target|
           predict(Change.new(speedup: { target => Target::USUAL_SPEEDUP }), seed:).tap do
             yield all.size if block_given?
@@ -59,6 +59,12 @@ module GvlCoz
           predictions << predict(Change.new(threads:), seed:) if gaining?(predictions)
         end
         Sizing.new(predictions)
+      end
+
+      # The working threads' time in it, waits for the GVL included.
+      def seconds_per_unit(target)
+        fleet = @predictor.fleet
+        targets.share(target) * fleet.total(:work) / fleet.total(:visits) if targets.seen?(target)
       end
 
       private
