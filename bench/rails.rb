@@ -26,15 +26,18 @@ if cells.any?
     [*cell.values_at(:workload, :target, :engine), spread[*cell.values_at(:truth, :truth_low, :truth_high)],
      spread[*cell.values_at(:predicted, :low, :high)], points[errors[cell]]]
   end)
-  sizes = errors.reject { |cell, _error| cell[:control] }.values.map { |error| error ? error.abs * 100 : Float::INFINITY }
+  sizes = errors.values.compact.map { |error| error.abs * 100 }
+  goals << { goal: "every change predicted", measured: "#{sizes.size} of #{cells.size}", met: sizes.size == cells.size }
+end
+if sizes&.any?
   goals << { goal: "mean error at most 3 points", measured: Bench.mean(sizes).round(1), met: Bench.mean(sizes) <= 3 }
   goals << { goal: "worst error at most 6 points", measured: sizes.max.round(1), met: sizes.max <= 6 }
 end
 overhead.each do |row|
   limit = RailsBench::Overhead::LIMITS.fetch(row[:mode])
+  percents = row.slice(:change, :low, :high).transform_values { |fraction| fraction * 100 }
   goals << { goal: "#{row[:mode]} adds under #{limit * 100}% to #{(row[:cpu] * 1000).round(1)} ms of CPU",
-             measured: row.values_at(:change, :low, :high).then { |all| format("%+.3f%% (%+.3f to %+.3f)", *all.map { _1 * 100 }) },
-             met: row[:high] < limit }
+             measured: format("%<change>+.3f%% (%<low>+.3f to %<high>+.3f)", percents), met: row[:high] < limit }
 end
 Bench.goals(goals)
 Bench.save("rails", { cells:, overhead: })

@@ -82,14 +82,14 @@ class TargetsTest < GvlCozTest
 
   def test_under_yjit_a_hidden_line_falls_back_to_its_method
     script = write("hot.rb", "def hot\n  step = 0\n  step += 1 while step < 3000\nend\n")
-    change, warnings, hidden = in_own_process(<<~RUBY, "--yjit", "--yjit-call-threshold=2", "-r#{script}")
+    change, warnings = in_own_process(<<~RUBY, "--yjit", "--yjit-call-threshold=2", "-r#{script}")
       workers(1) { 100.times { hot }; Thread.pass; GvlCoz.progress(:job) }
       profile = profile_until_narrow(["line:hot.rb:3"], reach: 0.2)
-      [profile.predictions.first.throughput.change, profile.warnings.map(&:code), RUBY_VERSION < "4"]
+      [profile.predictions.first.throughput.change, profile.warnings.map(&:code)]
     RUBY
 
     assert_in_delta 1.0, change, 0.5
-    assert_includes warnings, "line_hidden" if hidden
+    assert_includes warnings, "line_hidden"
   end
 
   def test_a_misspelt_method_gets_the_nearest_names

@@ -46,13 +46,13 @@ module RailsBench
     end
 
     # The first second after a switch is not counted.
-    def ratio(mode, on)
-      @servers[on].ctl(mode)
+    def ratio(mode, chosen)
+      @servers[chosen].ctl(mode)
       load(1)
       costs = load(3)
-      @servers[on].ctl("off")
-      @costs << costs[1 - on]
-      costs[on] / costs[1 - on]
+      @servers[chosen].ctl("off")
+      @costs << costs[1 - chosen]
+      costs[chosen] / costs[1 - chosen]
     end
 
     # Too small to see in a server, so the code that a request runs while off is timed alone.

@@ -106,9 +106,13 @@ module GvlCoz
 
     def to_frame(name, path, first_line, native)
       path = first_line && path && Text.utf8(path)
-      name = nil if name&.start_with?("GvlCoz") || (path && @scope.ours?(path))
-      name = @scope.shorten(path) if path && TEMPLATE.match?(name.to_s.b)
-      Frame.new(name && Text.utf8(name), path, first_line, native, !path.nil? && @scope.include?(path))
+      Frame.new(shown_name(name, path), path, first_line, native, !path.nil? && @scope.include?(path))
+    end
+
+    def shown_name(name, path)
+      return if name.nil? || name.start_with?("GvlCoz") || (path && @scope.ours?(path))
+
+      path && TEMPLATE.match?(name.b) ? @scope.shorten(path) : Text.utf8(name)
     end
 
     def add_call(parent, number, line)

@@ -7,8 +7,8 @@ module GvlCoz
   class Config
     MODES = %i[off measure record experiment].freeze
     HEALTH_CHECKS = %w[/up /health /healthz /healthcheck /health_check /livez /readyz /ping].freeze
-    DURATIONS = (0.1..3600.0).freeze
-    MAX_DELAYS = (0.001..10.0).freeze
+    DURATIONS = (0.1..3600.0)
+    MAX_DELAYS = (0.001..10.0)
 
     attr_reader :mode, :duration, :max_delay, :targets, :speedups, :scope, :skip, :label
     attr_accessor :control, :server_timing, :log, :events

@@ -34,6 +34,7 @@ module GvlCoz
       def apart(&work)
         failure = nil #: StandardError?
         BackgroundThread.new do
+          Thread.current.name = "gvl_coz switch"
           @lock.synchronize(&work)
         rescue StandardError => e
           failure = e

@@ -36,6 +36,9 @@ module GvlCoz
       nil
     end
 
+    # Before Ruby 4.0, a frame in compiled code has no line. Since, it has the line of its last call.
+    def self.stale_lines? = RUBY_VERSION.to_i >= 4 && yjit?
+
     def self.yjit? = defined?(RubyVM::YJIT) ? RubyVM::YJIT.enabled? : false
 
     def self.timeslice

@@ -19,7 +19,7 @@ module GvlCoz
     end
 
     # Starts recording, and returns a RunningRecording.
-    # Keywords: output, warmup, duration, stacks, native, buffer, keep, dump_on_wait, progress and latency.
+    # Keywords: output, warmup, duration, stacks, interval, native, buffer, keep, dump_on_wait, progress and latency.
     def start_recording(output: nil, **settings)
       Extension.require_main_ractor
       RunningRecording.start(Recorder::Settings.new(**settings), output)

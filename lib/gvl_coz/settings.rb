@@ -24,7 +24,8 @@ module GvlCoz
     end
 
     def initialize(targets: nil, speedups: nil, warmup: nil, duration: nil, scope: nil, native: false,
-                   progress: nil, latency: nil, until_settled: false, replay: false, max_delay: nil, turn: nil, crew: nil)
+                   progress: nil, latency: nil, until_settled: false, replay: false, max_delay: nil, turn: nil,
+                   crew: nil)
       @targets = targets && Checks.list(targets, "targets").map { |target| Target.parse(target) }.uniq
       @speedups = Checks.list(speedups || DEFAULT_SPEEDUPS, "speedups").map { |each| Settings.speedup(each) }.uniq
       @default_speedups = speedups.nil?

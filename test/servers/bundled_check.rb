@@ -7,7 +7,7 @@ class BundledCheck < ServerCase
     define_method("test_#{kind}_on_the_#{gems}_stack") do
       environment = stack.environment(gems).merge("SHOP_OUTPUT" => output)
       result = succeed("bundle", "exec", "ruby", File.join(__dir__, "#{kind}_cases.rb"),
-                       env: environment, chdir: Shop::Gems::ROOT, limit: 120)
+                       env: environment, chdir: Shop::Bundles::ROOT, limit: 120)
 
       assert_match(/[1-9]\d* assertions, 0 failures, 0 errors/, result.out)
     end

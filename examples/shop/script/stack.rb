@@ -5,7 +5,7 @@ require "open3"
 require "securerandom"
 require "tmpdir"
 require_relative "daemon"
-require_relative "gems"
+require_relative "bundles"
 require_relative "web"
 
 module Shop
@@ -60,11 +60,11 @@ module Shop
     end
 
     def app(*command, env: {}, gems: :newest, under: [])
-      spawn(command.first, environment(gems).merge(env), *under, "bundle", "exec", *command, chdir: Gems::ROOT)
+      spawn(command.first, environment(gems).merge(env), *under, "bundle", "exec", *command, chdir: Bundles::ROOT)
     end
 
     def environment(gems)
-      Gems.environment(gems).merge("RAILS_ENV" => "production", "SECRET_KEY_BASE" => @password,
+      Bundles.environment(gems).merge("RAILS_ENV" => "production", "SECRET_KEY_BASE" => @password,
                                    "DATABASE_URL" => @database_url, "REDIS_URL" => @redis_url)
     end
 
@@ -96,7 +96,7 @@ module Shop
       @postgres = spawn("postgres", {}, Stack.program("postgres"), "-D", "data", "-p", port.to_s, "-h", "127.0.0.1",
                         "-k", "", "-F", "-c", "autovacuum=off", **options)
       @postgres.await("PostgreSQL") { sql("-c", "SELECT 1") }
-      sql("-f", File.join(Gems::ROOT, "db/shop.sql")) or raise "db/shop.sql did not load"
+      sql("-f", File.join(Bundles::ROOT, "db/shop.sql")) or raise "db/shop.sql did not load"
     end
 
     # PostgreSQL refuses to run as root. Returns the options to start it with.

@@ -12,10 +12,11 @@
 #include "vm/unwinder.h"
 
 static VALUE native_begin_recording(VALUE self, VALUE bytes, VALUE keep, VALUE long_wait,
-                                    VALUE with_stacks, VALUE native) {
+                                    VALUE period, VALUE native) {
     recorder_plan plan = {NUM2SIZET(bytes), NIL_P(keep) ? 0 : to_nanoseconds(keep),
                           NIL_P(long_wait) ? NEVER : to_nanoseconds(long_wait),
-                          RTEST(with_stacks) && stacks_readable, RTEST(native) && !unwinder_load()};
+                          RTEST(period) && stacks_readable ? to_nanoseconds(period) : 0,
+                          RTEST(native) && !unwinder_load()};
     /* One that is busy has no event to give it away. */
     bool beside_ractors = NUM2INT(rb_funcall(rb_cRactor, rb_intern("count"), 0)) > 1;
     if (recorder.buffer) return rb_str_new_cstr("a recording is already running: stop it first");

@@ -109,7 +109,13 @@ static VALUE native_allow_stacks(VALUE self) {
     return Qnil;
 }
 
+static VALUE native_distrust_top_line(VALUE self, VALUE stale) {
+    stacks_top_line_is_stale = RTEST(stale);
+    return Qnil;
+}
+
 void define_stack_methods(VALUE native) {
+    rb_define_singleton_method(native, "distrust_top_line", native_distrust_top_line, 1);
     rb_define_singleton_method(native, "allow_stacks", native_allow_stacks, 0);
     rb_define_singleton_method(native, "load_unwinder", native_load_unwinder, 0);
     rb_define_singleton_method(native, "start_sampling", native_start_sampling, 1);

@@ -171,8 +171,11 @@ static gvl_coz_status start_logging(void) {
     give(&registry.lock);
 
     activities_hold(WATCHER_RECORDING);
-    with_stacks = settings.stacks && stacks_hold(WATCHER_RECORDING, settings.native);
-    if (with_stacks) recorder.sampler_problem = sampler_start_signalling(WATCHER_RECORDING);
+    with_stacks = settings.period && stacks_hold(WATCHER_RECORDING, settings.native);
+    if (with_stacks) {
+        sampler_pace_recording(settings.period);
+        recorder.sampler_problem = sampler_start_signalling(WATCHER_RECORDING);
+    }
     gvl_coz_status status =
         hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
     if (status == GVL_COZ_OK) follow(current);

@@ -9,7 +9,8 @@ typedef struct {
     size_t bytes;
     int64_t keep;      /* for a flight recorder; otherwise 0 */
     int64_t long_wait; /* or NEVER */
-    bool stacks, native;
+    int64_t period;    /* between samples; 0 for no stacks at all */
+    bool native;
 } recorder_plan;
 
 typedef struct {

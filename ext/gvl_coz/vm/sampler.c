@@ -27,7 +27,9 @@ static struct {
 } holder;
 
 static pthread_t ticker;
-static unsigned tick_watchers, signal_watchers;
+static atomic_uint tick_watchers;
+static unsigned signal_watchers;
+static _Atomic int64_t recording_period = SAMPLER_PERIOD;
 static atomic_bool ticking, signal_pending, lost, beside_ractors;
 static _Thread_local bool left_to_fork;
 static atomic_int chosen_signal;
@@ -112,13 +114,16 @@ static void signal_holder(int number) {
 static void *tick(void *unused) {
     /* An uneven beat cannot fall into step with the program's own. */
     for (uint32_t noise = 1; ticking && !faulted(); noise = noise * 1664525U + 1013904223U) {
-        int64_t pause = SAMPLER_PERIOD * 3 / 4 + (noise >> 8) % (SAMPLER_PERIOD / 2);
+        int64_t period = tick_watchers == WATCHER_RECORDING ? recording_period : SAMPLER_PERIOD;
+        int64_t pause = period * 3 / 4 + (noise >> 8) % (period / 2);
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
         if (chosen_signal && !lost && !beside_ractors) signal_holder(chosen_signal);
         coz_counters_tick();
     }
     return NULL;
 }
+
+void sampler_pace_recording(int64_t period) { recording_period = period; }
 
 const char *sampler_start_ticking(watcher by) {
     tick_watchers |= by;

@@ -1,5 +1,5 @@
 /*
- * A native thread that ticks about once a millisecond, and at each tick signals the GVL's holder.
+ * A native thread that ticks, and at each tick signals the GVL's holder.
  *
  * A thread never leaves the GVL with a signal on its way, so none of its waits sees EINTR. The
  * signal is one that is ignored by default, so one still pending across an exec is harmless.
@@ -18,6 +18,9 @@
 const char *sampler_start_ticking(watcher by);
 const char *sampler_start_signalling(watcher by);
 void sampler_stop(watcher by);
+
+/* The period while only a recording wants ticks. Stopping can wait for that long. */
+void sampler_pace_recording(int64_t period);
 
 /* The calling thread's id in the kernel, or 0 off Linux. A system call. */
 long sampler_kernel_id(void);

@@ -11,6 +11,7 @@
 
 call_tree *stacks;
 bool stacks_readable;
+_Atomic bool stacks_top_line_is_stale;
 
 static unsigned watchers, native_watchers;
 
@@ -100,6 +101,7 @@ static void read_and_check_stack(void *signal_context) {
     for (int i = 0; i < found.depth; i++) {
         if (!RB_TYPE_P(found.frames[i], RUBY_T_IMEMO)) found.depth = 0;
     }
+    if (stacks_top_line_is_stale) found.lines[0] = 0;
 }
 
 static uint32_t add_stack(void) {

@@ -15,6 +15,9 @@ extern call_tree *stacks;
 /* False on a Ruby that can crash when a stack is read at a bad moment. */
 extern bool stacks_readable;
 
+/* True while compiled code may leave its frame at a line that it has long passed. */
+extern _Atomic bool stacks_top_line_is_stale;
+
 /* With the GVL. False if out of memory. */
 bool stacks_hold(watcher by, bool native);
 void stacks_release(watcher by);

@@ -33,7 +33,7 @@ module GvlCoz
       def points = @points ||= visits.keys.sort_by { |point| [-visits.fetch(point), point] }
       def speedups = @speedups ||= runs.flat_map(&:speedups).uniq.sort
       def entered_targets = @entered_targets ||= runs.flat_map(&:entered_targets).uniq
-      def targets = @targets ||= runs.flat_map { |run| run.asked_targets || run.entered_targets }.uniq
+      def targets = @targets ||= runs.flat_map(&:targets).uniq
       def labels(point) = (@labels ||= {})[point] ||= runs.flat_map { |run| run.labels(point) }.uniq.sort
       def latency?(point) = windows.any? { |window| window.latencies(point, nil) }
       def undelayed_windows = @undelayed_windows ||= runs.flat_map(&:undelayed_windows)

@@ -75,8 +75,11 @@ module GvlCoz
 
       def entered_targets
         regions = (@summary["regions"] | windows.flat_map(&:regions)).map { |name| Target.for_region(name) }
-        regions | @survey["seen"] | windows.filter_map { |window| window.target if window.kind == "target" }
+        regions | @survey["seen"] | tried_targets
       end
+
+      # Events are followed unasked, so only those that reached the shortlist are worth a row.
+      def targets = asked_targets || (entered_targets.reject { |target| Target.event?(target) } | tried_targets)
 
       # When the target was in use, and for how long it was looked for.
       def phase(target)
@@ -87,6 +90,8 @@ module GvlCoz
       end
 
       private
+
+      def tried_targets = windows.filter_map { |window| window.target if window.kind == "target" }
 
       def region_phase(target)
         in_order = windows.sort_by(&:closed_at)

@@ -33,7 +33,7 @@ module GvlCoz
       def parser
         CLI.option_parser(USAGE) do |parser|
           shared_options(parser)
-          parser.on("--no-stacks", "Take no stacks or samples, which costs least") { @options[:stacks] = false }
+          stack_options(parser)
           parser.on("--buffer MB", Float, "Memory for events (default: 24)") do |size|
             @options[:buffer] = size * (2**20)
           end
@@ -44,6 +44,13 @@ module GvlCoz
             @options[:dump_on_wait] = time / 1000
           end
           parser.on("--samply", "Also write samply's marker files, beside FILE") { @options[:samply] = true }
+        end
+      end
+
+      def stack_options(parser)
+        parser.on("--no-stacks", "Take no stacks or samples, which costs least") { @options[:stacks] = false }
+        parser.on("--interval MS", Float, "Time between samples, from 1 (the default) to 20") do |time|
+          @options[:interval] = time / 1000
         end
       end
     end

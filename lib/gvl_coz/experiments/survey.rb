@@ -21,6 +21,7 @@ module GvlCoz
       end
 
       def start
+        Native.distrust_top_line(ProcessFacts.stale_lines?)
         problem = Platform.stack_problem || Native.start_sampling(native?)
         return @log.warning("sampling_unavailable", "Only regions, gc and gvl can be targets: #{problem}.") if problem
 
@@ -45,6 +46,7 @@ module GvlCoz
       # Records these targets' shares so far, and returns the candidates since the last report.
       def report(targets, screened)
         tree = @tree or return
+        Native.distrust_top_line(ProcessFacts.stale_lines?) # Rails turns YJIT on late.
         samples = tree.samples(Native.take_call_times).each { |sample| add(sample) }
         seconds = Clock.now - @taken_at
         @taken_at += seconds

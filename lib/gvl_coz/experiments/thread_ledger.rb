@@ -45,8 +45,8 @@ module GvlCoz
       def histograms = @histograms.transform_values(&:sort)
 
       # As of the last pause. Threads past the limit share one row.
-      def rows(except:)
-        rows = @threads.values.reject { |thread| thread.id == except }.map do |thread|
+      def rows
+        rows = @threads.values.reject { |thread| BackgroundThread.named?(thread.name) }.map do |thread|
           thread.to_h.except(:alive).merge(name: thread.name || ("main" if thread.main?))
         end
         rest = @threads.values.reduce(@totals, :-)

@@ -9,6 +9,8 @@ module GvlCoz
     # One switch of mode, as every process that it reaches will carry it out.
     class Order
       EXTENSIONS = { record: "gvlrec", experiment: "jsonl" }.freeze
+      # A server records for long enough that fewer samples serve, and each one wakes a thread.
+      INTERVAL = 0.01
 
       # `ends_at` is on the monotonic clock, which the processes of a host share.
       attr_reader :mode, :folder, :name, :ends_at
@@ -40,8 +42,16 @@ module GvlCoz
         return unless file && duration.positive?
 
         Folders.make(folder)
-        return RunningRecording.start_automatic(Recorder::Settings.new(duration:), file) if mode == :record
+        mode == :record ? record(duration, file) : experiment(duration, file)
+      end
 
+      private
+
+      def record(duration, file)
+        RunningRecording.start_automatic(Recorder::Settings.new(duration:, interval: INTERVAL), file)
+      end
+
+      def experiment(duration, file)
         settings = Settings.new(duration:, targets: @config.targets, speedups: @config.speedups, scope: @config.scope,
                                 max_delay: @config.max_delay, replay: true, crew: folder)
         RunningProfile.start_automatic(settings, file)

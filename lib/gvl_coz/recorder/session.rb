@@ -30,8 +30,9 @@ module GvlCoz
       def begin
         Session.borrowed&.close
         @allocated = AllocationCounter.counts
-        problem = Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait, @settings.stacks?,
-                                         @settings.native?)
+        Native.distrust_top_line(ProcessFacts.stale_lines?)
+        problem = Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait,
+                                         (@settings.interval if @settings.stacks?), @settings.native?)
         raise Error, problem if problem
 
         @began = Clock.nanoseconds
@@ -62,6 +63,7 @@ module GvlCoz
 
       def tend
         @profiled ||= Native.profiling?
+        Native.distrust_top_line(ProcessFacts.stale_lines?) # Rails turns YJIT on late.
         output = @output
         describe(output) if output && !output.behind?
       end

@@ -2,6 +2,7 @@
 
 require_relative "notes"
 require_relative "stacks"
+require_relative "../background_thread"
 require_relative "../blame_table"
 require_relative "../times"
 
@@ -72,8 +73,8 @@ module GvlCoz
         end
       end
 
-      # The program's, without the recorder's own.
-      def threads = all_threads.reject { |thread| thread.name == RECORDER_NAME }
+      # The program's, without ours.
+      def threads = all_threads.reject { |thread| BackgroundThread.named?(thread.name) }
 
       def all_threads
         @all_threads ||= timeline.threads.each_with_index.filter_map do |row, number|

@@ -35,7 +35,7 @@ module GvlCoz
       def instrument(operation, payload = {}, &block)
         return super unless operation == :perform && block && Native.followed?
 
-        super(operation, payload) do |*arguments|
+        super do |*arguments|
           Serving.job(self.class.name, JobHook.due(self)) do |own|
             block.call(*arguments)
           ensure

@@ -5,7 +5,7 @@ require "rbconfig"
 
 module Shop
   # Installs the shop's gems into the checkout's .toolchain/.
-  module Gems
+  module Bundles
     ROOT = File.expand_path("..", __dir__)
     HOME = File.join(ENV.fetch("GVL_COZ_TOOLCHAIN", File.expand_path("../../.toolchain", ROOT)), "shop-#{RUBY_VERSION}")
     VARIANTS = { newest: {}, oldest: { "SHOP_STACK" => "oldest" }, without_gem: { "SHOP_WITHOUT_GEM" => "1" } }.freeze
