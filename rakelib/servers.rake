@@ -1,10 +1,14 @@
 # frozen_string_literal: true
 
+desc "Install the example app's gems, for each version of Rails that is tested"
+task :shop_gems do
+  require_relative "../examples/shop/script/bundles"
+  Shop::Bundles::VARIANTS.each_key { |variant| Shop::Bundles.environment(variant) }
+end
+
 namespace :test do
   desc "Test through real Puma, Sidekiq, PostgreSQL, Redis and Prometheus (TEST=file for one)"
-  task servers: :compile do
-    ruby "-e", 'require "./examples/shop/script/bundles"; Shop::Bundles::VARIANTS.each_key { Shop::Bundles.environment(_1) }',
-         verbose: false
+  task servers: %i[compile shop_gems] do
     files = FileList[ENV.fetch("TEST", "test/servers/*_check.rb")].to_a
     side_by_side(files.partition { |file| file.include?("cluster") }) { |lane| run_tests(lane) }
   end

@@ -112,6 +112,30 @@ class AnalysisTest < GvlCozTest
     rates.each { |rate| assert_in_delta 0.25, rate.change, 0.02 }
   end
 
+  # One worker wins what the other loses, so only their sum says anything.
+  def test_the_round_of_processes_in_step_is_one_sample
+    apart, together = [nil, "crew"].map do |crew|
+      records = [1, -1].flat_map do |side|
+        worker = made_up({ "region:db" => 0.0 }, noise: 0.002, seed: 2 + side).each_experiment do |record|
+          record[:crew] = crew
+          record[:points]["job"][:visits] += 40 * side * (record[:round].odd? ? 1 : -1) if record[:target]
+        end
+        worker.records
+      end
+      GvlCoz::Profile.from_records(records).predict("region:db").throughput.then { _1.high - _1.low }
+    end
+
+    assert_operator apart, :>, 0.1
+    assert_operator together, :<, 0.02
+  end
+
+  def test_an_event_that_was_entered_but_never_tried_is_not_ranked
+    records = made_up({ "event:tried" => 0.2 }).records
+    records.last["regions"] += ["event:untried", "db"]
+
+    assert_equal %w[event:tried region:db], GvlCoz::Profile.from_records(records).ranking.map(&:target)
+  end
+
   def test_asking_for_what_was_not_measured_names_what_was
     profile = made_up.profile
 

@@ -26,7 +26,9 @@ class ControlTest < GvlCozTest
       assert_equal [%w[measure measure], %w[record record]], [modes("measure"), modes("record", "--duration", "60")]
       assert_match(%r{record .*When it is over: gvl_coz whatif out/.*\.gvlrec}m, ctl("status").out)
       assert_equal %w[measure measure], modes("experiment", "--duration", "0.2", "--wait")
-      assert_equal [0], Dir.glob("out/control-*{,/*}", base: folder).map { File.stat("#{folder}/#{_1}").mode & 0o77 }.uniq
+      modes = Dir.glob("out/control-*{,/*}", base: folder).map { File.stat("#{folder}/#{_1}").mode }
+
+      assert_equal [0], modes.map { _1 & 0o77 }.uniq
     end
     with_app { assert_equal %w[off off], modes("status") }
   end

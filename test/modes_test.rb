@@ -29,6 +29,17 @@ class ModesTest < GvlCozTest
     end
   end
 
+  def test_our_own_threads_are_in_no_result
+    { record: GvlCoz::Recording, experiment: GvlCoz::Profile }.each do |mode, reader|
+      GvlCoz.mode = mode
+      sleep 0.1
+      GvlCoz.mode = :off
+      names = reader.load(GvlCoz.mode_output).threads.map(&:name)
+
+      assert_equal [["main"], []], [names.grep("main"), names.grep(/gvl_coz/)]
+    end
+  end
+
   def test_measure_has_blame_and_outlives_stop
     GvlCoz.mode = :measure
     GvlCoz.start

@@ -24,6 +24,16 @@ class RecorderTest < GvlCozTest
     assert_empty recording.warnings
   end
 
+  def test_a_longer_interval_takes_fewer_samples
+    recording = GvlCoz.record(output: path, interval: 0.02) { compute(300) }
+    samples = 0
+    track = GvlCoz.const_get(:Recordings)::Reader.new.tap { _1.read_file(path) }.tracks.first
+    track.timeline.each_sample(track.start, track.finish) { samples += 1 }
+
+    assert_includes 1..(recording.duration / 0.01), samples
+    assert_match(/interval/, assert_raises(ArgumentError) { GvlCoz.start_recording(interval: 5) }.message)
+  end
+
   def test_it_needs_no_output_and_cleans_up_when_the_block_raises
     assert_raises(IOError) { GvlCoz.record { raise IOError } }
     assert_equal ["job"], GvlCoz.record { GvlCoz.progress(:job) }.points

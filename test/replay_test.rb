@@ -24,6 +24,11 @@ class ReplayTest < GvlCozTest
     check_bottleneck(1) { |inside| mutex.synchronize(&inside) }
   end
 
+  def test_nested_locks_do_not_deadlock_the_replay
+    outer, inner = Array.new(2) { Mutex.new }
+    check_bottleneck(1) { |inside| outer.synchronize { inner.synchronize(&inside) } }
+  end
+
   def test_a_mutex_locked_by_hand
     mutex = Mutex.new
     check_bottleneck(1) { |inside| mutex.lock.then { inside.call }.then { mutex.unlock } }

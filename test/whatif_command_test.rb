@@ -64,7 +64,7 @@ class WhatifCommandTest < GvlCozTest
       own = nil
       GvlCoz.profile(replay: true) { sleep 0.1; own = GvlCoz.record { sleep 0.2 }.points }
       [File.readlines("out.jsonl").grep(/"round":1,"kind":"target"/).map { JSON.parse(_1)["target"] },
-       profile.replayed_predictions.max_by { _1.throughput.change }.target, own]
+       profile.replayed_predictions.reject { _1.target == "gvl" }.max_by { _1.throughput.change }.target, own]
     RUBY
 
     assert_includes first, "method:Object#step7"

@@ -19,7 +19,7 @@ module GvlCoz
     end
 
     def self.seconds(value, range, name)
-      return value.to_f if value.is_a?(Numeric) && value.real? && range.cover?(value.to_f)
+      return value.to_f if range.cover?(value)
 
       raise ArgumentError, "#{name} must be from #{range.begin} to #{range.end} seconds, not #{value.inspect}"
     end
@@ -69,7 +69,7 @@ module GvlCoz
 
     # The folder for profiles, recordings and control.
     def output
-      File.expand_path(@output || "tmp/gvl_coz", AppRoot.path)
+      File.expand_path(@output || "tmp/gvl_coz", AppRoot.path || Dir.pwd)
     end
 
     def output=(folder)
@@ -107,7 +107,8 @@ module GvlCoz
     private
 
     def checked(name, value)
-      GvlCoz.supported? && value ? Settings.new(name => value).public_send(name) : value
+      given = { name => value } #: untyped
+      GvlCoz.supported? && value ? Settings.new(**given).public_send(name) : value
     end
 
     def callable(value, name)

@@ -41,7 +41,9 @@ module GvlCoz
     # In seconds until Sidekiq 8, and milliseconds since.
     def enqueued_at(job)
       time = job["enqueued_at"]
-      time / (time > 1e11 ? 1000.0 : 1.0) if time.is_a?(Numeric)
+      return unless time.is_a?(Integer) || time.is_a?(Float)
+
+      time > 1e11 ? time / 1000.0 : time.to_f
     end
   end
 end

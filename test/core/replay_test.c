@@ -7,6 +7,12 @@ enum { WORKER = 1, POINT = 0, JOBS = 100 };
 
 static const int8_t priorities[4] = {0};
 static const recorded_call calls[] = {{0, 0, 0}, {0, 0, 1}, {1, 1, 1}, {2, 2, 1}};
+static const model_input without_stacks = {.calls = calls,
+                                           .priorities = priorities,
+                                           .call_count = 1,
+                                           .point = POINT,
+                                           .cores = 4,
+                                           .timeslice = 100 * MS};
 
 static void check_near(double actual, double expected, double tolerance, int line) {
     if (fabs(actual - expected) <= tolerance * expected) return;
@@ -49,8 +55,7 @@ static void build(model *program, int64_t cpu) {
     timeline_begin(&line, 0);
     script_end(&events, &line);
     timeline_finish(&line);
-    model_build(program, &line,
-                &(model_input){calls, NULL, priorities, 1, 0, POINT, 4, 100 * MS, TRAFFIC_UNKNOWN});
+    model_build(program, &line, &without_stacks);
     timeline_free(&line);
 }
 
@@ -124,8 +129,7 @@ static void test_replay_conserves_work(uint64_t seed) {
     timeline_begin(&line, 0);
     script_end(&events, &line);
     timeline_finish(&line);
-    model_build(&program, &line,
-                &(model_input){calls, NULL, priorities, 1, 0, POINT, 4, 100 * MS, TRAFFIC_UNKNOWN});
+    model_build(&program, &line, &without_stacks);
 
     double alone = MANY_JOBS * (double)SECOND / (double)at;
     double gvl_full = MANY_JOBS * (double)SECOND / (double)held;
@@ -166,8 +170,16 @@ static void test_any_timeline_replays_or_gets_stuck_in_bounded_time(void) {
         script_at_random(&line, &seed, 1500);
         for (int i = 0; i < 3; i++) roles[i] = (uint8_t)random_below(&seed, ROLE_WRITE + 1);
         model_build(&program, &line,
-                    &(model_input){calls, roles, priorities, 4, 3, POINT, 2, 10 * MS,
-                                   (traffic_kind)random_below(&seed, 4)});
+                    &(model_input){.calls = calls,
+                                   .roles = roles,
+                                   .priorities = priorities,
+                                   .call_count = 4,
+                                   .frame_count = 3,
+                                   .point = POINT,
+                                   .cores = 2,
+                                   .timeslice = 10 * MS,
+                                   .served = random_below(&seed, 2),
+                                   .traffic = (traffic_kind)random_below(&seed, 4)});
         scenario change = with_workers(1 + (int)random_below(&seed, 4));
         change.isolated = (int)random_below(&seed, 3) - 1;
         change.wary = random_below(&seed, 2);

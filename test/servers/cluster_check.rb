@@ -18,7 +18,7 @@ class ClusterCheck < ServerCase
       path = statuses.first["output"]
       load_every_worker(web, 2) until shared_experiments(path).any? { |one, _other| one["kind"] == "target" }
 
-      assert_equal ["off"] * listeners, ctl("off").map { |status| status["mode"] }
+      assert_equal(["off"] * listeners, ctl("off").map { |status| status["mode"] })
       assert_match(/GVL: delayed [\d.]+ms by an experiment/, web.log)
       assert_equal workers(statuses).map { _1["pid"] }, GvlCoz::Profile.load(path).threads.map(&:pid).uniq.sort
       assert_no_worker_delayed_alone(path)
@@ -50,7 +50,7 @@ class ClusterCheck < ServerCase
     wait_until(90) { ctl("status").map { _1["pid"] }.then { |pids| pids.size == 2 && !pids.include?(first.first) } }
     load_every_worker(web, 1)
 
-    assert_equal %w[measure measure], ctl("status").map { |status| status["mode"] }
+    assert_equal(%w[measure measure], ctl("status").map { |status| status["mode"] })
     assert_scraped(web)
   end
 

@@ -22,8 +22,10 @@ class JobsCheck < ServerCase
       recording = GvlCoz::Recording.load(path)
 
       assert_equal({ "job" => 2 * ORDERS, "request" => ORDERS }, recording.visits)
-      assert_equal 2 * ORDERS, runners.sum { |runner| runner.log.scan(/gvl=[\d.]+ms held, [\d.]+ms waited/).size }
-      %w[ReceiptJob RestockWorker].each { assert_equal _1, recording.what_if(point: "job", label: _1, threads: 2).label }
+      assert_equal(2 * ORDERS, runners.sum { |runner| runner.log.scan(/gvl=[\d.]+ms held, [\d.]+ms waited/).size })
+      %w[ReceiptJob RestockWorker].each do |label|
+        assert_equal label, recording.what_if(point: "job", label:, threads: 2).label
+      end
     end
   end
 

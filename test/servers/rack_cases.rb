@@ -5,7 +5,7 @@ require "minitest/autorun"
 require "rack"
 require "gvl_coz"
 
-class RackCases < Minitest::Test
+class RackCase < Minitest::Test
   RACK_3 = Rack.release >= "3"
   HEADERS = { "content-type" => "text/plain" }.freeze
   NATIVE = GvlCoz.const_get(:Native)
@@ -22,7 +22,9 @@ class RackCases < Minitest::Test
   def linted(**, &app) = Rack::Lint.new(middleware(**) { |env| Rack::Lint.new(app).call(env) })
   def env(path = "/", more = {}) = Rack::MockRequest.env_for(path, more)
   def get(app, path = "/", more = {}) = Rack::MockRequest.new(app).get(path, more)
+end
 
+class ResponseCases < RackCase
   def test_off_hands_back_the_apps_own_response
     GvlCoz.mode = :off
     response = answer
@@ -46,7 +48,7 @@ class RackCases < Minitest::Test
   end
 
   def test_the_body_answers_only_what_the_apps_does
-    [["array"], ->(stream) { stream.close }, File.new(__FILE__), [].each].each do |body|
+    [["array"], ->(stream) { stream << "live" }, File.new(__FILE__), [].each].each do |body|
       wrapped = middleware { answer(body) }.call(env).last
 
       %i[each call to_ary to_path].each { |name| assert_equal body.respond_to?(name), wrapped.respond_to?(name) }
@@ -96,7 +98,9 @@ class RackCases < Minitest::Test
                  get(linted(server_timing: true, &app)).headers[name])
     assert_match(/\Agvl-held/, get(frozen).headers["server-timing"])
   end
+end
 
+class UnitCases < RackCase
   def test_health_checks_are_left_out_and_a_second_middleware_counts_nothing_twice
     inner = middleware { answer }
     %w[/up /healthz /upload].each { |path| get(middleware { |request| inner.call(request) }, path) }
@@ -132,7 +136,8 @@ class RackCases < Minitest::Test
   end
 
   def test_nothing_in_a_request_switches_the_mode
-    headers = { "HTTP_GVL_COZ_MODE" => "experiment", "GVL_COZ_MODE" => "experiment", "HTTP_COOKIE" => "gvl_coz=experiment" }
+    headers = { "HTTP_GVL_COZ_MODE" => "experiment", "GVL_COZ_MODE" => "experiment",
+                "HTTP_COOKIE" => "gvl_coz=experiment" }
     get(middleware { answer }, "/gvl_coz/experiment?gvl_coz=experiment&mode=experiment", headers)
 
     assert_equal :measure, GvlCoz.mode

@@ -50,7 +50,7 @@ class RailsCases < Minitest::Test
 
     assert_equal ["products#show", "products#show", "(no controller)"], units.map(&:label)
     assert_match(/^Completed 200 .*\| GVL: [\d.]+ms held, [\d.]+ms waited \| DB net of GVL wait: [\d.]+ms/, LOG.string)
-    assert_equal [true, true, false], times.map { |each| !each.nil? && each[:held].positive? }
+    assert_equal([true, true, false], times.map { |each| !each.nil? && each[:held].positive? })
   end
 
   def test_off_leaves_no_trace
@@ -78,10 +78,11 @@ class RailsCases < Minitest::Test
     order = Order.create!(product_id: 1)
     job = ReceiptJob.new(order.id).serialize.merge("enqueued_at" => (Time.now.utc - 30).iso8601(9))
     times = payloads("perform.active_job") { ActiveJob::Base.execute(job) }
-    Rack::MockRequest.new(GvlCoz::Middleware.new(proc { ReceiptJob.perform_now(order.id).then { [200, {}, []] } })).get("/")
+    app = proc { ReceiptJob.perform_now(order.id).then { [200, {}, []] } }
+    Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/")
     all = units
 
-    assert_equal [%w[job ReceiptJob], ["request", nil]], all.map { |unit| [unit.point, unit.label] }
+    assert_equal([%w[job ReceiptJob], ["request", nil]], all.map { |unit| [unit.point, unit.label] })
     assert_includes 29..60, all.first.queued
     assert_predicate times.first[:db], :positive?
     assert_equal 1, LOG.string.scan(/GVL: [\d.]+ms held/).size

@@ -33,7 +33,10 @@ class ServerCase < GvlCozTest
     wait_until(90) { Dir.glob("control-*/*.pipe", base: output).size >= count }
   end
 
-  def await_log(server, pattern) = (server.respond_to?(:daemon) ? server.daemon : server).await(pattern.inspect) { server.log[pattern] }
+  def await_log(server, pattern)
+    (server.respond_to?(:daemon) ? server.daemon : server).await(pattern.inspect) { server.log[pattern] }
+  end
+
   def load(web, seconds, **) = web.load(seconds, connections: 4, **).tap { |load| assert_equal 0, load.failures }
   def records(path, type) = File.readlines(path).map { |line| JSON.parse(line) }.select { |each| each["type"] == type }
 end

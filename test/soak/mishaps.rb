@@ -45,7 +45,9 @@ class Mishaps < ServerCase
         assert_operator written(mode).duration, :>, 0
       end
     end
+  end
 
+  %w[record experiment].each do |mode|
     define_method("test_a_read_only_folder_during_#{mode}") do
       on_a_disk("ro") do
         web = puma(env: { "GVL_COZ_MODE" => mode }).ready

@@ -58,7 +58,7 @@ class Soak < ServerCase
         [pid, name, quarters.map { |quarter| quarter.map { _1[index] }.sort[quarter.size / 2] }]
       end
     end
-    all.each { |pid, name, medians| puts "#{pid} #{name} by quarter: #{medians.map(&:round).join(", ")}" }
+    puts(all.map { |pid, name, medians| "#{pid} #{name} by quarter: #{medians.map(&:round).join(", ")}" })
     all.each do |_pid, name, (*, before, after)|
       assert_operator after, :<=, name == :megabytes ? before * 1.03 : before + 2, name
     end

@@ -65,7 +65,7 @@ module Shop
 
     def environment(gems)
       Bundles.environment(gems).merge("RAILS_ENV" => "production", "SECRET_KEY_BASE" => @password,
-                                   "DATABASE_URL" => @database_url, "REDIS_URL" => @redis_url)
+                                      "DATABASE_URL" => @database_url, "REDIS_URL" => @redis_url)
     end
 
     def spawn(name, environment, *command, **options)

@@ -14,8 +14,8 @@ typedef struct {
     struct sleeper *sleeper; /* set while it sleeps in a delay */
     int64_t marked_at;       /* the real time of its last mark, or 0 */
     int64_t last_hold;
-    int64_t unit_delay; /* real time spent in delays since its last unit ended */
-    bool began_unit;    /* and has not finished one since */
+    int64_t unit_delay;   /* real time spent in delays since its last unit ended */
+    bool began_unit;      /* and has not finished one since */
     bool counts_progress; /* outside every unit, so it is no server's thread */
     int idle_depth;
     occupancy work; /* its time when not idle */

@@ -91,7 +91,8 @@ module GvlCoz
       def join_crews(pairs)
         together, alone = pairs.partition { |windows, _baselines| windows.fetch(0).crew }
         rounds = together.group_by { |windows, _baselines| [windows.fetch(0).crew, windows.fetch(0).round] }
-        alone + rounds.values.map { |same| [same.flat_map(&:first), same.flat_map(&:last)] }
+        joined = rounds.values.map { |same| [same.flat_map(&:first), same.flat_map(&:last)] } #: Array[pair]
+        alone + joined
       end
 
       def arms = @arms ||= windows.select { |window| window.kind == "target" }.map(&:arm).uniq.group_by { |arm| arm[1] }

@@ -36,7 +36,7 @@ module GvlCoz
 
       # No reader ever sees half of it.
       def write(file, text)
-        File.write("#{file}.#{Process.pid}", text, perm: 0o600)
+        File.open("#{file}.#{Process.pid}", "w", 0o600) { |draft| draft.write(text) }
         File.rename("#{file}.#{Process.pid}", file)
       end
 

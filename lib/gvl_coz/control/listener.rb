@@ -84,7 +84,7 @@ module GvlCoz
         order = Modes.order
         { pid: Process.pid, program:, mode: GvlCoz.mode, seconds_left: order&.seconds_left,
           output: Modes.path, held: snapshot&.totals&.held, waited: snapshot&.totals&.waited,
-          long_holds: snapshot&.long_holds.to_a.first(HOLDS_TOLD).map(&:to_s) }
+          long_holds: (snapshot&.long_holds || []).first(HOLDS_TOLD).map(&:to_s) }
       end
     end
   end

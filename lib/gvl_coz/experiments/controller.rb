@@ -68,7 +68,7 @@ module GvlCoz
 
       # The thread inherits `launch`'s mask, so a kill lands only where the ensure can follow it.
       def control
-        @journal.controller_id = Native.become_controller
+        Native.become_controller
         begin
           Thread.handle_interrupt(Object => :immediate) { catch(:stopped) { experiment } }
         ensure

@@ -110,7 +110,7 @@ module GvlCoz
       def run_round(number, plans)
         attach
         @began = Clock.now if @planner.screening? # Screening should stay brief.
-        results = plans.map { |plan| [plan, run_experiment(number, plan) { conduct(number, plan) }] }
+        results = plans.map { |plan| [plan, run_experiment(number, plan) { conduct(number, plan) }] } #: untyped
         @planner.observe(results.select(&:last))
         @crew&.dismiss if @planner.done?
         throw :stopped if @planner.done?

@@ -11,8 +11,6 @@ module GvlCoz
       FIRST_SUMMARY = 0.25
       GROWTH = 1.1
 
-      attr_writer :controller_id
-
       def initialize(log)
         @log = log
         restart
@@ -43,7 +41,7 @@ module GvlCoz
         @due = (duration * GROWTH) + FIRST_SUMMARY
         Obstacles.too_many_names.each { |message| @log.warning("too_many_names", message) }
         @log.write("summary", final:, duration:, visits: Native.visits, regions: Native.regions,
-                              threads: @ledger.rows(except: @controller_id), blame: @ledger.blame_record,
+                              threads: @ledger.rows, blame: @ledger.blame_record,
                               allocations: @ledger.allocations.to_h, **@ledger.histograms)
       end
     end

@@ -54,7 +54,10 @@ module GvlCoz
       def report = @survey.report(@settings.targets || (@shortlist.finalists | @adopted), @shortlist.screened)
 
       # Takes a plan that another process made.
-      def adopt(plan) = (@adopted |= [*plan.target].select { |target| Target.sampled?(target) } if plan.kind == :target)
+      def adopt(plan)
+        target = plan.target
+        @adopted |= [target] if target && plan.kind == :target && Target.sampled?(target)
+      end
 
       def round(number)
         resurvey if Clock.now >= @resurvey_at && !screening?

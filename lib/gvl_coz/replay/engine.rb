@@ -64,7 +64,7 @@ module GvlCoz
       # The working threads' time in it, waits for the GVL included.
       def seconds_per_unit(target)
         fleet = @predictor.fleet
-        targets.share(target) * fleet.total(:work) / fleet.total(:visits) if targets.seen?(target)
+        targets.share(target) * Float(fleet.total(:work) / fleet.total(:visits)) if targets.seen?(target)
       end
 
       private

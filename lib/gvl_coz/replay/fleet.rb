@@ -47,7 +47,8 @@ module GvlCoz
       # The same, replayed with nothing changed.
       def replayed(label, backlog: false)
         values = by_metric(baseline(!@shared_loop.nil?, label:, backlog:, wary: false).values)
-        @shared_loop ? values.merge(values.slice(:throughput).transform_values { |rate| rate / processes }) : values
+        values[:throughput] /= processes if @shared_loop && values.key?(:throughput)
+        values
       end
 
       # For each metric that has enough units: its change, as an Interval.

@@ -7,7 +7,7 @@ module GvlCoz
       # Takes a payload's times.
       def self.for(times)
         net = times[:db_net] if times[:db]&.positive?
-        ["GVL: #{gvl(times)}", *("DB net of GVL wait: #{milliseconds(net)}" if net)]
+        ["GVL: #{gvl(times)}", ("DB net of GVL wait: #{milliseconds(net)}" if net)].compact
       end
 
       def self.gvl(times)

@@ -35,21 +35,22 @@ module GvlCoz
       def instrument(operation, payload = {}, &block)
         return super unless operation == :perform && block && Native.followed?
 
-        super do |*arguments|
+        timed = proc do |*arguments|
           Serving.job(self.class.name, JobHook.due(self)) do |own|
             block.call(*arguments)
           ensure
             JobHook.report(self, payload, own)
           end
         end
+        super(operation, payload, &timed)
       end
 
       # Active Job has kept these as Strings, numbers and Times.
       def self.due(job) = [job.enqueued_at, job.scheduled_at].grep_v(String).compact.map(&:to_f).max
 
       def self.report(job, payload, own)
-        timing = Serving.current&.timing
-        return unless timing&.point == Serving::JOB && timing.label == job.class.name
+        timing = Serving.current&.timing or return
+        return unless timing.point == Serving::JOB && timing.label == job.class.name
 
         payload[:gvl_coz] = times = Outlets.payload(timing)
         Outlets.annotate(timing)

@@ -28,9 +28,10 @@ module GvlCoz
         # Proxies write X-Request-Start in seconds, milliseconds, microseconds or nanoseconds.
         def queued(env)
           header = env["HTTP_X_REQUEST_START"] or return
-          stamp = header.b[STAMP, 1]&.to_f or return
+          stamp = String(header).b[STAMP, 1]&.to_f or return
           stamp /= 1000 while stamp > 1e11
-          seconds = Process.clock_gettime(Process::CLOCK_REALTIME) - stamp - (env["puma.request_body_wait"].to_f / 1000)
+          uploading = env["puma.request_body_wait"].to_f / 1000 #: Float
+          seconds = Process.clock_gettime(Process::CLOCK_REALTIME) - stamp - uploading
           [seconds, 0.0].max if BELIEVABLE_QUEUEING.cover?(seconds)
         end
 

@@ -51,13 +51,7 @@ module GvlCoz
       def db_net = (@db - @db_waited).clamp(0, @db) / 1e9
 
       # Its counts, whether it was delayed, and for how long: so far, or in all once it has finished.
-      def reading
-        return @reading if @reading
-
-        after, epoch, phase, delay = Native.read_for_unit(@thread)
-        delayed = @phase.odd? || phase != @phase
-        [(epoch == @epoch && since_beginning(after)) || UNKNOWN, delayed, delayed ? delay / 1e9 : 0.0]
-      end
+      def reading = @reading || read
 
       # Only the first call does anything.
       def finish
@@ -65,7 +59,7 @@ module GvlCoz
 
         @finished = true
         whole = timing
-        @reading = reading if whole
+        @reading = read if whole
         @unit.finish
         Outlets.publish(whole, config) if whole
       end
@@ -78,6 +72,13 @@ module GvlCoz
         @before, @epoch, @phase = Native.read_for_unit(@thread)
         @before = nil if Fiber.scheduler
         @timing = UnitTiming.new(self)
+      end
+
+      def read
+        after, epoch, phase, delay = Native.read_for_unit(@thread)
+        counts = since_beginning(after) if epoch == @epoch
+        delayed = @phase.odd? || phase != @phase
+        [counts || UNKNOWN, delayed, delayed ? delay / 1e9 : 0.0]
       end
 
       def since_beginning(counts)

@@ -70,8 +70,7 @@ module GvlCoz
         # Under `gvl_coz run` or `record`, the command decides what is written.
         def enter(config, mode)
           commanded = GvlCoz.const_defined?(:OrderFollower, false) && OrderFollower.app_booted
-          mode = :measure if commanded
-          Modes.switch(Modes::Order.from(config, mode)) unless mode == :off
+          Modes.switch(Modes::Order.from(config, commanded ? :measure : mode)) if commanded || mode != :off
         end
 
         def listen(config)

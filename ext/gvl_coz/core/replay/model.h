@@ -57,8 +57,7 @@ typedef struct {
     int point, cores;
     int64_t timeslice;
     traffic_kind traffic; /* an override, where either closed kind stands for both */
-    bool served; /* the units are a server's, so a wait for another thread between them is for work
-                  */
+    bool served; /* by a server, where a wait for another thread between units is for work */
 
     /* The jobs and workers of the other processes, which may have the same clients. */
     const job_times *peer_jobs;
