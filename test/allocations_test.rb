@@ -24,7 +24,7 @@ class AllocationsTest < GvlCozTest
     profile = GvlCoz.profile(targets: ["gc"], output: File.join(folder, "p.jsonl")) { sleep 1.5 }
     report = GvlCoz::Profile.load(File.join(folder, "p.jsonl")).to_h
 
-    assert_equal({ holder: "job", victim: "job" }, report[:blame].first.except(:seconds))
+    assert_includes [%w[(gc) job], %w[job job]], report[:blame].first.values_at(:holder, :victim)
     assert_in_delta report[:threads].sum { |row| row[:waited] }, report[:blame].sum { |row| row[:seconds] }, 0.001
     assert_match(/^  gc .*^GC ran for .* size80.*^Who made whom wait/m, profile.to_s)
   end

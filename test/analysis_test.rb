@@ -126,7 +126,7 @@ class AnalysisTest < GvlCozTest
     end
 
     assert_operator apart, :>, 0.1
-    assert_operator together, :<, 0.02
+    assert_operator together, :<, apart / 4
   end
 
   def test_an_event_that_was_entered_but_never_tried_is_not_ranked

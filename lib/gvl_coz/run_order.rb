@@ -7,7 +7,7 @@ module GvlCoz
   # What `gvl_coz run` or `record` asks of the Ruby processes under it, passed in the environment.
   class RunOrder
     VARIABLE = "GVL_COZ_RUN"
-    NUMBERS = %i[speedups warmup duration max_delay issued_at keep dump_on_wait buffer].freeze
+    NUMBERS = %i[speedups warmup duration max_delay issued_at keep dump_on_wait buffer interval].freeze
     FLAGS = %i[native until_settled replay stacks samply recording].freeze
     LISTS = %i[targets speedups scope progress latency turn].freeze
 

@@ -41,7 +41,7 @@ module GvlCoz
           ensure
             JobHook.report(self, payload, own)
           end
-        end
+        end #: untyped
         super(operation, payload, &timed)
       end
 
