@@ -67,8 +67,9 @@ class ReplayTest < GvlCozTest
   def test_a_unit_waits_for_the_threads_that_it_starts
     workers(1) { GvlCoz.latency(:job) { [Thread.new { part(:slow, 8) }, Thread.new { part(:quick, 2) }].each(&:join) } }
     recording = record
+    each = 1 / recording.what_if.throughput.baseline # Starting threads takes a varying part of it.
 
-    assert_in_delta 0.9, gain(recording, "region:slow"), 0.2
+    assert_in_delta (each / (each - 0.004)) - 1, gain(recording, "region:slow"), 0.2
     assert_in_delta 0, gain(recording, "region:quick"), 0.05
   end
 
