@@ -67,7 +67,8 @@ module GvlCoz
         return LatencySample.compare(latencies, before.latencies, metric) unless metric == :throughput
 
         reaches = [visits, before.visits].map { |ratio| Interval.reach(ratio.residuals) }
-        Interval.new(Math.log(@rate.to_f / before.value(metric).to_f), Math.hypot(reaches.fetch(0), reaches.fetch(1)))
+        earlier = before.value(metric).to_f
+        Interval.new(Math.log(@rate.to_f / earlier), Math.hypot(reaches.fetch(0), reaches.fetch(1)))
       end
     end
   end

@@ -76,7 +76,7 @@ module GvlCoz
 
       def self.times?(times) = times.nil? || (times.is_a?(Array) && times.size == 4 && times.all? { amount?(_1) })
       def self.count?(value) = value.is_a?(Integer) && value >= 0 && value <= 1_000_000_000_000_000
-      def self.amount?(value) = value.is_a?(Float) ? value >= 0.0 && value <= 1e15 : count?(value)
+      def self.amount?(value) = value.is_a?(Float) ? !value.nan? && value.between?(0.0, 1e15) : count?(value)
       private_class_method :latency?, :buckets?, :times?, :count?, :amount?
     end
   end

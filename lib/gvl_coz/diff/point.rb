@@ -31,7 +31,7 @@ module GvlCoz
           next unless before.value(metric) || after.value(metric)
 
           real = after.since(before, metric)
-          predicted = predicted(metric, real.baseline)
+          predicted = predicted(metric, real.baseline.to_f)
           Row.new(metric, real.baseline, after.value(metric), real, predicted, outcome(real, predicted))
         end
       end
@@ -64,7 +64,7 @@ module GvlCoz
         return Estimate.new(metric) unless cause.known?
 
         estimate = recorded? ? replayed[metric] : curve.estimate(cause.speedup.to_f, metric)
-        same = metric == :throughput || ((estimate.baseline.to_f / baseline.to_f) - 1).abs <= SAME_BASELINE
+        same = metric == :throughput || ((estimate.baseline.to_f / baseline) - 1).abs <= SAME_BASELINE
         same ? estimate : Estimate.new(metric)
       end
 

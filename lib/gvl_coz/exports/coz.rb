@@ -22,7 +22,7 @@ module GvlCoz
       private
 
       def experiments(curve, metric)
-        known = curve.select { |each| each.speedup.positive? && each[metric].change && each[metric].baseline&.positive? }
+        known = curve.select { |each| each.speedup.positive? && known?(each[metric]) }
         first = known.first or return []
         changes = known.to_h { |each| [each.target == Target::GVL ? 1.0 : each.speedup, each[metric].change] }
         { 0.0 => 0.0 }.merge(changes).sort.flat_map do |speedup, change|
@@ -30,6 +30,8 @@ module GvlCoz
           [experiment(first.target, speedup, metric == :throughput ? 1 / value : value), point(first, metric)]
         end
       end
+
+      def known?(estimate) = !estimate.change.nil? && estimate.baseline.to_f.positive?
 
       def experiment(target, speedup, seconds_for_each)
         "experiment\tselected=#{Text.printable(target)}\tspeedup=#{format("%.2f", speedup)}\t" \

@@ -39,7 +39,11 @@ module GvlCoz
         return if first == last
 
         @spans << [first, last].map { |time| time - track.start + track.wall_start }
-        groups = units.drop(1).group_by { |finish, _latency| (finish - first) * COUNT / (last - first + 1) }
+        deal(track, units.drop(1), first, last)
+      end
+
+      def deal(track, units, first, last)
+        groups = units.group_by { |finish, _latency| (finish - first) * COUNT / (last - first + 1) }
         @batches.each_with_index do |batch, index|
           from, to = [index, index + 1].map { |edge| first + ((last - first) * edge / COUNT) }
           fill(batch, groups.fetch(index, []), seconds(track, from, to))

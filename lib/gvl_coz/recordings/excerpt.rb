@@ -66,7 +66,7 @@ module GvlCoz
       def fill(track, blocks, middle, bytes)
         count = (blocks.size * [bytes / blocks.sum(&:bytesize), 1.0].min).ceil.clamp(FEWEST_BLOCKS..)
         centre = blocks.index { |block| wall_time(track, block) >= middle } || blocks.size
-        first = [[centre - (count / 2), blocks.size - count].min, 0].max
+        first = (centre - (count / 2)).clamp(0, [blocks.size - count, 0].max)
         blocks[first, count].each { |block| track.accept?("E", block) }
         # The first block only tells what each thread was doing by the second.
         track.header["from"] = [start_of(blocks[first + 1]), track.start].max if first.positive?

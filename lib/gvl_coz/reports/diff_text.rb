@@ -76,8 +76,8 @@ module GvlCoz
 
       def targets(cause)
         rows = cause.shifts.first(TARGETS_SHOWN).map do |shift|
-          fall = cause.fall(shift)
-          [shift.target, Figures.time(shift.before), Figures.time(shift.after), fall ? "#{Figures.signed(-fall)}%" : "-"]
+          change = cause.fall(shift)&.then { |fall| "#{Figures.signed(-fall)}%" }
+          [shift.target, Figures.time(shift.before), Figures.time(shift.after), change || "-"]
         end
         return [] if rows.empty?
 

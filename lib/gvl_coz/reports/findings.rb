@@ -75,9 +75,13 @@ module GvlCoz
                    *Sections.contention(recording), Sections.allocations(recording.allocations)]]
       end
 
+      # Each engine's prediction for the same change.
+      def twins
+        predictions.select { |each| each.speedup == Target::USUAL_SPEEDUP }
+                   .group_by { |each| [each.point, each.target] }.values
+      end
+
       def disagreements
-        twins = predictions.select { |each| each.speedup == Target::USUAL_SPEEDUP }
-                           .group_by { |each| [each.point, each.target] }.values
         recorded = survey&.parts.to_a.reject(&:hopeless?).map(&:point)
         twins.filter_map do |own, replayed|
           next unless own && replayed && recorded.include?(own.point)

@@ -32,7 +32,7 @@ module GvlCoz
 
         def section(point, units, predictions)
           metrics = predictions.empty? ? [] : METRICS
-          heading = ["label", "units", "held", "waited", "blocked", *metrics.map { |metric| Figures::METRICS.fetch(metric) }]
+          heading = ["label", "units", "held", "waited", "blocked", *metrics.map { Figures::METRICS.fetch(_1) }]
           rows = units.first(LABELS_PREDICTED).map do |unit|
             row(unit, predictions.find { |each| each.label == unit.label }, metrics)
           end

@@ -37,9 +37,15 @@ module GvlCoz
         to = [@wait.start + @wait.time + margin, @track.finish].min
         while to - from > 1000 && @track.timeline.count(from, to) > MOST_ITEMS
           from = (from + @wait.start) / 2
-          to = to > @wait.start + (@wait.time * 1.1) ? (to + @wait.start + @wait.time) / 2 : (to + @wait.start) / 2
+          to = nearer_end(to)
         end
         [from, to]
+      end
+
+      # The margin goes first, and only then the wait itself.
+      def nearer_end(to)
+        kept = to > @wait.start + (@wait.time * 1.1) ? @wait.time : 0
+        (to + @wait.start + kept) / 2
       end
 
       def weight(lane)

@@ -69,10 +69,8 @@ module GvlCoz
 
       def ranking_row(rank, prediction, metrics)
         speedup = rank.target == Target::GVL ? "all" : Figures.percent(prediction.speedup)
-        [rank.target, Figures.percent(rank.share), speedup,
-         *metrics.map do |metric|
-           Figures.change(prediction[metric])
-         end, prediction.verdict(by: rank.by).to_s.tr("_", " ")]
+        changes = metrics.map { |metric| Figures.change(prediction[metric]) }
+        [rank.target, Figures.percent(rank.share), speedup, *changes, prediction.verdict(by: rank.by).to_s.tr("_", " ")]
       end
 
       def libraries

@@ -21,8 +21,8 @@ module GvlCoz
       def tables(part)
         return [] if part.hopeless?
 
-        reasons = part.ranked.filter_map(&:reason).uniq { |reason| reason[/\A.*?\. /] }
-        [[Sections.baseline(part.without_gvl), *ranking(part)], thread_counts(part.sizing), sentences(*reasons.first(2))]
+        reasons = part.ranked.filter_map(&:reason).uniq { |reason| reason[/\A.*?\. /] }.first(2)
+        [[Sections.baseline(part.without_gvl), *ranking(part)], thread_counts(part.sizing), sentences(*reasons)]
       end
 
       def answer(part)
