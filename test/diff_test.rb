@@ -11,7 +11,8 @@ class DiffTest < GvlCozTest
   # The run after a change: everything is faster by `change`, and render takes `render` of its time in each unit.
   def profiles(change, render)
     before = MadeUpProfile.new({ "region:render" => 0.25, "region:db" => 0.0 }, rounds: 16, rate: 200)
-    after = MadeUpProfile.new({ "region:render" => 0.0, "region:db" => 0.0 }, rounds: 16, rate: 200 * (1 + change), seed: 2)
+    rate = 200 * (1 + change)
+    after = MadeUpProfile.new({ "region:render" => 0.0, "region:db" => 0.0 }, rounds: 16, rate:, seed: 2)
     after.each_experiment { _1[:regions] = { "render" => 0.5 * render * (1 + change), "db" => 0.5 * (1 + change) } }
     [write("before.jsonl", before.to_s), write("after.jsonl", after.to_s)]
   end
@@ -48,7 +49,8 @@ class DiffTest < GvlCozTest
 
     assert_in_delta 1 / 9.0, throughput(*paths).dig("predicted", "change"), 0.015
     assert_nil throughput("--target", "region:render", "--speedup", "80", *paths).dig("predicted", "change")
-    assert_match(/no prediction for so large a speedup/, output("diff", "--target=region:render", "--speedup=80", *paths))
+    assert_match(/no prediction for so large a speedup/,
+                 output("diff", "--target=region:render", "--speedup=80", *paths))
   end
 
   def test_with_no_change_it_names_none
@@ -61,16 +63,20 @@ class DiffTest < GvlCozTest
   def test_too_little_to_go_on_gives_no_change
     short = write("short.jsonl", MadeUpProfile.new({ "region:db" => 0.1 }, rounds: 2).to_s)
 
-    assert_match(/\AToo few units finished at job.*Warning: \(before\) The run was too short/m, output("diff", short, short))
+    assert_match(/\AToo few units finished at job.*Warning: \(before\) The run was too short/m,
+                 output("diff", short, short))
   end
 
   def test_files_that_cannot_be_compared_say_why
     before, after = profiles(0.0, 1.0)
     other = write("other.jsonl", MadeUpProfile.new({}, rounds: 1, point: "order").to_s)
-    { [before, server_recording(seconds: 0.1)] => [1, /two profiles or two/], [before, other] => [1, /no point in common/],
-      ["--target", "region:typo", before, after] => [1, /nothing on region:typo/], [before, "gone"] => [1, /gone/],
-      ["--target", "db", before, after] => [2, /region:NAME/], ["--speedup", "5", before, after] => [2, /--target/] }
-      .each do |arguments, (status, message)|
+    refusals = { [before, server_recording(seconds: 0.1)] => [1, /two profiles or two/],
+                 [before, other] => [1, /no point in common/],
+                 ["--target", "region:typo", before, after] => [1, /nothing on region:typo/],
+                 [before, "gone"] => [1, /gone/],
+                 ["--target", "db", before, after] => [2, /region:NAME/],
+                 ["--speedup", "5", before, after] => [2, /--target/] }
+    refusals.each do |arguments, (status, message)|
       result = command("diff", *arguments)
 
       assert_equal [status, ""], [result.status, result.out]

@@ -70,7 +70,8 @@ class FindingsTest < GvlCozTest
     profile = write("other.jsonl", MadeUpProfile.new({ "region:db" => 0.5 }, rounds: 8, point: "request").to_s)
     warnings = json("report", profile, server_recording)["warnings"]
 
-    assert_match(/\AFor region:db, live .* different loads/, warnings.find { _1["code"] == "engines_disagree" }["message"])
+    assert_match(/\AFor region:db, live .* different loads/,
+                 warnings.find { _1["code"] == "engines_disagree" }["message"])
   end
 
   def test_a_target_that_cannot_be_spelt_does_not_stop_the_report
@@ -122,14 +123,15 @@ class FindingsTest < GvlCozTest
   def scripted
     recording = MadeUpRecording.new.names("points", "job").names("labels", "mail")
     [[0, 1, :unit_begin, 1, 1], [0, 1, :unit_label, 1, 1], [2, 1, :released], [2, 2, :wants], [2, 2, :acquired],
-     [5, 1, :wants], [12, 2, :released], [12, 1, :acquired], [13, 1, :gc_enter], [14, 1, :gc_exit], [16, 1, :unit_end, 1, 1, 1],
-     [16, 1, :unit_begin, 2, 1], [20, 1, :released]].each { |time, *event| recording.event(time * MS, *event) }
+     [5, 1, :wants], [12, 2, :released], [12, 1, :acquired], [13, 1, :gc_enter], [14, 1, :gc_exit],
+     [16, 1, :unit_end, 1, 1, 1], [16, 1, :unit_begin, 2, 1], [20, 1, :released]]
+      .each { |time, *event| recording.event(time * MS, *event) }
     write("scripted.gvlrec", recording.to_s)
   end
 
   def test_a_recording_gives_each_labels_times_and_its_worst_waits
     report = json("report", scripted)
-    lengths = report.values_at("wait_histogram", "hold_histogram").map { |all| all.map { _1.values } }
+    lengths = report.values_at("wait_histogram", "hold_histogram").map { |all| all.map(&:values) }
 
     assert_equal([nil, "mail"].map { ["job", _1, 1, 0.016, 0.006, 0.007, 0.003, 0.001] }, report["units"].map(&:values))
     assert_equal [[[2**-7, 1]], [[2**-8, 1], [2**-6, 2]]], lengths

@@ -23,7 +23,10 @@ class PageTest < GvlCozTest
   end
 
   def profile_of(targets) = write("app.jsonl", MadeUpProfile.new({}, rounds: 1, header: { targets: }).to_s)
-  def quoted(targets, *options) = page_data(page("--source", "#{folder}/app", *options, profile_of(targets)))["sources"].to_h
+
+  def quoted(targets, *options)
+    page_data(page("--source", "#{folder}/app", *options, profile_of(targets)))["sources"].to_h
+  end
 
   def test_it_quotes_lines_methods_and_regions
     put("app/models/post.rb")

@@ -1,34 +1,17 @@
 # frozen_string_literal: true
 
-require "test_helper"
-require "support/chromium"
-require "support/reporting"
+require_relative "browser_case"
 
-# What the pages draw, in headless Chromium: `rake test:browser`.
-class PageCheck < GvlCozTest
-  include Reporting
-
+# What the report's page draws.
+class PageCheck < BrowserCase
   HOSTILE = "</script><img src=x onerror=alert(1)>"
   CURVE = "[...plots].find(([element]) => element.matches('.curve .chart') && element.isConnected)[1].plot.data"
+  TIMELINE = "{ const { min, max } = [...plots.values()].at(-1).plot.scales.x; [min, max - min] }"
+  CHARTS_FIT = "[...plots].every(([element, { plot }]) => plot.width === element.getBoundingClientRect().width)"
 
-  def self.browser
-    raise "there is no Chromium: run bin/install-browser" unless Chromium.path
-
-    @browser ||= Chromium.new.tap { |browser| Minitest.after_run { browser.close } }
-  end
-
-  def browser = PageCheck.browser
   def rich = @rich ||= [fleet_profile, server_recording]
   def rows(selector) = browser.texts("#{selector} tbody tr").map { squeeze(_1) }
   def ranking = rows("#targets .uneven")
-
-  def teardown
-    assert_empty browser.complaints
-    assert_empty browser.requests
-    super
-  end
-
-  def assert_fits = assert(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), "it scrolls sideways")
 
   def test_it_opens_on_the_answer_and_shows_what_the_terminal_does
     report = json("report", *rich)
@@ -85,7 +68,7 @@ class PageCheck < GvlCozTest
 
   def test_the_timeline_zooms_by_button_key_and_drag
     browser.visit(page(server_recording))
-    shown = -> { browser.evaluate("{ const { min, max } = [...plots.values()].at(-1).plot.scales.x; [min, max - min] }") }
+    shown = -> { browser.evaluate(TIMELINE) }
     start, whole = shown.call
     browser.click("#timeline button", "Zoom in")
     browser.evaluate("document.querySelector('#timeline .chart').focus()")
@@ -103,7 +86,8 @@ class PageCheck < GvlCozTest
     FileUtils.mkdir("#{folder}/app")
     write("app/a.rb", "# #{HOSTILE}\n")
     targets = { "region:#{HOSTILE}" => 0.3, "line:a.rb:1" => 0.1 }
-    profile = MadeUpProfile.new(targets, rounds: 8, point: HOSTILE, labels: [HOSTILE, "__proto__"], header: { host: HOSTILE })
+    profile = MadeUpProfile.new(targets, rounds: 8, point: HOSTILE, labels: [HOSTILE, "__proto__"],
+                                         header: { host: HOSTILE })
     server = MadeUpServer.new(point: HOSTILE, labels: [HOSTILE, "constructor"], regions: [HOSTILE, "a\u202Eb\n"])
     browser.visit(page("--source", "#{folder}/app", write("odd.jsonl", profile.to_s),
                        write("odd.gvlrec", server.to_s(host: HOSTILE, names: [HOSTILE] * 4))))
@@ -121,7 +105,7 @@ class PageCheck < GvlCozTest
 
     assert_fits
     assert_equal "rgb(16, 19, 24)", browser.evaluate("getComputedStyle(document.body).backgroundColor")
-    assert browser.evaluate("[...plots].every(([element, { plot }]) => plot.width === element.getBoundingClientRect().width)")
+    assert browser.evaluate(CHARTS_FIT)
   end
 
   def test_reports_with_little_in_them
@@ -156,19 +140,5 @@ class PageCheck < GvlCozTest
 
     assert_equal [["line:app.rb:499"]] * 2, [browser.texts("#targets .uneven th code"), browser.texts(".curve h4 code")]
     assert_fits
-  end
-
-  def test_the_benchmarks_page
-    estimate = ->(change) { { throughput: { change:, low: change - 0.01, high: change + 0.01 }, p95: { change: nil } } }
-    cell = { workload: "knee", target: "gc", speedup: 0.5, real: estimate[0.2], predicted: estimate[0.17], replayed: estimate[0.21] }
-    write("accuracy.json", JSON.generate(cells: [cell], goals: [{ goal: "be right", measured: 3, met: false }]))
-    write("overhead.json", JSON.generate(cycles: { 1 => { bare: 570, gvl_coz: 110, gvltools: 118 } }))
-    write("rails.json", JSON.generate(cells: [{ workload: "show", target: "gc", engine: "live", truth: 0.1, predicted: nil }],
-                                      overhead: [{ mode: "measure", change: 0.004, low: 0.001, high: 0.007 }]))
-    succeed(RbConfig.ruby, "#{ROOT}/bench/page.rb", folder)
-    browser.visit("#{folder}/index.html")
-
-    ["Live experiments: answered 1 of 1, off by 3.0 points", "Replay: answered 1 of 1, off by 1.0", "answered 0 of 1",
-     "gvltools118 ns", "measure+0.4% (+0.1% to +0.7%)", "0 of 1 met"].each { assert_includes browser.texts("main").first, _1 }
   end
 end

@@ -66,9 +66,8 @@ class Chromium
 
   def drag(selector, pixels)
     x, y = place(selector, "")
-    [["mouseMoved", x], ["mousePressed", x], ["mouseMoved", x + pixels], ["mouseReleased", x + pixels]].each do |type, at|
-      mouse(type, at, y)
-    end
+    %w[mouseMoved mousePressed].each { |type| mouse(type, x, y) }
+    %w[mouseMoved mouseReleased].each { |type| mouse(type, x + pixels, y) }
     settle
   end
 

@@ -1,0 +1,28 @@
+# frozen_string_literal: true
+
+require "test_helper"
+require "support/chromium"
+require "support/reporting"
+
+# Tests in headless Chromium: `rake test:browser`. Each fails if its page complains or makes a request.
+class BrowserCase < GvlCozTest
+  include Reporting
+
+  def self.browser
+    raise "there is no Chromium: run bin/install-browser" unless Chromium.path
+
+    @browser ||= Chromium.new.tap { |browser| Minitest.after_run { browser.close } }
+  end
+
+  def browser = BrowserCase.browser
+
+  def teardown
+    assert_empty browser.complaints
+    assert_empty browser.requests
+    super
+  end
+
+  def assert_fits
+    assert browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), "it scrolls sideways"
+  end
+end
