@@ -2,6 +2,7 @@
 
 require_relative "../analysis/measurements"
 require_relative "../histogram"
+require_relative "../reports/own_threads"
 
 module GvlCoz
   module Recordings
@@ -67,7 +68,7 @@ module GvlCoz
 
       def long_waits
         all = @tracks.zip(@lengths).flat_map do |track, lengths|
-          threads = track.threads.to_h { |thread| [thread.number, thread] }
+          threads = track.threads.reject { Reports::OwnThreads.named?(_1.name) }.to_h { [_1.number, _1] }
           lengths.last.filter_map do |number, start, length, label|
             Wait.new(track, threads[number], start, length, track.name("labels", label)) if threads.key?(number)
           end

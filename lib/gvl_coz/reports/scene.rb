@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "own_threads"
 require_relative "../exports/markers"
 
 module GvlCoz
@@ -19,7 +20,7 @@ module GvlCoz
       # A bar is a kind, a start, an end, and the number of its text.
       def to_h
         from, to = range
-        all = Exports::Markers.new(@track, from..to).lanes
+        all = Exports::Markers.new(@track, from..to).lanes.select { |lane| involved?(lane) }
         shown = all.max_by(MOST_LANES) { |lane| weight(lane) }.sort_by { |lane| lane.thread.id }
         { from: time(from), to: time(to), lanes: shown.map { |lane| lane(lane) }, texts: @texts.keys,
           lanes_left_out: all.size - shown.size }
@@ -29,6 +30,13 @@ module GvlCoz
 
       def time(nanoseconds) = ((nanoseconds - @wait.start) / 1e6).round(4)
       def victim?(lane) = lane.thread.number == @wait.thread.number
+
+      # A thread that only slept says nothing of the wait, unless it was in a unit. Ours matter only as holders.
+      def involved?(lane)
+        return weight(lane).positive? if OwnThreads.named?(lane.thread.name)
+
+        lane.states.any? { |state| state.category != :blocked } || lane.marks.any? { |mark| mark.category == :unit }
+      end
 
       # As much on either side as the wait is long, or less where too much happens.
       def range

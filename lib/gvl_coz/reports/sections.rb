@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "figures"
+require_relative "own_threads"
 require_relative "table"
 
 module GvlCoz
@@ -39,12 +40,14 @@ module GvlCoz
         end
 
         def contention(source, qualifier = "")
-          [threads(source.threads, "Threads and the GVL#{qualifier}"), blame(source.blame.to_a, source.long_holds.to_a)]
+          rows, waits, holds = OwnThreads.left_out_of(source)
+          [threads(rows, "Threads and the GVL#{qualifier}"), blame(waits.to_a, holds.to_a)]
         end
 
         def contention_to_h(source)
-          { threads: source.threads.map(&:to_h), blame: source.blame&.map(&:to_h),
-            long_holds: source.long_holds&.map(&:to_h), allocations: source.allocations&.to_h }
+          rows, waits, holds = OwnThreads.left_out_of(source)
+          { threads: rows.map(&:to_h), blame: waits&.map(&:to_h), long_holds: holds&.map(&:to_h),
+            allocations: source.allocations&.to_h }
         end
 
         def allocations(allocations)

@@ -68,7 +68,7 @@ function blameMatrix(rows) {
   });
   const named = cells.flatMap((line, down) => line.filter((_, across) => holders[down] != null && victims[across] != null));
   const most = largest(named, 1e-9);
-  const name = (side) => side ?? "All others";
+  const name = (side) => breakable(side ?? "All others");
   const cell = (seconds, shaded) => h(shaded ? "td" : "td.muted",
     { style: { "--heat": shaded ? (seconds / most * 0.55).toFixed(3) : 0 } }, seconds ? time(seconds) : "");
   return scrolling("Who made whom wait", h("table.matrix",
@@ -91,7 +91,8 @@ function longHolds(holds) {
 function blameCard({ blame, blame_total: total, long_holds: holds, left_out: omitted }) {
   return blame?.length > 0 && card("Who made whom wait", blameMatrix(blame),
     note("Each cell is how long its column waited while its row held the GVL. A name is a unit's label, or else a ",
-      "thread's name, and then its innermost region."),
+      "thread's name, and then its innermost region.",
+      blame.some((row) => /^gvl_coz( |$)/.test(row.holder)) && " Waits for gvl_coz are the cost of measuring."),
     details("Every pair", table("Every pair", [["Holder", (row) => row.holder], ["Victim", (row) => row.victim, "words"],
       ["Waited", (row) => time(row.seconds)], ["Of all waiting", (row) => percent(row.seconds / total)]], blame),
     leftOut(omitted.blame, "pair", "that waited less")), longHolds(holds));

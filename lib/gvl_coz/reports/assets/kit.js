@@ -81,6 +81,9 @@ function verdict(name) {
   return VERDICTS.includes(name) && h(`span.verdict.${name}`, name.replace("_", " "));
 }
 
+// A long name wraps between its parts.
+const breakable = (name) => name.split(/(?<=[/#:.])(?=\w)/).map((part, index) => [index > 0 && h("wbr"), part]);
+
 const note = (...children) => h("p.note", ...children);
 const card = (title, ...children) => h("div.card", title && h("h3", title), ...children);
 const legend = (entries) => h("p.legend", entries.map(([kind, name]) => h("span", h(`i.key.${kind}`), name)));

@@ -79,12 +79,13 @@ function sceneView(scene) {
   });
   const { wait } = scene;
   const own = scene.lanes.find((lane) => lane.victim)?.bars.find(([kind, start]) => kind === "waited" && start === 0);
+  const holder = own && scene.texts[own[3]];
   return card(null,
     h("p", h("b", wait.thread), wait.label != null && [", in ", h("code", wait.label), ","], ` waited ${time(wait.seconds)} for the GVL, `,
-      `${time(wait.at)} into the recording of ${processName(wait)}.`, own && ` Meanwhile it was ${scene.texts[own[3]]}.`),
+      `${time(wait.at)} into the recording of ${processName(wait)}.`, holder?.startsWith("held") && ` Meanwhile the GVL was ${holder}.`),
     h("div.controls", moves.map(([name, , ...how]) => h("button", { type: "button", onclick: () => move(...how) }, name)), status),
     picture, legend([...STATES, ["gc", "GC"], ["unit", "Unit of work"]]),
-    note("The outline marks the wait. Drag across the chart to zoom.",
+    note("The outline marks the wait. Drag across the chart to zoom. Threads that slept throughout, outside any unit, are not shown.",
       scene.lanes_left_out > 0 && ` It leaves out ${plural(scene.lanes_left_out, "thread")} that held the GVL less.`,
       " For the whole recording with its stacks, use ", h("code", "gvl_coz export --format firefox"), "."));
 }
