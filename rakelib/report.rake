@@ -8,6 +8,9 @@ namespace :bench do
   task(:page) { ruby "bench/page.rb" }
 end
 
+# After the benchmarks themselves, which are its prerequisites.
+Rake::Task[:bench].enhance { Rake::Task["bench:page"].invoke }
+
 namespace :test do
   desc "Test the pages in headless Chromium (bin/install-browser installs it)"
   task browser: :compile do
