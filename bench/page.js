@@ -19,7 +19,7 @@ function predictedAgainstReal(title, results, cells) {
   });
   return card(title, summary, answered.length > 0 && scatterChart({
     label: `${title}: predicted against real. The figures follow.`, height: 420,
-    x: changeAxis(range, "Real change"), y: changeAxis(range, "Predicted change"),
+    x: { ...changeAxis(range, "Real change"), size: null }, y: changeAxis(range, "Predicted change"),
     reference: range.map((end) => [end, end]), referenceName: "A perfect prediction",
     points: answered.map((cell) => ({ engine: cell.engine, x: cell.truth, y: cell.predicted,
       low: cell.low ?? cell.predicted, high: cell.high ?? cell.predicted,

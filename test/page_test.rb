@@ -40,6 +40,13 @@ class PageTest < GvlCozTest
     assert_empty quoted(%w[region:db], "--no-source")
   end
 
+  def test_it_quotes_a_template_from_its_top
+    put("app/views/_post.html.erb", "<li><%= post.title %></li>\n")
+
+    assert_equal [["views/_post.html.erb", 1, 1, ["<li><%= post.title %></li>"]]],
+                 quoted(%w[method:views/_post.html.erb]).values.map(&:values)
+  end
+
   def test_a_foreign_profile_cannot_have_other_files_quoted
     names = %w[outside.rb app/.env app/.hidden/post.rb app/config/initializers/keys.rb app/secrets.rb app/data.yml
                app-old/post.rb]

@@ -100,6 +100,17 @@ class PageCheck < BrowserCase
     assert_includes browser.texts("#targets").join, 'region:a\u202Eb\n'
   end
 
+  def test_long_names_leave_room_for_both_engines
+    name = "app/controllers/admin/product_variants_controller.rb:120"
+    profile = MadeUpProfile.new({ "region:#{name}" => 0.9 }, rounds: 8, point: "request")
+    server = server_recording(regions: [name, "db"], seconds: 1)
+    browser.visit(page(write("long.jsonl", profile.to_s), server))
+
+    assert_equal ["Target", "Share", "Live experiments", "Replay"], browser.texts("#targets .uneven thead th")
+    assert_equal 0, browser.evaluate("{ const box = document.querySelector('.uneven .scroll'); " \
+                                     "box.scrollWidth - box.clientWidth }")
+  end
+
   def test_a_narrow_dark_screen
     browser.visit(page(*rich), width: 360, dark: true)
 

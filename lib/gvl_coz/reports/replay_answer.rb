@@ -47,9 +47,9 @@ module GvlCoz
         recorded = chosen.recorded[:threads]
         return "That is the count that was recorded." if recorded == chosen.threads
 
-        changes = %i[throughput p95].filter_map do |metric|
-          "#{Figures::METRICS.fetch(metric)} by #{Figures.change(chosen[metric])}" if chosen[metric].change
-        end
+        estimates = { (chosen.capacity ? "capacity" : "throughput") => chosen.capacity || chosen.throughput,
+                      Figures::METRICS.fetch(:p95) => chosen[:p95] }
+        changes = estimates.filter_map { |name, estimate| "#{name} by #{Figures.change(estimate)}" if estimate.change }
         "Against the #{recorded} recorded, it would change #{changes.join(" and ")}."
       end
     end

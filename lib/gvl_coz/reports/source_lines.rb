@@ -10,6 +10,7 @@ module GvlCoz
       BEFORE = 3
       AFTER = 6
       LONGEST_LINE = 200
+      TEMPLATE = %r{/.*\.\w+\z}
 
       def initialize(folder)
         @files = ProjectFiles.new(folder)
@@ -23,7 +24,10 @@ module GvlCoz
 
       private
 
+      # A template's method is named by its path.
       def named_place(target)
+        return [Target.name(target), 1] if Target.kind(target) == "method" && TEMPLATE.match?(target)
+
         path, _, line = Target.name(target).rpartition(":")
         [path, line.to_i] if %w[line wait].include?(Target.kind(target)) && line.match?(/\A[1-9]\d{0,8}\z/)
       end

@@ -120,7 +120,10 @@ function extent(values) {
 
 const signedPercent = (value) => `${signed(value)}%`;
 const PERCENT_STEPS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1, 2, 5, 10, 20, 50, 100, 1e3, 1e4, 1e6, 1e9];
-const changeAxis = (range, title) => ({ range, title, format: signedPercent, incrs: PERCENT_STEPS });
+
+// As wide as its longest label: a plus sign that is cut off reads as a minus.
+const changeAxis = (range, title) => ({ range, title, format: signedPercent, incrs: PERCENT_STEPS,
+  size: largest(range.map((end) => signedPercent(end).length * 9 + 10), 50) });
 
 // Lines with their interval bands. Each curve is an engine and its points: an estimate with an `x`.
 function bandChart({ label, curves, x, y, describe, draw, height }) {
@@ -156,7 +159,8 @@ function scatterChart({ label, points, x, y, reference, referenceName, height = 
   function drawNames(pen) {
     const taken = points.slice(0, 60).map((point) => [pen.x(point.x) - 4, pen.y(point.y), 8]);
     for (const point of points.filter((each) => each.name)) {
-      const name = point.name.length > 30 ? `…${point.name.slice(-29)}` : point.name;
+      const last = point.name.length > 30 ? point.name.replace(/^\w+:(.*\/)?/, "") : point.name;
+      const name = last.length > 30 ? `…${last.slice(-29)}` : last;
       const width = pen.context.measureText(printable(name)).width;
       const places = [0, -13, 13].flatMap((rise) =>
         [pen.x(point.x) + 9, pen.x(point.x) - 9 - width].map((left) => [left, pen.y(point.y) + rise, width]));

@@ -4,6 +4,7 @@ const QUOTES = new Map(DATA.sources);
 const USUAL_SPEEDUP = 0.5;
 const isRate = (metric) => metric === "throughput" || metric === "capacity";
 const faster = (speedup) => (round(speedup * 100) === 50 ? "in half the time" : `in ${percent(speedup)} less time`);
+const conclusive = (estimate) => ["helps", "hurts", "no_effect"].includes(estimate.verdict);
 const gainOf = (estimate, metric) => (known(estimate) ? estimate.change * (isRate(metric) ? 1 : -1) : null);
 
 // One for each target at the point, in the ranking's order. Each engine has its share, curve, and `usual` prediction.
@@ -31,7 +32,7 @@ function rankingTable(targets, engines, metric, speedup) {
       !target.bound && prediction.speedup !== speedup && h("small.muted", ` ${faster(prediction.speedup)}`)];
   };
   return table("Targets, best first", [
-    ["Target", (target) => [h("code", target.name), target.bound && h("small.muted", " no waiting at all")]],
+    ["Target", (target) => [h("code", breakable(target.name)), target.bound && h("small.muted", " no waiting at all")]],
     ["Share", (target) => percent(target.share)],
     ...engines.map((engine) => [ENGINES[engine], cell(engine), `outcome.${engine}`]),
   ], targets, 8);
@@ -53,7 +54,8 @@ function shareChart(targets, engines, metric, speedup) {
   const widest = Math.min(largest(points.map((point) => point.x), 0.05) * 1.12, 1.03);
   const promised = (share) => (isRate(metric) ? share * speedup / (1 - share * speedup) : share * speedup);
   return card("Share of time against gain", scatterChart({
-    label: "Each target's share of time against its gain. The table of targets has the figures.", points, height: 270,
+    label: "Each target's share of time against its gain. The table of targets has the figures.", points,
+    height: targets.length > 6 ? 400 : 270,
     x: { range: [0, widest], format: percent, incrs: PERCENT_STEPS, title: "Share of the working threads' time" },
     y: changeAxis(extent([...points.flatMap((point) => [point.low, point.high]), promised(widest) / 2]),
       isRate(metric) ? `More ${metric}` : `Less ${METRICS[metric]}`),
@@ -79,7 +81,8 @@ function curvesOf(target, engines, metric) {
 function curveCard(target, curves, metric, range) {
   const at = (speedup, points) => points.find((point) => point.x === speedup && !point.assumed);
   const speedups = unique(curves.flatMap(([, points]) => points.filter((point) => !point.assumed).map((point) => point.x)));
-  return h("div.card.curve", h("h4", h("code", target.name), h("span.muted", `${percent(target.share)} of the time`)),
+  return h("div.card.curve", h("h4", h("code", breakable(target.name)),
+    target.share != null && h("span.muted", `${percent(target.share)} of the time`)),
     bandChart({
       label: `The change in ${METRICS[metric]} as ${target.name} gets faster. Its figures follow.`, curves, height: 190,
       x: { range: [0, 0.93], format: percent, splits: [0, 0.25, 0.5, 0.75, 0.9], title: "Part of its time taken away" },
@@ -97,8 +100,10 @@ function curveGrid(targets, engines, metric) {
 
   // One wild interval must not flatten every curve.
   const points = drawn.flatMap(([, curves]) => curves.flatMap(([, own]) => own));
-  const reach = largest(points.map((point) => Math.abs(point.change)), 0.1) * 1.5;
-  const range = extent(points.flatMap((point) => [Math.max(point.low, -reach), Math.min(point.high, reach)]));
+  const reach = largest(points.map((point) => Math.abs(point.change)), 0.1) * 2;
+  const banded = points.some((point) => point.verdict === "helps") ? points.filter(conclusive) : points;
+  const range = extent([...points.map((point) => point.change),
+    ...banded.flatMap((point) => [Math.max(point.low, -reach), Math.min(point.high, reach)])]);
   const grid = h(drawn.some(([target]) => QUOTES.has(target.name)) ? "div.curves.roomy" : "div.curves");
   return [h("div.caption", h("h3", `Change in ${METRICS[metric]} as each target gets faster`), engineLegend(engines)),
     grid, showInBatches(grid, drawn, (each) => curveCard(...each, metric, range), 6, "curves"),
@@ -108,7 +113,10 @@ function curveGrid(targets, engines, metric) {
 
 function targetsView(all, metric, filter) {
   const engines = Object.keys(ENGINES).filter((engine) => all.some((target) => estimateOf(target[engine]?.usual, metric)));
-  const judged = (target) => engines.map((engine) => target[engine]?.usual).find((each) => known(estimateOf(each, metric)));
+  const judged = (target) => {
+    const answers = engines.map((engine) => target[engine]?.usual).filter((each) => known(estimateOf(each, metric)));
+    return answers.find((each) => conclusive(estimateOf(each, metric))) ?? answers[0];
+  };
   const gain = (target) => (target.bound ? -2e9 : gainOf(estimateOf(judged(target), metric), metric) ?? -1e9);
   const targets = descending(all, gain)
     .filter((target) => target.name.toLowerCase().includes(filter.toLowerCase()));
@@ -116,7 +124,8 @@ function targetsView(all, metric, filter) {
 
   const speedup = all.map(judged).find(Boolean)?.speedup ?? USUAL_SPEEDUP;
   return [h("div.pair.uneven", card(`Change in ${METRICS[metric]}, with each target ${faster(speedup)}`,
-    rankingTable(targets, engines, metric, speedup), note("In brackets: the 95% interval.")),
+    rankingTable(targets, engines, metric, speedup), note("In brackets: the 95% interval.",
+      engines.length > 1 && " The order is by live experiments, or by replay where only that is conclusive.")),
   shareChart(targets, engines, metric, speedup)), curveGrid(targets, engines, metric)];
 }
 
