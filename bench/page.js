@@ -1,6 +1,8 @@
 // The benchmarks' page: predicted against real, and overhead beside the peers. DATA has each benchmark's results.
 
-const tenths = (fraction) => (fraction == null ? "-" : `${fraction > 0 ? "+" : ""}${(fraction * 100).toFixed(1)}%`);
+const toPlaces = (places) => (fraction) =>
+  (fraction == null ? "-" : `${fraction > 0 ? "+" : ""}${(fraction * 100).toFixed(places)}%`);
+const [tenths, thousandths] = [1, 3].map(toPlaces);
 
 function conditions({ ruby, cores, full, date }) {
   return note([ruby, cores && plural(cores, "core"), full ? "long form" : "quick form", date].filter(Boolean).join(" · "));
@@ -84,7 +86,7 @@ function overheadSection() {
     overhead?.sampling && costs("Samplers", overhead, rows(overhead.sampling, tenths),
       "To a CPU-bound thread under YJIT, sampled every millisecond."),
     rails?.overhead?.length > 0 && costs("A Rails request", rails, rails.overhead.map(({ mode, change: cost, low, high }) =>
-      [`gvl_coz: ${mode}`, cost, `${tenths(cost)} (${tenths(low)} to ${tenths(high)})`])),
+      [`gvl_coz: ${mode}`, cost, `${thousandths(cost)} (${thousandths(low)} to ${thousandths(high)})`])),
   ].filter(Boolean);
   return cards.length > 0 && h("div.pair", cards);
 }
