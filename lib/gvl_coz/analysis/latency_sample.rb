@@ -53,7 +53,7 @@ module GvlCoz
       # percentiles at both ends of that. Returns the logarithm, and its reach below and above.
       def log_percentile(fraction)
         centre = position(fraction)
-        reach = (@reaches ||= {})[fraction] ||= share_reach(fraction, centre)
+        reach = (@reaches ||= {})[fraction] ||= share_reach(fraction, centre) #: Float
         scale = Math.log(2) / LatencyBuckets::PER_DOUBLING
         [centre * scale, (centre - position(fraction - reach)) * scale, (position(fraction + reach) - centre) * scale]
       end

@@ -18,7 +18,7 @@ module GvlCoz
         new(batches(dataset.runs, point), dataset.throughput(point)) do |target|
           next unless visits.positive? && (dataset.targets & dataset.entered_targets).include?(target)
 
-          dataset.share(target)&.*(windows.map(&:work).sum(0.0) / visits)
+          dataset.share(target)&.then { |share| (share * windows.map(&:work).sum(0.0) / visits).to_f }
         end
       end
 

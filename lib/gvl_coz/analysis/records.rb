@@ -14,7 +14,8 @@ module GvlCoz
       MOST_BUCKETS = 4096
       MOST_IN_A_BUCKET = 2**32
       LATENCY = ->(record) { latency?(record) }
-      BOUND = ->(value) { value.is_a?(Numeric) && value.between?(2.0**-20, 2.0**31) && (Math.log2(value) % 1).zero? }
+      BOUNDS = (-20..31).map { |exponent| 2.0**exponent }.freeze
+      BOUND = ->(value) { BOUNDS.include?(value) }
       HISTOGRAM = maybe(list(tuple(BOUND, COUNT)))
       POINT = { "visits" => COUNT, "visits_so_far" => COUNT, "latency" => maybe(LATENCY),
                 "labels" => maybe(table(LATENCY)) }.freeze

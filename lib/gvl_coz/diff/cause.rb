@@ -22,7 +22,8 @@ module GvlCoz
       def initialize(ranks, periods, settings, target, speedup)
         @settings = settings
         @stated = !target.nil?
-        @shifts = (ranks.map(&:target) | [*target]).filter_map { |each| shift(each, *periods) }
+        before, after = periods
+        @shifts = (ranks.map(&:target) | [target].compact).filter_map { |each| shift(each, before, after) }
         chosen = target ? shifts.find { |each| each.target == target } : likeliest(ranks)
         @speedup = chosen && (speedup || fall(chosen)&.clamp(0.0, 0.9)&.round(2))
         @target = chosen&.target

@@ -26,13 +26,16 @@ module GvlCoz
       def between(below, above, speedup, metric)
         start = below&.speedup.to_f
         part = (speedup - start) / (above.speedup - start)
-        power = metric == :throughput ? -1 : 1
         change, low, high = %i[change low high].map do |key|
-          from, to = [below, above].map { |each| (1 + (each ? each[metric].to_h.fetch(key) : 0.0))**power }
-          ([from + ((to - from) * part), 1e-9].max**power) - 1
+          from = below ? as_time(below[metric].to_h.fetch(key) + 1, metric) : 1.0
+          to = as_time(above[metric].to_h.fetch(key) + 1, metric)
+          as_time([from + ((to - from) * part), 1e-9].max.to_f, metric) - 1
         end
         Estimate.new(metric, baseline: above[metric].baseline, change:, low:, high:)
       end
+
+      # And back again.
+      def as_time(factor, metric) = metric == :throughput ? 1.0 / factor : factor
     end
   end
 end

@@ -11,9 +11,8 @@ module GvlCoz
       POINTS = 5
 
       def self.load(*paths, **stated)
-        kinds = paths.map { |path| Reports::Findings.recording?(path) ? Recording : Profile }
-        before, after = kinds.zip(paths).map { |kind, path| kind.load(path) }
-        return new(before, after, **stated) if kinds.uniq.one?
+        sides = paths.map { |path| Reports::Findings.recording?(path) ? Recording.load(path) : Profile.load(path) }
+        return new(sides.fetch(0), sides.fetch(1), **stated) if sides.map(&:class).uniq.one?
 
         raise Error, "diff compares two profiles or two recordings: one of each would also differ in how they measure"
       end

@@ -13,7 +13,7 @@ module GvlCoz
       end
 
       def to_s
-        lines = @curves.flat_map { |curve| %i[throughput mean].flat_map { |metric| experiments(curve, metric) } }
+        lines = @curves.flat_map { |curve| experiments(curve, :throughput) + experiments(curve, :mean) }
         raise Error, "there is no prediction to export; `gvl_coz report` says why" if lines.empty?
 
         "startup\ttime=0\n#{lines.join("\n")}\n"

@@ -35,7 +35,7 @@ module GvlCoz
       end
 
       def add(track, units)
-        first, last = [units.first, units.last].map { |unit| unit&.first.to_i }
+        first, last = [units.first, units.last].map { |unit| unit&.first.to_i } #: [Integer, Integer]
         return if first == last
 
         @spans << [first, last].map { |time| time - track.start + track.wall_start }
@@ -45,7 +45,7 @@ module GvlCoz
       def deal(track, units, first, last)
         groups = units.group_by { |finish, _latency| (finish - first) * COUNT / (last - first + 1) }
         @batches.each_with_index do |batch, index|
-          from, to = [index, index + 1].map { |edge| first + ((last - first) * edge / COUNT) }
+          from, to = [index, index + 1].map { |edge| first + ((last - first) * edge / COUNT) } #: [Integer, Integer]
           fill(batch, groups.fetch(index, []), seconds(track, from, to))
         end
       end
@@ -59,7 +59,8 @@ module GvlCoz
         batch.seconds += seconds
         times = units.filter_map(&:last)
         buckets = times.map { |time| (Math.log2([time, 1].max) * LatencyBuckets::PER_DOUBLING).floor }.tally.sort
-        flat = [[0], *buckets].each_cons(2).flat_map { |(before), (bucket, count)| [bucket - before, count] }
+        previous = [0, *buckets.map(&:first)]
+        flat = buckets.each_with_index.flat_map { |(bucket, count), index| [bucket - previous.fetch(index), count] }
         batch.latencies << { "count" => times.size, "sum" => times.sum / 1e9, "straddled" => 0, "buckets" => flat }
       end
 

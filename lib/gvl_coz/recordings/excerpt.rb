@@ -24,7 +24,7 @@ module GvlCoz
         all = @blocks.select { |track, _blocks| track.header }
         middle = all.flat_map { |track, blocks| blocks.map { |block| wall_time(track, block) } }.minmax.compact.sum / 2
         bytes = allowance(all.values.map { |blocks| blocks.sum(&:bytesize) })
-        all.each { |track, blocks| fill(track, blocks.uniq.sort_by { |block| block.unpack1("Q<") }, middle, bytes) }
+        all.each { |track, blocks| fill(track, blocks.uniq.sort_by { |block| sequence_of(block) }, middle, bytes) }
         all.keys.sort_by(&:wall_start)
       end
 
@@ -39,8 +39,8 @@ module GvlCoz
       end
 
       def chunk?(file)
-        header = file.read(Reader::HEADER_BYTES - Reader::MAGIC.size)
-        _version, kind, stream, size, checksum = header.to_s.unpack("CaQ<VV")
+        fields = file.read(Reader::HEADER_BYTES - Reader::MAGIC.size).to_s.unpack("CaQ<VV")
+        _version, kind, stream, size, checksum = fields #: [Integer?, String, Integer, Integer, Integer?]
         payload = file.read(size) if checksum && size <= Reader::LARGEST_CHUNK
         return false unless payload && Native.checksum(payload) == checksum
         return @tracks[stream].accept?(kind, payload) unless kind == "E" && size >= Track::BLOCK_HEADER_BYTES
@@ -49,6 +49,7 @@ module GvlCoz
         true
       end
 
+      def sequence_of(block) = block.unpack1("Q<").to_i
       def start_of(block) = block.unpack1("q<", offset: 16)
       def wall_time(track, block) = start_of(block) + track.fact("wall_ns") - track.fact("monotonic_ns")
 
@@ -63,13 +64,18 @@ module GvlCoz
         Float::INFINITY
       end
 
+      def affordable(blocks, bytes)
+        part = [bytes / blocks.sum(&:bytesize), 1.0].min.to_f
+        [(blocks.size * part).ceil, FEWEST_BLOCKS].max
+      end
+
       def fill(track, blocks, middle, bytes)
-        count = (blocks.size * [bytes / blocks.sum(&:bytesize), 1.0].min).ceil.clamp(FEWEST_BLOCKS..)
+        count = affordable(blocks, bytes)
         centre = blocks.index { |block| wall_time(track, block) >= middle } || blocks.size
         first = (centre - (count / 2)).clamp(0, [blocks.size - count, 0].max)
-        blocks[first, count].each { |block| track.accept?("E", block) }
+        blocks.drop(first).first(count).each { |block| track.accept?("E", block) }
         # The first block only tells what each thread was doing by the second.
-        track.header["from"] = [start_of(blocks[first + 1]), track.start].max if first.positive?
+        track.header&.store("from", [start_of(blocks[first + 1]), track.start].max) if first.positive?
       end
     end
   end

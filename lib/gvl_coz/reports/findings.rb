@@ -37,8 +37,11 @@ module GvlCoz
         @survey = survey
       end
 
-      def predictions = [*live&.profile&.predictions, *live&.profile&.replayed_predictions, *survey&.predictions]
-      def warnings = @warnings ||= [*live&.profile&.warnings, *survey&.warnings, *disagreements].uniq
+      def predictions
+        [live&.profile&.predictions, live&.profile&.replayed_predictions, survey&.predictions].compact.flatten(1)
+      end
+
+      def warnings = @warnings ||= [live&.profile&.warnings, survey&.warnings, disagreements].compact.flatten(1).uniq
 
       def to_h
         @to_h ||= begin
@@ -50,13 +53,19 @@ module GvlCoz
       def to_s
         terminal = live&.then { |each| Terminal.new(each) }
         replayed, findings = survey&.then { |each| replay_sections(each) }
-        answers = (terminal&.answers || {}).merge(replayed.to_h) do |_point, own, more|
-          [*own, "By replay of the recording:", *more.map { |line| "  #{line}" }]
-        end
-        Sections.join(*answers.values, *terminal&.findings, *findings, Sections.warnings(warnings))
+        answers = both_answers(terminal&.answers || {}, replayed || {})
+        Sections.join(*answers, *terminal&.findings.to_a, *findings.to_a, Sections.warnings(warnings))
       end
 
       private
+
+      def both_answers(own, replayed)
+        (own.keys | replayed.keys).map do |point|
+          next own[point] || replayed.fetch(point) unless own.key?(point) && replayed.key?(point)
+
+          [*own.fetch(point), "By replay of the recording:", *replayed.fetch(point).map { |line| "  #{line}" }]
+        end
+      end
 
       def combine(own, replayed)
         shared = replayed.slice(*SHARED_KEYS)

@@ -37,8 +37,8 @@ module GvlCoz
             row(unit, predictions.find { |each| each.label == unit.label }, metrics)
           end
           [Text.printable(title(point, predictions.first)), *Table.lines([heading, *rows], left: [0]),
-           *("  This profile did not measure held, waited and blocked for its units." if units.none?(&:held)),
-           *Sections.more(units.size - rows.size, "that took less time")]
+           ("  This profile did not measure held, waited and blocked for its units." if units.none?(&:held)),
+           *Sections.more(units.size - rows.size, "that took less time")].compact
         end
 
         def title(point, prediction)
@@ -48,7 +48,8 @@ module GvlCoz
 
         def row(unit, prediction, metrics)
           times = [unit.held, unit.waited, unit.blocked].map { |time| Figures.time(time&.fdiv(unit.units)) }
-          [unit.label, unit.units.to_s, *times, *metrics.map { prediction ? Figures.change(prediction[_1]) : "-" }]
+          changes = metrics.map { |metric| prediction ? Figures.change(prediction[metric]) : "-" }
+          [unit.label.to_s, unit.units.to_s, *times, *changes]
         end
       end
     end

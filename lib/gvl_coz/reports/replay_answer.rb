@@ -44,7 +44,7 @@ module GvlCoz
       end
 
       def sizing_basis(chosen)
-        recorded = chosen.recorded[:threads]
+        recorded = chosen.recorded&.fetch(:threads)
         return "That is the count that was recorded." if recorded == chosen.threads
 
         estimates = { (chosen.capacity ? "capacity" : "throughput") => chosen.capacity || chosen.throughput,

@@ -25,7 +25,8 @@ module GvlCoz
         def decoy(rows, metric)
           return unless rows.any? { |_rank, prediction| prediction.verdict(by: metric) == :helps }
 
-          rank, prediction = rows.select { |each| decoy?(*each, metric) }.max_by { |each, _prediction| each.share.to_f }
+          decoys = rows.select { |each, its| decoy?(each, its, metric) }
+          rank, prediction = decoys.max_by { |each, _prediction| each.share.to_f }
           return unless rank && prediction
 
           estimate = prediction[metric]

@@ -47,12 +47,13 @@ module GvlCoz
 
         found = Hash.new { |all, target| all[target] = [] }
         @files.each_ruby_file do |path, text|
-          patterns.each { |target, own| found[target].concat(lines_in(text, *own).map { |line| [path, line] }) }
+          patterns.each { |target, own| found[target].concat(lines_in(text, own).map { |line| [path, line] }) }
         end
         found.select { |_target, places| places.one? }.transform_values(&:first)
       end
 
-      def lines_in(text, name, line, owner)
+      def lines_in(text, patterns)
+        name, line, owner = patterns
         return [] unless text.include?(name) && owner.match?(text)
 
         text.each_line.with_index(1).filter_map { |each, number| number if line.match?(each) }
@@ -65,11 +66,12 @@ module GvlCoz
         when "region"
           spelt = Regexp.escape(name)
           [name, /^[^#]*GvlCoz\.region[( ]\s*(?::#{spelt}(?![\w?!])|:?["']#{spelt}["'])/, //]
-        when "method" then method_patterns(*name.partition(/[#.]/))
+        when "method" then method_patterns(name)
         end
       end
 
-      def method_patterns(owner, separator, name)
+      def method_patterns(full_name)
+        owner, separator, name = full_name.partition(/[#.]/)
         return if name.empty?
 
         constant = Regexp.escape(owner.split("::").last.to_s)
