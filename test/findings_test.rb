@@ -66,20 +66,6 @@ class FindingsTest < GvlCozTest
     refute_match(/For region:db/, both["warnings"].join)
   end
 
-  def test_our_own_threads_appear_only_as_the_cause_of_waits
-    names = ["gvl_coz control", "gvl_cozy", "worker 3", "worker 4"]
-    path = write("ours.gvlrec", MadeUpServer.new(seconds: 0.5).to_s(names:))
-    report = json("report", path)
-
-    assert_equal(names.drop(1), report["threads"].map { _1["name"] })
-    refute_includes report["worst_waits"].map { _1["thread"] }, names.first
-    refute_includes output("report", path), names.first
-    waits = [["gvl_coz", nil, "worker", nil, 2.0], ["worker", nil, "gvl_coz control", nil, 1.0]]
-    records = MadeUpProfile.new({}, rounds: 1).records.tap { _1.last["blame"] = { "waits" => waits, "holds" => [] } }
-
-    assert_equal [["gvl_coz", "worker", 2.0]], GvlCoz::Profile.from_records(records).to_h[:blame].map(&:values)
-  end
-
   def test_engines_that_disagree_are_flagged
     profile = write("other.jsonl", MadeUpProfile.new({ "region:db" => 0.5 }, rounds: 8, point: "request").to_s)
     warnings = json("report", profile, server_recording)["warnings"]

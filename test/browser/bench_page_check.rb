@@ -30,6 +30,6 @@ class BenchPageCheck < BrowserCase
     text = draw(rails: { cells:, overhead: [{ mode: "measure", cpu: 0.004, change: 0.004, low: 0.001, high: 0.007 }] })
 
     ["Live experiments: answered 0 of 1", "Replay: answered 1 of 1, off by 2.0", "single: gc at 50%",
-     "measure+0.4% (+0.1% to +0.7%)"].each { assert_includes text, _1 }
+     "measure+0.400% (+0.100% to +0.700%)"].each { assert_includes text, _1 }
   end
 end

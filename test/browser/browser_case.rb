@@ -15,10 +15,13 @@ class BrowserCase < GvlCozTest
   end
 
   def browser = BrowserCase.browser
+  def rich = @rich ||= [fleet_profile, server_recording]
+  def ranking = browser.texts("#targets .uneven tbody tr").map { squeeze(_1) }
 
   def teardown
     assert_empty browser.complaints
     assert_empty browser.requests
+  ensure
     super
   end
 

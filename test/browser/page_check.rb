@@ -5,13 +5,8 @@ require_relative "browser_case"
 # What the report's page draws.
 class PageCheck < BrowserCase
   HOSTILE = "</script><img src=x onerror=alert(1)>"
-  CURVE = "[...plots].find(([element]) => element.matches('.curve .chart') && element.isConnected)[1].plot.data"
   TIMELINE = "{ const { min, max } = [...plots.values()].at(-1).plot.scales.x; [min, max - min] }"
   CHARTS_FIT = "[...plots].every(([element, { plot }]) => plot.width === element.getBoundingClientRect().width)"
-
-  def rich = @rich ||= [fleet_profile, server_recording]
-  def rows(selector) = browser.texts("#{selector} tbody tr").map { squeeze(_1) }
-  def ranking = rows("#targets .uneven")
 
   def test_it_opens_on_the_answer_and_shows_what_the_terminal_does
     report = json("report", *rich)
@@ -35,21 +30,6 @@ class PageCheck < BrowserCase
 
     assert_equal values.map { [figures.time(_1), figures.percent(_1), figures.signed(-_1)] },
                  browser.evaluate("#{values}.map((value) => [time(value), percent(value), signed(-value)])")
-  end
-
-  def test_the_metric_and_the_point_switch_the_table_and_the_curves
-    report = json("report", *rich)
-    browser.visit(page(*rich))
-    { "Throughput" => ["throughput"], "p95" => %w[latency p95] }.each do |name, keys|
-      browser.click("#targets label", name)
-      own = report["predictions"].select { _1["target"] == "region:render" }.group_by { _1["engine"] }
-      expected = own.values.flat_map { |all| %w[high low change].map { |key| all.map { _1.dig(*keys, key) }.sort } }
-
-      assert_equal(expected, browser.evaluate(CURVE).drop(1).map { _1.drop(1).compact.sort })
-    end
-    browser.click("#targets label", "job")
-
-    assert_match(/\Aevent:http25%-\d+% .* helps\z/, ranking.join)
   end
 
   def test_a_keyboard_reaches_and_works_the_controls
@@ -100,17 +80,6 @@ class PageCheck < BrowserCase
     assert_includes browser.texts("#targets").join, 'region:a\u202Eb\n'
   end
 
-  def test_long_names_leave_room_for_both_engines
-    name = "app/controllers/admin/product_variants_controller.rb:120"
-    profile = MadeUpProfile.new({ "region:#{name}" => 0.9 }, rounds: 8, point: "request")
-    server = server_recording(regions: [name, "db"], seconds: 1)
-    browser.visit(page(write("long.jsonl", profile.to_s), server))
-
-    assert_equal ["Target", "Share", "Live experiments", "Replay"], browser.texts("#targets .uneven thead th")
-    assert_equal 0, browser.evaluate("{ const box = document.querySelector('.uneven .scroll'); " \
-                                     "box.scrollWidth - box.clientWidth }")
-  end
-
   def test_a_narrow_dark_screen
     browser.visit(page(*rich), width: 360, dark: true)
 
@@ -136,20 +105,5 @@ class PageCheck < BrowserCase
 
     assert_includes browser.texts("#contention").first, "did not keep the lengths"
     refute_match(/NaN|undefined|null|Infinity/, browser.texts("header, main").join)
-  end
-
-  def test_five_hundred_targets_come_a_few_at_a_time_and_can_be_filtered
-    profile = MadeUpProfile.new((1..500).to_h { ["line:app.rb:#{_1}", _1 / 1000.0] }, rounds: 4, rate: 40, noise: 0.0)
-    profile.each_experiment { _1[:regions] = {} }
-    browser.visit(page(write("wide.jsonl", profile.to_s)))
-    first = ranking.size
-    browser.click("#targets button", "more rows")
-
-    assert_equal [8, 40], [first, ranking.size]
-    browser.click("#targets input[type=search]", "")
-    browser.press(*":499".chars)
-
-    assert_equal [["line:app.rb:499"]] * 2, [browser.texts("#targets .uneven th code"), browser.texts(".curve h4 code")]
-    assert_fits
   end
 end

@@ -28,6 +28,7 @@ class Chromium
     target = call("Target.createTarget", url: "about:blank")["targetId"]
     @session = call("Target.attachToTarget", targetId: target, flatten: true)["sessionId"]
     %w[Page Runtime Log Network].each { |domain| call("#{domain}.enable") }
+    call("Page.setLifecycleEventsEnabled", enabled: true)
   end
 
   def close
@@ -43,8 +44,8 @@ class Chromium
     call("Emulation.setEmulatedMedia", features: [{ name: "prefers-color-scheme", value: dark ? "dark" : "light" }])
     @events.clear
     @url = "file://#{File.expand_path(path).b.gsub(%r{[^\w/.-]}) { |byte| format("%%%02X", byte.ord) }}"
-    call("Page.navigate", url: @url)
-    @events << receive until events("Page.loadEventFired").any?
+    loader = call("Page.navigate", url: @url).fetch("loaderId")
+    @events << receive until loaded?(loader)
     settle
   end
 
@@ -105,6 +106,9 @@ class Chromium
   def events(*names) = @events.select { |event| names.include?(event["method"]) }.map { |event| event["params"] }
   def settle = evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
   def receive = JSON.parse(Timeout.timeout(TIME_LIMIT) { @replies.readline("\0", chomp: true) })
+
+  # On a busy machine, the page before may still be announcing its own load.
+  def loaded?(loader) = events("Page.lifecycleEvent").any? { _1.values_at("name", "loaderId") == ["load", loader] }
 
   def mouse(type, across, down)
     call("Input.dispatchMouseEvent", type:, x: across, y: down, button: "left", clickCount: 1)
