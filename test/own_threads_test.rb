@@ -7,7 +7,7 @@ class OwnThreadsTest < GvlCozTest
   include Reporting
 
   def test_a_report_leaves_our_threads_out
-    names = ["gvl_coz control", "gvl_cozy", "worker 3", "worker 4"]
+    names = ["gvl_coz control", "worker 2", "worker 3", "worker 4"]
     path = write("ours.gvlrec", MadeUpServer.new(seconds: 0.5).to_s(names:))
     report = json("report", path)
 

@@ -2,7 +2,6 @@
 
 require_relative "../analysis/measurements"
 require_relative "../histogram"
-require_relative "../reports/own_threads"
 
 module GvlCoz
   module Recordings
@@ -17,7 +16,7 @@ module GvlCoz
         @tracks = tracks
         @timebase = timebase
         @lengths = tracks.map do |track|
-          track.timeline.lengths((track.all_threads - track.threads).first&.number)
+          track.timeline.lengths(track.all_threads.find { |thread| thread.name == Track::RECORDER_NAME }&.number)
         end
       end
 
@@ -68,7 +67,7 @@ module GvlCoz
 
       def long_waits
         all = @tracks.zip(@lengths).flat_map do |track, lengths|
-          threads = track.threads.reject { Reports::OwnThreads.named?(_1.name) }.to_h { [_1.number, _1] }
+          threads = track.threads.to_h { |thread| [thread.number, thread] }
           lengths.last.filter_map do |number, start, length, label|
             Wait.new(track, threads[number], start, length, track.name("labels", label)) if threads.key?(number)
           end

@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "own_threads"
 require_relative "../exports/markers"
 
 module GvlCoz
@@ -31,10 +30,8 @@ module GvlCoz
       def time(nanoseconds) = ((nanoseconds - @wait.start) / 1e6).round(4)
       def victim?(lane) = lane.thread.number == @wait.thread.number
 
-      # A thread that only slept says nothing of the wait, unless it was in a unit. Ours matter only as holders.
+      # A thread that only slept says nothing of the wait, unless it was in a unit.
       def involved?(lane)
-        return weight(lane).positive? if OwnThreads.named?(lane.thread.name)
-
         lane.states.any? { |state| state.category != :blocked } || lane.marks.any? { |mark| mark.category == :unit }
       end
 

@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
 require_relative "figures"
-require_relative "own_threads"
 require_relative "table"
+require_relative "../background_thread"
 
 module GvlCoz
   module Reports
@@ -40,13 +40,13 @@ module GvlCoz
         end
 
         def contention(source, qualifier = "")
-          rows, waits, holds = OwnThreads.left_out_of(source)
-          [threads(rows, "Threads and the GVL#{qualifier}"), blame(waits.to_a, holds.to_a)]
+          waits, holds = programs_blame(source)
+          [threads(source.threads, "Threads and the GVL#{qualifier}"), blame(waits.to_a, holds.to_a)]
         end
 
         def contention_to_h(source)
-          rows, waits, holds = OwnThreads.left_out_of(source)
-          { threads: rows.map(&:to_h), blame: waits&.map(&:to_h), long_holds: holds&.map(&:to_h),
+          waits, holds = programs_blame(source)
+          { threads: source.threads.map(&:to_h), blame: waits&.map(&:to_h), long_holds: holds&.map(&:to_h),
             allocations: source.allocations&.to_h }
         end
 
@@ -63,6 +63,12 @@ module GvlCoz
         def more(count, what) = count.positive? ? ["  and #{count} #{what}; --json lists them all"] : []
 
         private
+
+        # Our own threads are shown only as holders in the table: those waits are the cost of measuring.
+        def programs_blame(source)
+          [source.blame&.reject { |row| BackgroundThread.named?(row.victim_label) },
+           source.long_holds&.reject { |hold| [hold.holder, hold.victim].any? { BackgroundThread.named?(_1) } }]
+        end
 
         def threads(all, title)
           return [] if all.empty?

@@ -92,7 +92,7 @@ function blameCard({ blame, blame_total: total, long_holds: holds, left_out: omi
   return blame?.length > 0 && card("Who made whom wait", blameMatrix(blame),
     note("Each cell is how long its column waited while its row held the GVL. A name is a unit's label, or else a ",
       "thread's name, and then its innermost region.",
-      blame.some((row) => /^gvl_coz( |$)/.test(row.holder)) && " Waits for gvl_coz are the cost of measuring."),
+      blame.some((row) => row.holder.startsWith("gvl_coz")) && " Waits for gvl_coz are the cost of measuring."),
     details("Every pair", table("Every pair", [["Holder", (row) => row.holder], ["Victim", (row) => row.victim, "words"],
       ["Waited", (row) => time(row.seconds)], ["Of all waiting", (row) => percent(row.seconds / total)]], blame),
     leftOut(omitted.blame, "pair", "that waited less")), longHolds(holds));
