@@ -23,7 +23,10 @@ class PageTest < GvlCozTest
   end
 
   def profile_of(targets) = write("app.jsonl", MadeUpProfile.new({}, rounds: 1, header: { targets: }).to_s)
-  def quoted(targets, *options) = page_data(page("--source", "#{folder}/app", *options, profile_of(targets)))["sources"].to_h
+
+  def quoted(targets, *options)
+    page_data(page("--source", "#{folder}/app", *options, profile_of(targets)))["sources"].to_h
+  end
 
   def test_it_quotes_lines_methods_and_regions
     put("app/models/post.rb")
@@ -35,6 +38,13 @@ class PageTest < GvlCozTest
                    "method:Post.find" => 2, "region:db" => 5 }, found.transform_values { _1["line"] })
     assert_equal ["models/post.rb", 5, 2, CODE.lines(chomp: true).drop(1)], found["region:db"].values
     assert_empty quoted(%w[region:db], "--no-source")
+  end
+
+  def test_it_quotes_a_template_from_its_top
+    put("app/views/_post.html.erb", "<li><%= post.title %></li>\n")
+
+    assert_equal [["views/_post.html.erb", 1, 1, ["<li><%= post.title %></li>"]]],
+                 quoted(%w[method:views/_post.html.erb]).values.map(&:values)
   end
 
   def test_a_foreign_profile_cannot_have_other_files_quoted
