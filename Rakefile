@@ -21,11 +21,16 @@ Rake::ExtensionTask.new("gvl_coz") do |extension|
   extension.source_pattern = "**/*.{c,h}"
 end
 
-TESTS = FileList[ENV.fetch("TEST", "test/**/*_test.rb")]
+# rake-compiler installs the library afresh each time, which would pull it from under a task running beside this one.
+library = "lib/gvl_coz/#{RUBY_VERSION}/gvl_coz.#{RbConfig::CONFIG["DLEXT"]}"
+Rake::Task[:compile].clear_prerequisites if uptodate?(library, FileList["ext/**/*"])
+
+TESTS = FileList[ENV.fetch("TEST", "test/**/*_test.rb")].exclude(*ENV.fetch("EXCEPT", "").split)
 
 # These bear a busy neighbour, so they run two at a time. The rest time real threads, and run alone.
 SIDE_BY_SIDE = [%w[packaging whatif_command report_command profile_file recording_file analysis what_if c_api viewer],
-                %w[core run_command vm_safety export timebase planning marks control]].freeze
+                %w[core run_command vm_safety export timebase planning marks control page diff findings coz_export
+                   own_threads]].freeze
 
 def run_tests(files)
   return if files.empty?
@@ -34,7 +39,7 @@ def run_tests(files)
        *ENV.fetch("TESTOPTS", "").shellsplit, verbose: false
 end
 
-desc "Run the tests (TEST=file for one, TESTOPTS=-v for minitest's options)"
+desc "Run the tests (TEST=file for one, EXCEPT=file for the rest, TESTOPTS=-v for minitest's options)"
 task test: :compile do
   lanes = SIDE_BY_SIDE.map { |names| names.map { |name| "test/#{name}_test.rb" } & TESTS.to_a }
   side_by_side(lanes) { |files| run_tests(files) }
@@ -55,7 +60,7 @@ task :lint do
   side_by_side(halves) { |files| sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false }
 end
 
-BENCHMARKS = %w[overhead accuracy discovery sizing replay rails].freeze
+BENCHMARKS = %w[overhead accuracy discovery sizing replay report rails].freeze
 
 namespace :bench do
   BENCHMARKS.each do |name|

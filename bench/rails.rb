@@ -40,4 +40,4 @@ overhead.each do |row|
              measured: format("%<change>+.3f%% (%<low>+.3f to %<high>+.3f)", percents), met: row[:high] < limit }
 end
 Bench.goals(goals)
-Bench.save("rails", { cells:, overhead: })
+Bench.save("rails", { cells:, overhead:, goals: })

@@ -1,9 +1,6 @@
 # frozen_string_literal: true
 
 namespace :bench do
-  desc "Measure the page for an hour of 16 processes (FULL=1 for the median of five)"
-  task(report: :compile) { ruby "bench/report.rb" }
-
   desc "Draw the benchmarks' saved results as one page"
   task(:page) { ruby "bench/page.rb" }
 end

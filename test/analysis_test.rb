@@ -31,6 +31,18 @@ class AnalysisTest < GvlCozTest
     end
   end
 
+  def test_rounds_that_agree_by_luck_do_not_make_a_target_sure
+    useless = %w[a b c lucky].to_h { |name| ["region:#{name}", 0.0] }
+    profile = made_up(useless, rounds: 4, noise: 0.0).each_experiment do |record|
+      next unless record[:target]
+
+      record[:points]["job"][:visits] += record[:target] == "region:lucky" || record[:round].odd? ? 40 : -40
+    end.profile
+
+    assert_in_delta 0.2, profile.predict("region:lucky").throughput.change, 0.01
+    assert_equal :inconclusive, profile.predict("region:lucky").verdict
+  end
+
   def test_the_ranking_is_best_first_by_any_metric
     profile = made_up.profile
 

@@ -122,7 +122,7 @@ class RecorderTest < GvlCozTest
     assert_operator dropped, :>, 100_000
     [gvl_coz("report", path).out, gvl_coz("report", "--json", path).out,
      gvl_coz("export", "--format", "firefox", "--force", "--to", "0.001", "-o", "out.json", path).err,
-     File.read(File.join(folder, "out.json"))].each { |text| assert_includes text, "#{dropped} event(s) were dropped" }
+     File.read(File.join(folder, "out.json"))].each { |text| assert_includes text, "#{dropped} events had to be" }
   end
 
   def test_a_full_disk_stops_the_recording_and_not_the_program

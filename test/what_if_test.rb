@@ -35,7 +35,7 @@ class WhatIfTest < GvlCozTest
 
     assert_equal [["region:db", 0.8], ["region:render", 0.2]], shares
     assert_equal 5, closed.sizing.recommended
-    assert_match(/\A5 threads: \d+% of the most throughput.* 5 database connection\(s\) \(now 1\)/, closed.sizing.to_s)
+    assert_match(/\A5 threads: \d+% of the most throughput.* 5 database connections \(now 1\)/, closed.sizing.to_s)
   end
 
   def test_arrivals_keep_their_pace

@@ -21,7 +21,7 @@ class WhatifCommandTest < GvlCozTest
 
     assert_equal [nil, nil, "replay", 8, 2, 0.01, 16, []],
                  [*prediction.values_at(*%w[target speedup engine threads processes timeslice connections]), rest]
-    assert_match(/8 database connection\(s\) \(now 1\)/, whatif("--threads", "4", "--processes", "2").out)
+    assert_match(/8 database connections \(now 1\)/, whatif("--threads", "4", "--processes", "2").out)
   end
 
   def test_the_json_ranking_has_a_prediction_for_each_rank

@@ -85,7 +85,7 @@ module GvlCoz
     # Its place in a file, and its method. YJIT may hide the line.
     def spell(frame, scope)
       name, path, line = frame
-      [path && [scope.shorten(path), *line.nonzero?].join(":"), name]
+      [path && [scope.shorten(path), *line.nonzero?].join(":"), name && scope.method_name(name, path)]
     end
   end
   private_constant :BlameTable

@@ -13,8 +13,8 @@ module GvlCoz
 
     # Of the time that is known to be a line's. A line that mostly calls other code is told apart well enough.
     MUCH_HIDDEN = 0.25
-    # Action View compiles a template to a method whose name differs from one process to the next.
-    TEMPLATE = /#_\w+__+\d+_\d+\z/
+    # Of all the time. Less than this cannot change a verdict, whichever line it belongs to.
+    LITTLE_HIDDEN = 0.01
 
     # `source` has the calls and frames: the C core, or a recording's stacks.
     def initialize(scope, source)
@@ -28,6 +28,7 @@ module GvlCoz
       @hiding = {}
       @hidden = Hash.new(0.0)
       @shown = Hash.new(0.0)
+      @time = 0.0
     end
 
     # Each of `times` is a stack's number, and then the rest of its Sample.
@@ -67,7 +68,8 @@ module GvlCoz
 
       number = enclosing_frame(Target.name(target))
       name = number && @lines.key?([number, 0]) && @frames.fetch(number).name
-      "method:#{name}" if name && @hidden[number] >= @shown[spelling(target)] * MUCH_HIDDEN
+      shown = @shown[spelling(target)]
+      "method:#{name}" if name && (shown.zero? || @hidden[number] >= [shown * MUCH_HIDDEN, @time * LITTLE_HIDDEN].max)
     end
 
     def method_names
@@ -78,6 +80,7 @@ module GvlCoz
 
     def weigh(node, sample)
       time = sample.running + sample.outside
+      @time += time
       @hiding[node]&.then { |number| @hidden[number] += time }
       sample.targets.each { |target| @shown[target] += time }
     end
@@ -112,7 +115,7 @@ module GvlCoz
     def shown_name(name, path)
       return if name.nil? || name.start_with?("GvlCoz") || (path && @scope.ours?(path))
 
-      path && TEMPLATE.match?(name.b) ? @scope.shorten(path) : Text.utf8(name)
+      @scope.method_name(Text.utf8(name), path)
     end
 
     def add_call(parent, number, line)

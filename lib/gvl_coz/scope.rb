@@ -7,6 +7,8 @@ module GvlCoz
   # Which files are the user's own. By default, all but Ruby's, the gems' and ours; under Rails, within the app.
   class Scope
     GLOB_FLAGS = File::FNM_PATHNAME | File::FNM_EXTGLOB | File::FNM_DOTMATCH
+    # Action View compiles a template to a method whose name differs from one process to the next.
+    TEMPLATE = /#_\w+__+\d+_\d+\z/
 
     # Where things are in this process. A recording keeps these, to be read on another machine.
     def self.folders
@@ -41,6 +43,7 @@ module GvlCoz
 
     def ours?(path) = path.start_with?("#{@ours}/")
     def shorten(path) = path.delete_prefix(@root)
+    def method_name(name, path) = path && TEMPLATE.match?(name.b) ? shorten(path) : name
   end
   private_constant :Scope
 end

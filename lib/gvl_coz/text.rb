@@ -21,6 +21,8 @@ module GvlCoz
       utf8(text).scrub { |stray| stray.bytes.map { |byte| format("\\x%02X", byte) }.join }
     end
 
+    def self.count(number, noun) = "#{number} #{noun}#{"s" unless number == 1}"
+
     # One line that cannot steer a terminal.
     def self.printable(text)
       valid(text).gsub(/[\p{Cc}\u2028-\u202E\u2066-\u2069]/) { |control| control.dump[1..-2].to_s }

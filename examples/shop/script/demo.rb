@@ -29,3 +29,4 @@ end
 
 gvl_coz.call("whatif", *Dir[File.join(output, "*.gvlrec")])
 gvl_coz.call("report", *Dir[File.join(output, "*.jsonl")])
+gvl_coz.call("report", "--html", File.join(output, "report.html"), *Dir[File.join(output, "*.{jsonl,gvlrec}")])

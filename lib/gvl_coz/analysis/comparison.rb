@@ -30,6 +30,9 @@ module GvlCoz
         Ratio.compare(rates.fetch(0), rates.fetch(1))&.widen(rounding)
       end
 
+      # The reach of its interval, if each round's throughput had a standard deviation of 1.
+      def unit_reach = Interval.student(rounds - 1) / Math.sqrt(rounds)
+
       def latency(metric)
         return unless enough_rounds? && samples.all? do |sample|
           sample.enough_for?(metric) && sample.whole_for?(metric)

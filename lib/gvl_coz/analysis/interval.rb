@@ -36,6 +36,9 @@ module GvlCoz
       # Between their centres.
       def distance(other) = Math.log((1 + change) / (1 + other.change)).abs
 
+      def reach = (@below + @above) / 2
+      def at_least(reach) = Interval.new(@centre, [@below, reach].max, [@above, reach].max)
+
       # Adds an independent source of error.
       def widen(reach)
         Interval.new(@centre, Math.hypot(@below, reach), Math.hypot(@above, reach))

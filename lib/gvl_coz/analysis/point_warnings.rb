@@ -4,6 +4,8 @@ module GvlCoz
   module Analysis
     # The warnings about one point. Each point is judged alone.
     class PointWarnings
+      TOO_LONG = "Deciding them all would take over an hour: name fewer targets, or replay a recording."
+
       WANTED_ROUNDS = 8
 
       def initialize(dataset, predictor, point, speedup)
@@ -44,8 +46,8 @@ module GvlCoz
         starved = @comparisons.any? { |each| each.enough_rounds? && !each.enough_visits? }
         return unless starved || (visits < Comparison::ENOUGH_VISITS * 3 && @dataset.duration > 1)
 
-        ["too_few_visits", "#{@point} was visited only #{visits} time(s), too few to compare. Run for about " \
-                           "#{longer(wanted.fdiv([visits, 1].max))}, or mark a smaller unit of work."]
+        ["too_few_visits", "#{@point} was visited only #{Text.count(visits, "time")}, too few to compare. " \
+                           "Run for about #{longer(wanted.fdiv([visits, 1].max))}, or mark a smaller unit of work."]
       end
 
       def too_short
@@ -53,8 +55,9 @@ module GvlCoz
         return if rounds >= Comparison::ENOUGH_ROUNDS
 
         factor = [WANTED_ROUNDS / (rounds + 0.5), (@comparisons.size + 2) * 3 / [@dataset.duration, 0.001].max].max
-        ["run_too_short", "The run was too short to predict anything at #{@point}: it completed #{rounds} round(s) " \
-                          "of experiments. Run for about #{longer(factor)}, or name fewer targets and speedups."]
+        ["run_too_short", "The run was too short to predict anything at #{@point}: it completed " \
+                          "#{Text.count(rounds, "round")} of experiments. Run for about #{longer(factor)}, " \
+                          "or name fewer targets and speedups."]
       end
 
       def unchecked
@@ -68,9 +71,10 @@ module GvlCoz
         undecided = @estimates.select { |each| each.verdict == :inconclusive }
         return if undecided.empty?
 
-        reach = undecided.map { |each| (each.high.to_f - each.low.to_f) / 2 }.max.to_f
-        ["imprecise", "#{undecided.size} prediction(s) at #{@point} cannot yet tell a gain from none. " \
-                      "Run for about #{longer((reach / Estimate::NEGLIGIBLE)**2)}."]
+        factor = (undecided.map { |each| (each.high.to_f - each.low.to_f) / 2 }.max.to_f / Estimate::NEGLIGIBLE)**2
+        advice = @dataset.duration * factor > 3600 ? TOO_LONG : "Run for about #{longer(factor)}."
+        ["imprecise", "#{Text.count(undecided.size, "prediction")} at #{@point} cannot yet tell a gain from none. " \
+                      "#{advice}"]
       end
 
       def units_too_long

@@ -12,6 +12,7 @@ module GvlCoz
       # What more rounds cannot remove: a really faster program differs a little from a virtually faster
       # one, in caches and wake-up costs. docs/benchmarks.md has the measurements.
       MODEL_ERROR = 0.01
+      FEW_ROUNDS = 10
 
       def initialize(dataset)
         @dataset = dataset
@@ -21,6 +22,7 @@ module GvlCoz
         @baselines = {}
         @comparisons = {}
         @samples = {}
+        @spreads = {}
       end
 
       def check(point)
@@ -45,7 +47,7 @@ module GvlCoz
           estimates = baselines(point, label).to_h do |metric, baseline|
             next [metric, predict(target, speedup, point).throughput] if label && metric == :throughput
 
-            interval = metric == :throughput ? comparison.throughput : comparison.latency(metric)
+            interval = metric == :throughput ? throughput(comparison, speedup, point) : comparison.latency(metric)
             [metric, estimate(metric, baseline, interval, check(point), (phase(target) if metric == :throughput))]
           end
           Prediction.new(target:, speedup:, point:, label:, estimates:)
@@ -53,6 +55,22 @@ module GvlCoz
       end
 
       private
+
+      # Among many targets with few rounds each, some agree with themselves by luck, and would head the ranking.
+      def throughput(comparison, speedup, point)
+        interval = comparison.throughput
+        return interval unless interval && comparison.rounds < FEW_ROUNDS
+
+        interval.at_least(usual_spread(speedup, point) * comparison.unit_reach)
+      end
+
+      def usual_spread(speedup, point)
+        @spreads[[speedup, point]] ||= begin
+          all = @dataset.at(point).targets.map { |target| comparison(target, speedup, point) }
+          spreads = all.filter_map { |each| each.throughput&.then { |interval| interval.reach / each.unit_reach } }
+          spreads.sort.fetch((spreads.size - 1) / 2, 0.0)
+        end
+      end
 
       def baselines(point, label)
         @baselines[[point, label]] ||= latency_baselines(point, label).tap do |all|

@@ -108,7 +108,7 @@ module GvlCoz
         end
         return if damaged.empty?
 
-        @warnings << ["damaged_records", "#{name} has #{damaged.size} unreadable line(s), from line " \
+        @warnings << ["damaged_records", "#{name} has #{Text.count(damaged.size, "unreadable line")}, from line " \
                                          "#{damaged.first}; they were skipped."]
       end
     end

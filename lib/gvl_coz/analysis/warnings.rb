@@ -65,7 +65,7 @@ module GvlCoz
         count = @dataset.windows.count(&:capped?)
         return if count.zero?
 
-        ["experiments_discarded", "#{count} experiment(s) reached the cap on delays and were discarded. " \
+        ["experiments_discarded", "The cap on delays spoiled #{Text.count(count, "experiment")}, now discarded. " \
                                   "Use a smaller speedup or a larger max_delay, or mark smaller units."]
       end
 

@@ -96,7 +96,7 @@ module GvlCoz
         end
         return if damaged.empty?
 
-        @warnings << ["damaged_records", "#{name} has #{damaged.size} unreadable chunk(s), from byte " \
+        @warnings << ["damaged_records", "#{name} has #{Text.count(damaged.size, "unreadable chunk")}, from byte " \
                                          "#{damaged.first}; they were skipped."]
       end
     end

@@ -12,8 +12,8 @@ module GvlCoz
         count = tracks.sum(&:dropped)
         return if count.zero?
 
-        ["dropped_events", "#{count} event(s) were dropped because the disk could not keep up, so the recording has " \
-                           "gaps. Use a faster disk or a larger buffer."]
+        ["dropped_events", "The disk could not keep up, and #{Text.count(count, "event")} had to be dropped, " \
+                           "so there are gaps. Use a faster disk or a larger buffer."]
       end
 
       # A process that went on with `exec`, as Bundler does, has a later track.

@@ -27,7 +27,7 @@ module GvlCoz
           return unless recorded && prediction.settings.keys.intersect?(%i[threads processes isolate])
 
           processes = (prediction.processes || recorded.fetch(:processes)) + (prediction.settings[:isolate] ? 1 : 0)
-          "At one for each thread, that is #{prediction.connections} database connection(s) (now " \
+          "At one for each thread, that is #{Text.count(prediction.connections, "database connection")} (now " \
             "#{recorded.fetch(:threads) * recorded.fetch(:processes)}).#{machine(prediction, recorded, processes)}"
         end
 
@@ -50,7 +50,8 @@ module GvlCoz
           if prediction.traffic == :arrivals
             "Assumed: work arrives at its own pace, at the recorded times, and latency includes queueing for a worker."
           elsif prediction.clients
-            "Assumed: a closed loop of #{prediction.clients} client(s), and latency includes queueing for a worker."
+            "Assumed: a closed loop of #{Text.count(prediction.clients, "client")}, " \
+              "and latency includes queueing for a worker."
           elsif prediction.traffic
             "Assumed: a closed loop with a backlog. Latency runs from pick-up; queueing for a worker is inconclusive."
           end
@@ -68,7 +69,7 @@ module GvlCoz
 
           megabytes = prediction.memory&./(1_048_576.0)
           memory = " and up to #{megabytes.round} MB of memory (#{(megabytes / processes).round} MB each)" if megabytes
-          " The processes get #{prediction.settings[:cores] || recorded.fetch(:cores)} core(s)#{memory}."
+          " The processes get #{Text.count(prediction.settings[:cores] || recorded.fetch(:cores), "core")}#{memory}."
         end
       end
     end
