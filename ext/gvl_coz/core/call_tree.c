@@ -23,8 +23,20 @@ static void inherit_target(call_tree *tree, call_node *node) {
                       (aim != AIM_NOWHERE && aim == node->line);
 }
 
+/* A deep stack was mostly added in one go, and the node beside its parent is already in the cache.
+ */
+static bool is_next_node(const call_tree *tree, uint32_t parent, uintptr_t identity, int line) {
+    if (parent >= tree->node_count) return false;
+
+    const call_node *next = &tree->nodes[parent + 1];
+    return next->parent == parent && next->line == line &&
+           tree->frames[next->frame].identity == identity;
+}
+
 uint32_t call_tree_child(call_tree *tree, uint32_t parent, uintptr_t identity, bool native,
                          int line) {
+    if (is_next_node(tree, parent, identity, line)) return parent + 1;
+
     uint32_t frame = frame_number(tree, identity, native);
     uint64_t key = ((uint64_t)parent << 40) ^ ((uint64_t)frame << 20) ^ (uint32_t)line;
     uint32_t slot = scatter(key) % (2 * CALL_TREE_NODES);
