@@ -112,6 +112,18 @@ class RecorderSafetyTest < GvlCozTest
     RUBY
   end
 
+  # A fiber's stack is small, so many samples land in its last few kilobytes.
+  def test_a_sample_on_a_nearly_full_machine_stack_does_not_crash
+    assert_operator in_own_process(<<~RUBY), :>, 0
+      nested = 20_000.times.reduce([]) { |inner, _| [inner] }
+      GC.disable # Ruby itself cannot survive an overflow inside the GC.
+      overflows = 0
+      overflow = -> { begin nested.join; rescue SystemStackError then overflows += 1 end }
+      GvlCoz.record { (now + 0.6).then { |deadline| Fiber.new { overflow.call while now < deadline }.resume } }
+      overflows
+    RUBY
+  end
+
   def test_sampling_is_refused_on_a_ruby_that_could_crash
     script = <<~RUBY
       GvlCoz.const_get(:Platform).define_singleton_method(:at_least?) { |*version| ([3, 3, 3] <=> version) != -1 }

@@ -18,6 +18,8 @@
 #include "vm/recorder.h"
 #include "vm/stacks.h"
 
+#define STACK_FOR_A_READ 2048
+
 typedef enum { NOBODY, FOLLOWING, SIGNALLING } holder_state;
 
 static struct {
@@ -35,15 +37,28 @@ static _Thread_local bool left_to_fork;
 static atomic_int chosen_signal;
 static unsigned generation; /* of the sampler: a fork in between changes a thread's kernel id */
 
+/* Where a fault is blocked, as in a handler of one, a bad read would end the process. */
+static bool can_survive_a_fault(const ucontext_t *interrupted) {
+    return !sigismember(&interrupted->uc_sigmask, SIGSEGV) &&
+           !sigismember(&interrupted->uc_sigmask, SIGBUS);
+}
+
+static uint32_t sample(void *context) {
+    stack_t alternate;
+    if (!can_survive_a_fault(context) || sigaltstack(NULL, &alternate) != 0) return NO_SAMPLE;
+    if (!(alternate.ss_flags & SS_ONSTACK)) return stacks_sample(context);
+
+    /* This stack has no guard page. It must fit a fault's frame too, and cannot fit libunwind. */
+    size_t room = (uintptr_t)&alternate - (uintptr_t)alternate.ss_sp;
+    return room >= alternate.ss_size - room + STACK_FOR_A_READ ? stacks_sample(NULL) : NO_SAMPLE;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context) {
     if (holder.state == NOBODY || !pthread_equal(holder.thread, pthread_self())) return;
 
     int saved_errno = errno;
     signal_pending = false;
-    /* Ruby is on its alternate stack only to handle a fault, such as compaction's read barrier. */
-    stack_t alternate;
-    bool readable = sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
-    uint32_t stack = readable ? stacks_sample(context) : NO_SAMPLE;
+    uint32_t stack = sample(context);
     if (stack != NO_SAMPLE) {
         attribution_sampled(stack);
         recorder_sampled(stack);
@@ -117,7 +132,7 @@ static void *tick(void *unused) {
         int64_t period = tick_watchers == WATCHER_RECORDING ? recording_period : SAMPLER_PERIOD;
         int64_t pause = period * 3 / 4 + (noise >> 8) % (period / 2);
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
-        if (chosen_signal && !lost && !beside_ractors) signal_holder(chosen_signal);
+        if (chosen_signal && !lost && !beside_ractors && !faulted()) signal_holder(chosen_signal);
         coz_counters_tick();
     }
     return NULL;
@@ -135,16 +150,21 @@ const char *sampler_start_ticking(watcher by) {
 
 static bool claim(int number) {
     struct sigaction action;
-    if (handler_is_ours(number)) return true;
-    if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL) return false;
+    if (sigaction(number, NULL, &action) != 0) return false;
+    if (action.sa_handler != SIG_DFL && action.sa_sigaction != on_signal) return false;
 
     action = (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigemptyset(&action.sa_mask);
+    /* A signal that finds no room on a nearly full stack is a crash, not a SystemStackError. */
+    if (!stacks_are_native()) action.sa_flags |= SA_ONSTACK;
+    /* Another handler could overrun that small stack, or have its own fault taken for ours. */
+    sigfillset(&action.sa_mask);
+    sigdelset(&action.sa_mask, SIGSEGV);
+    sigdelset(&action.sa_mask, SIGBUS);
     return sigaction(number, &action, NULL) == 0;
 }
 
 const char *sampler_start_signalling(watcher by) {
-    int number = handler_is_ours(SIGWINCH) ? SIGWINCH : 0;
+    int number = handler_is_ours(SIGWINCH) && claim(SIGWINCH) ? SIGWINCH : 0;
     if (!number && claim(SIGURG)) number = SIGURG;
     if (!number && claim(SIGWINCH)) number = SIGWINCH;
     if (!number) return "the program handles both SIGURG and SIGWINCH, and the sampler needs one";

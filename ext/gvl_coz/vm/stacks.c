@@ -86,18 +86,18 @@ static void set_capturing(bool value) {
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-static void read_stack(void *signal_context) {
+static void read_stack(void *signal_context, bool unwind) {
     found.native_depth = 0;
     found.depth = rb_profile_frames(0, MAX_STACK_DEPTH, found.frames, found.lines);
     /* A C method has no line, so a top frame with one is not running C code of its own. */
-    if (native_watchers && found.depth > 0 && found.lines[0] == 0) {
+    if (unwind && native_watchers && found.depth > 0 && found.lines[0] == 0) {
         found.native_depth = unwinder_capture(signal_context, found.functions, MAX_NATIVE_DEPTH);
     }
 }
 
 /* A wild pointer need not fault, and marking whatever it led to would crash the next GC. */
 static void read_and_check_stack(void *signal_context) {
-    read_stack(signal_context);
+    read_stack(signal_context, signal_context != NULL);
     for (int i = 0; i < found.depth; i++) {
         if (!RB_TYPE_P(found.frames[i], RUBY_T_IMEMO)) found.depth = 0;
     }
@@ -114,7 +114,7 @@ static uint32_t add_stack(void) {
 
 uint32_t stacks_capture(void) {
     set_capturing(true);
-    read_stack(NULL);
+    read_stack(NULL, true);
     uint32_t node = add_stack();
     set_capturing(false);
     return node;

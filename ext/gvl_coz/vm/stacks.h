@@ -26,7 +26,7 @@ bool stacks_are_native(void);
 /* On the GVL's holder, in any context but a signal handler. */
 uint32_t stacks_capture(void);
 
-/* In the signal handler. May be NO_SAMPLE. */
+/* In the signal handler. May be NO_SAMPLE. Without its context, C frames are left out. */
 uint32_t stacks_sample(void *signal_context);
 
 /* The stack cannot be read during GC, so its samples go to the one that set it off: this one. */
