@@ -4,6 +4,7 @@
 #include <ruby/thread.h>
 #include <ruby/version.h>
 #include <sched.h>
+#include <signal.h>
 
 #include "vm/clock.h"
 #include "vm/sampler.h"
@@ -298,7 +299,17 @@ void hook_before_fork(void) {
     bool ever_installed = listening_since != 0;
     installed_to_fork =
         RUBY_API_VERSION_MAJOR < 4 && hook_has_main_gvl() && ever_installed && !vm_hook;
-    if (installed_to_fork) install();
+    if (!installed_to_fork) return;
+
+    /* Ruby has blocked every signal, but this can start a GC, whose read barrier needs these. */
+    sigset_t faults;
+    sigset_t before;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &faults, &before);
+    install();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void hook_resume_after_fork(void) {
