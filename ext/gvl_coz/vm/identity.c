@@ -48,8 +48,9 @@ static uint64_t update_record(VALUE thread, const thread_name *name, bool ending
     bool is_main = thread == rb_thread_main();
     if (!take(&registry.lock)) return 0;
 
-    thread_record *record = registry_find(thread);
-    if (!record) record = find_untagged(thread);
+    /* A thread adopted just as it ended has both, and tagging must always make progress. */
+    thread_record *record = find_untagged(thread);
+    if (!record) record = registry_find(thread);
     uint64_t id = record ? record->id : 0;
     if (record) {
         record->is_main = is_main;
