@@ -46,7 +46,25 @@ class FindingsCheck < SafetyCheck
     RUBY
     succeed(*ruby_command("-rgvl_coz"), "app.rb", env: { "LC_ALL" => "C" })
 
-    ["é 1.gvlrec", "é 1.jsonl"].each { assert_match(/job/, gvl_coz("report", _1, env: { "LC_ALL" => "C" }).out) }
+    ["é 1.gvlrec", "é 1.jsonl"].each do |path|
+      assert_match(/"job"/, gvl_coz("report", "--json", path, env: { "LC_ALL" => "C" }).out)
+    end
+  end
+
+  def test_the_smallest_files_still_give_every_report
+    in_mode(:off, <<~RUBY)
+      GvlCoz.record(output: "tiny.gvlrec") { GvlCoz.progress(:job) }
+      GvlCoz.profile(output: "tiny.jsonl") { GvlCoz.progress(:job) } && nil
+    RUBY
+    pages = %w[gvlrec jsonl].map { ["report", "--html", "#{_1}.html", "tiny.#{_1}"] }
+    timelines = %w[firefox perfetto].map { ["export", "--format", _1, "-o", "#{_1}.json", "tiny.gvlrec"] }
+
+    (pages + timelines).each do |command|
+      result = gvl_coz(*command)
+
+      assert_predicate result.status, :success?, result
+      assert_includes File.binread(File.join(folder, command[-2])), "main"
+    end
   end
 
   def test_time_in_a_library_is_also_charged_to_its_caller

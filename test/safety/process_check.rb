@@ -133,20 +133,27 @@ class ProcessCheck < SafetyCheck
     RUBY
   end
 
+  # Only Ruby 3.3 releases the GVL to write it.
   def test_a_heap_dump_that_switches_threads_never_deadlocks
     assert_equal "dumped", in_mode(:measure, <<~RUBY)
-      require "io/nonblock"
       require "objspace"
       600.times { Thread.new { sleep } }
       workers(1) { Thread.new { nil }.join }
-      IO.pipe do |reader, writer|
-        writer.nonblock = false
-        background { nil while reader.read(4096) }
-        ObjectSpace.dump_all(output: writer)
-        stop_threads
-      end
+      File.open(File::NULL, "w") { ObjectSpace.dump_all(output: _1) }
       "dumped"
     RUBY
+  end
+
+  def test_timers_under_a_fiber_scheduler_still_see_the_thread
+    releases, gc = in_mode(:measure, <<~RUBY)
+      hooks = %i[block unblock io_wait kernel_sleep fiber_interrupt]
+      Fiber.set_scheduler(Class.new { hooks.each { define_method(_1) { |*| true } } }.new)
+      timing = Fiber.new { GvlCoz.measure { sleep 1; GC.start; Fiber.blocking { sleep 0.001 } } }.resume
+      [timing.releases - timing.preemptions, timing.gc]
+    RUBY
+
+    assert_equal 1, releases
+    assert_operator gc, :>, 0
   end
 
   def test_a_recording_under_a_fiber_scheduler_says_that_replay_does_not_cover_it
@@ -179,6 +186,17 @@ class ProcessCheck < SafetyCheck
       output.send(:remove_const, :LARGEST).then { output::LARGEST = 100_000 }
       running = GvlCoz.start_recording
       wait_until(100) { 1000.times { GvlCoz.progress(:job) } && !running.running? }
+      running.stop.warnings.map(&:code)
+    RUBY
+  end
+
+  def test_a_profile_ends_at_its_size_limit_and_says_so
+    assert_includes in_mode(:off, <<~RUBY), "profile_full"
+      log = GvlCoz.const_get(:Experiments)::Log
+      log.send(:remove_const, :MAX_KEPT_BYTES).then { log::MAX_KEPT_BYTES = 2000 }
+      #{LOAD}
+      running = GvlCoz.start_profile
+      wait_until(100) { !running.running? }
       running.stop.warnings.map(&:code)
     RUBY
   end
