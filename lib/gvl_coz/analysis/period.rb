@@ -18,7 +18,7 @@ module GvlCoz
         new(batches(dataset.runs, point), dataset.throughput(point)) do |target|
           next unless visits.positive? && (dataset.targets & dataset.entered_targets).include?(target)
 
-          dataset.share(target)&.*(windows.map(&:work).sum(0.0) / visits)
+          dataset.share(target)&.then { |share| (share * windows.map(&:work).sum(0.0) / visits).to_f }
         end
       end
 
@@ -67,7 +67,8 @@ module GvlCoz
         return LatencySample.compare(latencies, before.latencies, metric) unless metric == :throughput
 
         reaches = [visits, before.visits].map { |ratio| Interval.reach(ratio.residuals) }
-        Interval.new(Math.log(@rate.to_f / before.value(metric).to_f), Math.hypot(reaches.fetch(0), reaches.fetch(1)))
+        earlier = before.value(metric).to_f
+        Interval.new(Math.log(@rate.to_f / earlier), Math.hypot(reaches.fetch(0), reaches.fetch(1)))
       end
     end
   end

@@ -14,7 +14,8 @@ module GvlCoz
       MOST_BUCKETS = 4096
       MOST_IN_A_BUCKET = 2**32
       LATENCY = ->(record) { latency?(record) }
-      BOUND = ->(value) { value.is_a?(Numeric) && value.between?(2.0**-20, 2.0**31) && (Math.log2(value) % 1).zero? }
+      BOUNDS = (-20..31).map { |exponent| 2.0**exponent }.freeze
+      BOUND = ->(value) { BOUNDS.include?(value) }
       HISTOGRAM = maybe(list(tuple(BOUND, COUNT)))
       POINT = { "visits" => COUNT, "visits_so_far" => COUNT, "latency" => maybe(LATENCY),
                 "labels" => maybe(table(LATENCY)) }.freeze
@@ -76,7 +77,7 @@ module GvlCoz
 
       def self.times?(times) = times.nil? || (times.is_a?(Array) && times.size == 4 && times.all? { amount?(_1) })
       def self.count?(value) = value.is_a?(Integer) && value >= 0 && value <= 1_000_000_000_000_000
-      def self.amount?(value) = value.is_a?(Float) ? value >= 0.0 && value <= 1e15 : count?(value)
+      def self.amount?(value) = value.is_a?(Float) ? !value.nan? && value.between?(0.0, 1e15) : count?(value)
       private_class_method :latency?, :buckets?, :times?, :count?, :amount?
     end
   end

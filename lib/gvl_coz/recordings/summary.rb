@@ -16,7 +16,7 @@ module GvlCoz
         @tracks = tracks
         @timebase = timebase
         @lengths = tracks.map do |track|
-          track.timeline.lengths((track.all_threads - track.threads).first&.number)
+          track.timeline.lengths(track.all_threads.find { |thread| thread.name == Track::RECORDER_NAME }&.number)
         end
       end
 

@@ -19,7 +19,7 @@ module GvlCoz
       # A bar is a kind, a start, an end, and the number of its text.
       def to_h
         from, to = range
-        all = Exports::Markers.new(@track, from..to).lanes
+        all = Exports::Markers.new(@track, from..to).lanes.select { |lane| involved?(lane) }
         shown = all.max_by(MOST_LANES) { |lane| weight(lane) }.sort_by { |lane| lane.thread.id }
         { from: time(from), to: time(to), lanes: shown.map { |lane| lane(lane) }, texts: @texts.keys,
           lanes_left_out: all.size - shown.size }
@@ -30,6 +30,11 @@ module GvlCoz
       def time(nanoseconds) = ((nanoseconds - @wait.start) / 1e6).round(4)
       def victim?(lane) = lane.thread.number == @wait.thread.number
 
+      # A thread that only slept says nothing of the wait, unless it was in a unit.
+      def involved?(lane)
+        lane.states.any? { |state| state.category != :blocked } || lane.marks.any? { |mark| mark.category == :unit }
+      end
+
       # As much on either side as the wait is long, or less where too much happens.
       def range
         margin = [@wait.time, SHORTEST_MARGIN].max
@@ -37,9 +42,15 @@ module GvlCoz
         to = [@wait.start + @wait.time + margin, @track.finish].min
         while to - from > 1000 && @track.timeline.count(from, to) > MOST_ITEMS
           from = (from + @wait.start) / 2
-          to = to > @wait.start + (@wait.time * 1.1) ? (to + @wait.start + @wait.time) / 2 : (to + @wait.start) / 2
+          to = nearer_end(to)
         end
         [from, to]
+      end
+
+      # The margin goes first, and only then the wait itself.
+      def nearer_end(to)
+        kept = to > @wait.start + (@wait.time * 1.1) ? @wait.time : 0
+        (to + @wait.start + kept) / 2
       end
 
       def weight(lane)

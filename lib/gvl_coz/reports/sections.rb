@@ -2,6 +2,7 @@
 
 require_relative "figures"
 require_relative "table"
+require_relative "../background_thread"
 
 module GvlCoz
   module Reports
@@ -39,12 +40,14 @@ module GvlCoz
         end
 
         def contention(source, qualifier = "")
-          [threads(source.threads, "Threads and the GVL#{qualifier}"), blame(source.blame.to_a, source.long_holds.to_a)]
+          waits, holds = programs_blame(source)
+          [threads(source.threads, "Threads and the GVL#{qualifier}"), blame(waits.to_a, holds.to_a)]
         end
 
         def contention_to_h(source)
-          { threads: source.threads.map(&:to_h), blame: source.blame&.map(&:to_h),
-            long_holds: source.long_holds&.map(&:to_h), allocations: source.allocations&.to_h }
+          waits, holds = programs_blame(source)
+          { threads: source.threads.map(&:to_h), blame: waits&.map(&:to_h), long_holds: holds&.map(&:to_h),
+            allocations: source.allocations&.to_h }
         end
 
         def allocations(allocations)
@@ -60,6 +63,12 @@ module GvlCoz
         def more(count, what) = count.positive? ? ["  and #{count} #{what}; --json lists them all"] : []
 
         private
+
+        # Our own threads are shown only as holders in the table: those waits are the cost of measuring.
+        def programs_blame(source)
+          [source.blame&.reject { |row| BackgroundThread.named?(row.victim_label) },
+           source.long_holds&.reject { |hold| [hold.holder, hold.victim].any? { BackgroundThread.named?(_1) } }]
+        end
 
         def threads(all, title)
           return [] if all.empty?
