@@ -72,7 +72,7 @@ module GvlCoz
 
     def to_stats(row)
       id, name, main, alive, counts = row
-      ThreadStats.new(id, name, main, alive, counts)
+      ThreadStats.new(id, name && Text.valid(name), main, alive, counts)
     end
 
     def unknown(reason)
