@@ -10,9 +10,10 @@ module RailsBench
                    keep_alive: false }
   }.freeze
 
-  # Predicts four changes to one setup, and makes each for real.
+  # Predicts five changes to one setup, and makes each for real.
   class Accuracy
     QUERY = "method:Product#stock_by_store"
+    DATABASE = "wait:app/models/product.rb:12"
     RENDER = "event:render_collection.action_view"
     # With room for this many objects of each size, the GC runs far more rarely.
     LARGE_HEAP = (0..4).to_h { |heap| ["RUBY_GC_HEAP_#{heap}_INIT_SLOTS", (1_500_000 >> heap).to_s] }
@@ -31,7 +32,7 @@ module RailsBench
 
     def run
       [@usual, @resized, @roomy].each { |server| server.web.ready && load(server, 8) }
-      speedups = { QUERY => 0.5, RENDER => 0.5, "gc" => gc_speedup }
+      speedups = { QUERY => 0.5, DATABASE => database_speedup, RENDER => 0.5, "gc" => gc_speedup }
       truths = measure_truths
       predictions = replay(speedups) + (Bench.live? ? live(speedups) : [])
       predictions.map { |target, engine, estimate| cell(target, engine, estimate, truths.fetch(target), speedups) }
@@ -46,7 +47,18 @@ module RailsBench
       server.load(seconds.ceil, traffic:, **@setup.slice(:connections, :keep_alive))
     end
 
-    def record(server, seconds) = GvlCoz::Recording.load(server.collect("record") { load(server, seconds) })
+    def record(server, seconds, **changes)
+      GvlCoz::Recording.load(server.collect("record") { load(server, seconds, **changes) })
+    end
+
+    # The part of the queries' waits that is gone without their naps.
+    def database_speedup
+      usual, quick, none = [{}, { nap: 0 }, { stores: 0 }].map do |changes|
+        shown = record(@usual, 3, **changes).to_h.fetch(:units).find { |unit| unit[:label] == "products#show" }
+        shown.fetch(:blocked) / shown.fetch(:units)
+      end
+      ((usual - quick) / (usual - none)).clamp(0.05, 0.9).round(2)
+    end
 
     # The part of GC's time that the larger heap really takes away.
     def gc_speedup
@@ -61,7 +73,7 @@ module RailsBench
     def measure_truths
       variants = { nil => -> { load(@usual, 1) }, QUERY => -> { load(@usual, 1, stores: 4) },
                    RENDER => -> { load(@usual, 1, rows: 12) }, "gc" => -> { load(@roomy, 1) },
-                   @threads => -> { load(@resized, 1) } }
+                   DATABASE => -> { load(@usual, 1, nap: 0) }, @threads => -> { load(@resized, 1) } }
       rounds = Array.new([(25 * @scale).ceil, 3].max) { variants.to_a.shuffle.to_h.transform_values { _1.call.rate } }
       variants.keys.compact.to_h { |key| [key, RailsBench.change(rounds.map { |rates| rates[key] / rates[nil] })] }
     end

@@ -40,8 +40,9 @@ module RailsBench
     def cpu_time = Process.clock_gettime((~web.daemon.pid << 3) | 2)
   end
 
-  def self.traffic(pages, rows: 24, stores: 8)
-    ["#{pages.fetch(:index)} GET /products?rows=#{rows}", "#{pages.fetch(:show)} GET /products/7?stores=#{stores}"]
+  def self.traffic(pages, rows: 24, stores: 8, nap: 0.001)
+    ["#{pages.fetch(:index)} GET /products?rows=#{rows}",
+     "#{pages.fetch(:show)} GET /products/7?stores=#{stores}&nap=#{nap}"]
   end
 
   # The change that these ratios stand for, and its 95% interval.
