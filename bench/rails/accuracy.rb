@@ -71,10 +71,11 @@ module RailsBench
 
     # In short turns, so that the machine's wandering speed affects all alike.
     def measure_truths
-      variants = { nil => -> { load(@usual, 1) }, QUERY => -> { load(@usual, 1, stores: 4) },
-                   RENDER => -> { load(@usual, 1, rows: 12) }, "gc" => -> { load(@roomy, 1) },
-                   DATABASE => -> { load(@usual, 1, nap: 0) }, @threads => -> { load(@resized, 1) } }
-      rounds = Array.new([(25 * @scale).ceil, 3].max) { variants.to_a.shuffle.to_h.transform_values { _1.call.rate } }
+      variants = { nil => [@usual], QUERY => [@usual, { stores: 4 }], DATABASE => [@usual, { nap: 0 }],
+                   RENDER => [@usual, { rows: 12 }], "gc" => [@roomy], @threads => [@resized] }
+      rounds = Array.new([(25 * @scale).ceil, 3].max) do
+        variants.to_a.shuffle.to_h.transform_values { |server, changes| load(server, 1, **changes.to_h).rate }
+      end
       variants.keys.compact.to_h { |key| [key, RailsBench.change(rounds.map { |rates| rates[key] / rates[nil] })] }
     end
 
