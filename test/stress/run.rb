@@ -12,9 +12,9 @@ module Stress
     PATIENCE = 90
     RESULT = /\A(\d+) (\d+ \d+ \d+) (.*)/
     EXPECTED_WARNING = /\Agvl_coz: Experiments cannot run with/
+    # Not M:N threads, under which Ruby hangs or crashes by itself. RUBY_MN_THREADS=1 asks for them.
     SETTINGS = [{}, { "RUBY_YJIT_ENABLE" => "1" }, { "STRESS_AUTO_COMPACT" => "1" }, { "STRESS_RACTORS" => "1" },
-                { "RUBY_YJIT_ENABLE" => "1", "STRESS_AUTO_COMPACT" => "1" }, {}, { "RUBY_MN_THREADS" => "1" },
-                { "RUBY_YJIT_ENABLE" => "1" }].freeze
+                { "RUBY_YJIT_ENABLE" => "1", "STRESS_AUTO_COMPACT" => "1" }, {}, { "RUBY_YJIT_ENABLE" => "1" }].freeze
 
     def initialize(seed, seconds)
       @seed = seed
