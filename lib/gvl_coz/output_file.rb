@@ -11,10 +11,11 @@ module GvlCoz
       error.message.sub(/ [@-] .*/m, "")
     end
 
+    def self.temporary_folder = ENV.fetch("TMPDIR", "").then { |name| File.directory?(name) ? name : "/tmp" }
+
     # Empty, and this user's alone. The caller deletes it.
     def self.temporary
-      folder = ENV.fetch("TMPDIR", "").then { |name| File.directory?(name) ? name : "/tmp" }
-      name = File.join(folder, "gvl_coz-#{Random.new.bytes(8).unpack1("H*")}")
+      name = File.join(temporary_folder, "gvl_coz-#{Random.new.bytes(8).unpack1("H*")}")
       File.new(name, File::RDWR | File::CREAT | File::EXCL, 0o600).binmode
     end
 

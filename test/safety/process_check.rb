@@ -58,7 +58,7 @@ class ProcessCheck < SafetyCheck
       churn = ->(count) { (count / 20).times { Array.new(20) { Thread.new { nil } }.each(&:join) } }
       churn.call(2000)
       before = resident_megabytes
-      churn.call(8000)
+      churn.call(98_000)
       growth = resident_megabytes - before
       GvlCoz.start
       threads = Array.new(4) { |naps| background("naps \#{naps}") { naps.times { sleep 0.001 } }.join }

@@ -23,8 +23,7 @@ static VALUE native_end_profile(VALUE self) {
 
 static VALUE native_become_controller(VALUE self) {
     experiment_exempt_current_thread();
-    const thread_record *record = hook_current_thread();
-    return record ? ULL2NUM(record->id) : Qnil;
+    return Qnil;
 }
 
 /* A region's name, a Symbol for a target that has no marks, or nil for none. */

@@ -30,8 +30,7 @@ module GvlCoz
         private
 
         def folder
-          temporary = ENV.fetch("TMPDIR", "").then { |name| File.directory?(name) ? name : "/tmp" }
-          Folders.make_private(File.join(temporary, "gvl_coz-crews-#{Process.euid}"))
+          Folders.make_private(File.join(OutputFile.temporary_folder, "gvl_coz-crews-#{Process.euid}"))
         end
       end
 
