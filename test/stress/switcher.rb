@@ -5,7 +5,7 @@ require "gvl_coz"
 module Stress
   # Makes the program's marks, and turns the gem's modes on and off at random.
   class Switcher
-    WEIGHTS = { timers: 40, measure: 10, read: 6, delay: 6, mode: 20, profile: 2, recording: 2 }.freeze
+    WEIGHTS = { timers: 15, measure: 8, read: 6, delay: 6, mode: 50, profile: 2, recording: 2 }.freeze
     CHOICES = WEIGHTS.flat_map { |name, weight| [name] * weight }.freeze
     GENTLE = %i[timers measure read].freeze
 
