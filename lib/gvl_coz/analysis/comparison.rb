@@ -30,6 +30,16 @@ module GvlCoz
         Ratio.compare(rates.fetch(0), rates.fetch(1))&.widen(rounding)
       end
 
+      # In real time, which no virtual speedup should change.
+      def held_for_each_visit
+        return if whole_runs? || !enough_rounds? || !enough_visits?
+
+        changed, baseline = @sides.map do |side|
+          Ratio.new(side.map { |windows| [windows.sum(&:held), windows.sum { |each| each.visits(@point) }] })
+        end
+        Ratio.compare(changed, baseline) if changed && baseline
+      end
+
       # The reach of its interval, if each round's throughput had a standard deviation of 1.
       def unit_reach = Interval.student(rounds - 1) / Math.sqrt(rounds)
 

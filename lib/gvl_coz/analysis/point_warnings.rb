@@ -4,6 +4,7 @@ module GvlCoz
   module Analysis
     # The warnings about one point. Each point is judged alone.
     class PointWarnings
+      MUCH_SLOWER = 0.1
       TOO_LONG = "Deciding them all would take over an hour: name fewer targets, or replay a recording."
 
       WANTED_ROUNDS = 8
@@ -18,13 +19,14 @@ module GvlCoz
         targets = ready if ready.any? && dataset.runs.any? { |run| run.screened.positive? }
         @comparisons = targets.map { |target| predictor.comparison(target, speedup, point) }
         @estimates = targets.map { |target| predictor.predict(target, speedup, point).throughput }
+        @slowed = slowed(predictor, targets)
       end
 
       def to_a
         return [] if @comparisons.empty?
 
         reason = arrival_limited || too_few_visits || too_short || unchecked
-        reason ? [reason] : [imprecise, units_too_long, bias, machinery].compact
+        reason ? [reason] : [imprecise, units_too_long, bias, machinery, @slowed].compact
       end
 
       private
@@ -99,6 +101,17 @@ module GvlCoz
 
         ["machinery_overhead", "#{@point} ran #{percent(cost.change)} faster without the experiments' machinery, " \
                                "so the predictions describe a slightly slower program than yours."]
+      end
+
+      def slowed(predictor, targets)
+        all = Target.arms(targets, @dataset.speedups).filter_map do |target, speedup|
+          held = predictor.comparison(target, speedup, @point).held_for_each_visit
+          [target, speedup, held.change] if held && held.low > MUCH_SLOWER
+        end #: Array[[String, Float, Float]]
+        target, speedup, change = all.max_by(&:last) || return
+        ["work_slowed", "In the experiments on #{target} at #{(speedup * 100).round}%, the GVL was held " \
+                        "#{percent(change)} longer for each visit to #{@point}. Cores that wait out long delays can " \
+                        "come back slower, so the true gain may be larger. Try a smaller speedup, or replay."]
       end
 
       def percent(fraction) = format("%+d%%", (fraction.to_f * 100).round)

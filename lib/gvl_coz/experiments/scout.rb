@@ -46,7 +46,7 @@ module GvlCoz
         return unless track && point
 
         predictions = predict(Replay::Engine.new([track], point, scope: @settings.scope), targets)
-        @log.write("replay", visits: track.visits.fetch(point), predictions: predictions.map(&:to_h))
+        log(track.visits.fetch(point), predictions)
         gains(predictions.select { |each| each.speedup == Target.ranking_speedup(@settings.speedups) })
       end
 
@@ -55,6 +55,13 @@ module GvlCoz
       private
 
       def visits = Native.visits.values.max.to_i
+
+      # To one worker of a server, the clients that it shares with the others look like arrivals.
+      def log(visits, predictions)
+        return if Servers::Serving.booted? && predictions.any? { |each| each.traffic == :arrivals }
+
+        @log.write("replay", visits:, predictions: predictions.map(&:to_h))
+      end
 
       def predict(engine, targets)
         targets.select { |target| engine.targets.seen?(target) }.product(@settings.speedups).map do |target, speedup|
