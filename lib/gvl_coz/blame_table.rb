@@ -71,7 +71,7 @@ module GvlCoz
     def describe(party, hold, scope)
       count, total, squares, longest, inside, stack = hold
       frames = stack.map { |name, path, line| [name && Text.valid(name), line && path && Text.valid(path), line] }
-                    .reject { |name, path, _line| name&.start_with?("GvlCoz") || (path && scope.ours?(path)) }
+                    .reject { |name, path, _line| scope.our_frame?(name, path) }
       { "holder" => side(party).first, "count" => count, "total" => total / 1e9, "squares" => squares / 1e18,
         "longest" => longest / 1e9, "inside" => inside, "place" => place(frames, scope),
         "stack" => frames.first(FRAMES_KEPT).map { |frame| spell(frame, scope).compact.join(" in ") } }

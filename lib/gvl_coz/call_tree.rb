@@ -113,7 +113,7 @@ module GvlCoz
     end
 
     def shown_name(name, path)
-      return if name.nil? || name.start_with?("GvlCoz") || (path && @scope.ours?(path))
+      return if name.nil? || @scope.our_frame?(name, path)
 
       @scope.method_name(Text.utf8(name), path)
     end

@@ -89,8 +89,10 @@ module GvlCoz
       raise UsageError, "--speedup takes a whole percentage from 0 to 90, not #{text}#{hint}"
     end
 
+    def self.json_option(parser, &) = parser.on("--json", "Print one JSON object instead of text", &)
+
     def self.report_options(parser, json:, by:)
-      parser.on("--json", "Print one JSON object instead of text") { json.call }
+      json_option(parser) { json.call }
       parser.on("--by METRIC", "Rank by #{METRICS.join(", ")}") do |metric|
         raise UsageError, "--by takes one of #{METRICS.join(", ")}, not #{metric}" unless METRICS.include?(metric)
 

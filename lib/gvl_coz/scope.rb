@@ -42,6 +42,7 @@ module GvlCoz
     end
 
     def ours?(path) = path.start_with?("#{@ours}/")
+    def our_frame?(name, path) = name&.start_with?("GvlCoz") || (path && ours?(path))
     def shorten(path) = path.delete_prefix(@root)
     def method_name(name, path) = path && TEMPLATE.match?(name.b) ? shorten(path) : name
   end

@@ -78,7 +78,7 @@ module GvlCoz
           parser.on("--target T", "Experiment on this") { |text| (@settings[:targets] ||= []) << text }
           parser.on("--speedup PERCENT", "0 to 90") { |text| (@settings[:speedups] ||= []) << CLI.speedup(text) }
           parser.on("--max-delay MS", Float, "The most to delay a unit by") { |ms| @settings[:max_delay] = ms / 1000 }
-          parser.on("--json", "Print one JSON object instead of text") { @json = true }
+          CLI.json_option(parser) { @json = true }
         end
       end
     end

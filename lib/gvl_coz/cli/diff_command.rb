@@ -35,7 +35,7 @@ module GvlCoz
           parser.on("--speedup PERCENT", "By how much (default: as its time in each unit fell)") do |text|
             @options[:speedup] = CLI.speedup(text)
           end
-          parser.on("--json", "Print one JSON object instead of text") { @json = true }
+          CLI.json_option(parser) { @json = true }
         end
       end
     end

@@ -25,7 +25,7 @@ module GvlCoz
 
       # Each one's end, and its latency if it has one: from its arrival, where that is known.
       def units(track, point)
-        number = track.names("points").index(point) || Native::NAME_LIMIT
+        number = track.number_of("points", point)
         all = []
         track.timeline.each_unit(track.start, track.finish) do |*unit|
           _thread, start, finish, at, _label, queued, finished = unit

@@ -61,6 +61,7 @@ module GvlCoz
       def dropped = [*@dropped, *ending&.fetch("dropped")].max.to_i - @dropped.min.to_i
 
       def name(kind, number) = number&.then { names(kind)[number.to_i] || Blame::OTHER }
+      def number_of(kind, name) = names(kind).index(name) || Native::NAME_LIMIT
       def names(kind) = @names[kind]
       def visits = @visits ||= timeline.visits.transform_keys { |point| name("points", point).to_s }
 

@@ -22,7 +22,7 @@ module GvlCoz
         @track = track
         @scope = track.scope(scope)
         @model = Native::Model.build(
-          track.timeline, { point: number_of("points", point), cores: track.fact("cores"), priorities:,
+          track.timeline, { point: track.number_of("points", point), cores: track.fact("cores"), priorities:,
                             timeslice: track.fact("timeslice"), traffic: OVERRIDES.fetch(traffic),
                             calls: track.stacks.calls(0).unpack("l<*").pack("l*"),
                             roles: Roles.of(track.stacks.frames(0)), served: served?,
@@ -82,8 +82,7 @@ module GvlCoz
 
       def served? = track.stacks.frames(0).any? { |name, _path| name&.start_with?("GvlCoz::Servers::") }
       def tree = @tree ||= CallTree.new(@scope, track.stacks)
-      def number_of(kind, name) = track.names(kind).index(name) || Native::NAME_LIMIT
-      def label_number(label) = label && number_of("labels", label)
+      def label_number(label) = label && track.number_of("labels", label)
 
       def sampled_times
         @sampled_times ||= samples.each_with_object(Hash.new(0.0)) do |sample, times|
@@ -106,7 +105,7 @@ module GvlCoz
       end
 
       def places(target)
-        return { number_of("regions", Target.region_name(target)) => nil } if Target.region?(target)
+        return { track.number_of("regions", Target.region_name(target)) => nil } if Target.region?(target)
         return tree.aim_for(stand_in(target) || target) if Target.sampled?(target)
 
         target == Target::GC ? { 0 => nil } : {}
