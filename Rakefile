@@ -30,7 +30,7 @@ TESTS = FileList[ENV.fetch("TEST", "test/**/*_test.rb")].exclude(*ENV.fetch("EXC
 # These bear a busy neighbour, so they run two at a time. The rest time real threads, and run alone.
 SIDE_BY_SIDE = [%w[packaging whatif_command report_command profile_file recording_file analysis what_if c_api viewer],
                 %w[core run_command vm_safety export timebase planning marks control page diff findings coz_export
-                   own_threads intervals]].freeze
+                   own_threads intervals excerpt]].freeze
 
 def run_tests(files)
   return if files.empty?

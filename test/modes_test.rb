@@ -20,6 +20,13 @@ class ModesTest < GvlCozTest
     end
   end
 
+  def test_an_absolute_output_folder_needs_no_working_folder
+    assert_equal "/var/gvl", in_own_process(<<~RUBY)
+      Dir.mkdir("gone").then { Dir.chdir("gone") }.then { Dir.rmdir("../gone") }
+      GvlCoz.config.with(output: "/var/gvl").output
+    RUBY
+  end
+
   def test_every_switch_leaves_just_the_new_mode_running
     GvlCoz::Config::MODES.product(GvlCoz::Config::MODES).flatten.each do |mode|
       GvlCoz.mode = mode.to_s

@@ -69,7 +69,7 @@ module GvlCoz
 
     # The folder for profiles, recordings and control.
     def output
-      File.expand_path(@output || "tmp/gvl_coz", AppRoot.path || Dir.pwd)
+      File.expand_path(@output || "tmp/gvl_coz", AppRoot.path || ".")
     end
 
     def output=(folder)

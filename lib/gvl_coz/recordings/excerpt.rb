@@ -15,7 +15,7 @@ module GvlCoz
         @fraction = fraction
         @tracks = Hash.new { |all, stream| all[stream] = Track.new }
         @blocks = Hash.new { |all, track| all[track] = [] }
-        paths.each { |path| File.open(path, "rb") { |file| read(file) } }
+        paths.each { |path| InputFile.open(path, []) { |file, _name| read(file) } }
       end
 
       def warnings = []
