@@ -28,7 +28,8 @@ Rake::Task[:compile].clear_prerequisites if uptodate?(library, FileList["ext/**/
 TESTS = FileList[ENV.fetch("TEST", "test/**/*_test.rb")].exclude(*ENV.fetch("EXCEPT", "").split)
 
 # These bear a busy neighbour, so they run two at a time. The rest time real threads, and run alone.
-SIDE_BY_SIDE = [%w[packaging whatif_command report_command profile_file recording_file analysis what_if c_api viewer],
+SIDE_BY_SIDE = [%w[packaging whatif_command report_command profile_file recording_file analysis what_if c_api viewer
+                   certainty machine],
                 %w[core run_command vm_safety export timebase planning marks control page diff findings coz_export
                    own_threads intervals excerpt]].freeze
 
@@ -55,21 +56,22 @@ task :lint do
   sh "clang-format", "--dry-run", "--Werror", *C_FILES, verbose: false
   ruby_headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").flat_map { |folder| ["-isystem", folder] }
   flags = ["-std=gnu11", "-Iext/gvl_coz", "-Iext/gvl_coz/include", "-DHAVE_PTHREAD_CONDATTR_SETCLOCK",
-           "-DHAVE_LIBUNWIND_H", "-DHAVE_DL_ITERATE_PHDR", *ruby_headers]
+           "-DHAVE_LIBUNWIND_H", "-DHAVE_DL_ITERATE_PHDR", "-DHAVE_STRUCT_TCP_INFO_TCPI_DATA_SEGS_OUT",
+           *ruby_headers]
   halves = C_FILES.to_a.grep(/\.c\z/).partition.with_index { |_file, index| index.even? }
   side_by_side(halves) { |files| sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false }
 end
 
-BENCHMARKS = %w[overhead accuracy discovery sizing replay report rails].freeze
+BENCHMARKS = %w[overhead accuracy discovery sizing replay report rails clients].freeze
 
 namespace :bench do
-  BENCHMARKS.each do |name|
+  [*BENCHMARKS, "real"].each do |name|
     desc "Measure #{name} (FULL=1 for the long form)"
     task(name => :compile) { ruby "bench/#{name}.rb" }
   end
 end
 
-desc "Run the quick form of every benchmark"
+desc "Run the quick form of every benchmark but bench:real"
 task bench: BENCHMARKS.map { |name| "bench:#{name}" }
 
 task default: :test

@@ -60,6 +60,18 @@ class ForeignCodeTest < GvlCozTest
     assert_operator with_gvl.count(true), :>=, 4
   end
 
+  def test_a_recording_tells_a_holder_that_sleeps_from_one_that_computes
+    busy, asleep = foreign(<<~RUBY)
+      [-> { compute(30) }, -> { Foreign.sleep_with_gvl }].map do |hold|
+        process = GvlCoz.record { 5.times { hold.call.then { sleep 0.001 } } }.measurements.processes.first
+        process.asleep / process.held
+      end
+    RUBY
+
+    assert_operator busy, :<, 0.3
+    assert_operator asleep, :>, 0.6
+  end
+
   def test_without_libunwind_native_targets_say_what_to_install
     FileUtils.cp_r(Dir["#{ROOT}/lib/gvl_coz*"], FileUtils.mkdir_p("#{folder}/lib").first)
     succeed(RbConfig.ruby, "#{ROOT}/ext/gvl_coz/extconf.rb", "--disable-libunwind")

@@ -32,6 +32,25 @@ class RecorderSafetyTest < GvlCozTest
     assert_equal [{ "job" => 90 }, 0], [visits, unblamed]
   end
 
+  def test_no_descriptor_of_the_reply_watcher_outlives_it_or_is_used_once_it_is_the_programs
+    skip "Linux only" unless RUBY_PLATFORM.include?("linux")
+    during, in_child, after, still_open = in_own_process(<<~RUBY)
+      sets = -> { Dir["/proc/self/fd/*"].select { File.symlink?(_1) && File.readlink(_1).include?("eventpoll") } }
+      before = sets.call
+      seen = []
+      GvlCoz.record { seen << (sets.call - before).size << Process.wait2(fork { exit!(sets.call.size - before.size) }).last.exitstatus }
+      seen << (sets.call - before).size
+      files = nil
+      GvlCoz.record do
+        files = (sets.call - before).map { |path| IO.for_fd(File.basename(path).to_i, "r").reopen(File.open(File::NULL)) }
+        100.times { IO.select(nil, nil, nil, 0.001) }
+      end
+      seen << files.map { |file| file.stat.chardev? }
+    RUBY
+
+    assert_equal [2, 0, 0, [true, true]], [during, in_child, after, still_open]
+  end
+
   def test_switching_among_threads_that_start_fork_raise_and_die_loses_no_exception
     raised, rescued = in_own_process(<<~RUBY)
       raised = rescued = 0

@@ -68,5 +68,8 @@ class TrafficTest < GvlCozTest
     assert_in_delta 0.95, gain(recording, "region:db"), 0.2
     assert_in_delta 0, gain(recording, threads: 8), 0.05
     assert_in_delta(-0.5, gain(recording, threads: 1), 0.05)
+    assert_match(/load test's own 2 clients cap the answer/, recording.what_if(threads: 8).reason)
+    assert_match(/clients cap the answer/, recording.sizing.advice)
+    assert_nil recording.what_if(threads: 2).reason
   end
 end

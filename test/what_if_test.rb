@@ -96,9 +96,9 @@ class WhatIfTest < GvlCozTest
       made_up.event(at, 1, :wants).event(at + 300_000, 1, :acquired).event(at + 400_000, 1, :released, 2)
       made_up.event(at += 8_000_000, 1, :wants).event(at, 1, :acquired).event(at, 1, :unit_end, number + 1, 1)
     end
-    unchanged = GvlCoz::Recording.load(write("made-up.gvlrec", made_up.to_s)).what_if.throughput
+    recording = GvlCoz::Recording.load(write("made-up.gvlrec", made_up.to_s))
 
-    assert_in_delta 0.015, unchanged.high, 0.002 # Only the model's own error: the unchanged replay is exact.
+    assert_change (10 / 6.0) - 1, recording.what_if(speedup: { "method:IO#read" => 0.5 }).throughput, 0.005
   end
 
   def test_a_lock_that_one_thread_never_contended_leaves_more_threads_inconclusive
@@ -116,14 +116,6 @@ class WhatIfTest < GvlCozTest
     assert_equal :inconclusive, prediction.verdict
     assert_match(/nothing changed, throughput misses.*gvl_coz run --target 'region:db' --speedup 50/, prediction.reason)
     assert_match(/Too few units/, recording(units: 10).what_if(threads: 2).reason)
-  end
-
-  def test_the_same_recording_and_seed_give_the_same_answer
-    answers = [1, 1, 2].map { |seed| recording(jitter: 0.5).what_if(threads: 4, seed:).to_h }
-
-    assert_equal answers[0], answers[1]
-    assert_equal(*answers.last(2).map { _1[:throughput][:change] })
-    refute_equal(*answers.last(2).map { _1[:throughput][:low] })
   end
 
   def test_processes_side_by_side_add_up

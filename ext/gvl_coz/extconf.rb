@@ -17,6 +17,7 @@ $headers = Dir.glob("**/*.h", base: __dir__).map { |path| "$(srcdir)/#{path}" }
 
 have_func("pthread_condattr_setclock", "pthread.h")
 $defs << "-DHAVE_THREAD_POINTER" if try_link("int main(void) { return !__builtin_thread_pointer(); }")
+have_struct_member("struct tcp_info", "tcpi_data_segs_out", "linux/tcp.h") if have_const("SO_MEMINFO", "sys/socket.h")
 have_func("dl_iterate_phdr", "link.h")
 # Only its header: the library is opened at run time, if C stacks are asked for.
 have_header("libunwind.h") if enable_config("libunwind", true)

@@ -16,6 +16,8 @@ module GvlCoz
     # Of all the time. Less than this cannot change a verdict, whichever line it belongs to.
     LITTLE_HIDDEN = 0.01
 
+    NO_TARGETS = [].freeze #: Array[String]
+
     # `source` has the calls and frames: the C core, or a recording's stacks.
     def initialize(scope, source)
       @scope = scope
@@ -24,6 +26,7 @@ module GvlCoz
       @chains = [[]]
       @roots = [0]
       @libraries = [nil]
+      @own_files = Hash.new { |known, path| known[path] = scope.include?(path.to_s) }
       @lines = {}
       @hiding = {}
       @hidden = Hash.new(0.0)
@@ -59,7 +62,7 @@ module GvlCoz
     def seen?(target)
       return aim_for(target).any? unless %w[line wait].include?(Target.kind(target))
 
-      aim_for(target).any? { |number, line| @lines.key?([number, line]) } || !fallback_for(target).nil?
+      aim_for(target).any? { |number, line| @lines.key?(line_key(number, line)) } || !fallback_for(target).nil?
     end
 
     # The method to use for a line target, where YJIT hides the line that a method is at.
@@ -67,7 +70,7 @@ module GvlCoz
       return unless Target.kind(target) == "line"
 
       number = enclosing_frame(Target.name(target))
-      name = number && @lines.key?([number, 0]) && @frames.fetch(number).name
+      name = number && @lines.key?(line_key(number, 0)) && @frames.fetch(number).name
       shown = @shown[spelling(target)]
       "method:#{name}" if name && (shown.zero? || @hidden[number] >= [shown * MUCH_HIDDEN, @time * LITTLE_HIDDEN].max)
     end
@@ -92,6 +95,7 @@ module GvlCoz
       numbers { |frame| frame.path == file || frame.path&.end_with?("/#{file}") }
     end
 
+    def line_key(number, line) = (number << 32) + line.to_i
     def line_of(place) = place.rpartition(":").last.to_i
     def line_aim(place) = frames_in(place).to_h { |number| [number, line_of(place)] }
 
@@ -102,14 +106,14 @@ module GvlCoz
 
     # Nodes first: a frame always exists before a node that uses it.
     def refresh
-      calls = @source.calls(@chains.size).unpack("l<*").each_slice(3).to_a #: Array[untyped]
+      words = @source.calls(@chains.size).unpack("l<*") #: Array[untyped]
       @source.frames(@frames.size).each { |name, path, line, native| @frames << to_frame(name, path, line, native) }
-      calls.each { |parent, number, line| add_call(parent, number, line) }
+      0.step(words.size - 1, 3) { |at| add_call(words[at], words[at + 1], words[at + 2]) }
     end
 
     def to_frame(name, path, first_line, native)
       path = first_line && path && Text.utf8(path)
-      Frame.new(shown_name(name, path), path, first_line, native, !path.nil? && @scope.include?(path))
+      Frame.new(shown_name(name, path), path, first_line, native, !path.nil? && @own_files[path])
     end
 
     def shown_name(name, path)
@@ -119,20 +123,25 @@ module GvlCoz
     end
 
     def add_call(parent, number, line)
-      frame = @frames.fetch(number) { Frame.new }
-      @lines[[number, line]] = true if frame.path
-      @hiding[@chains.size] = number if frame.path && line.zero?
+      parent = 0 unless parent.between?(0, @chains.size - 1)
+      frame = (@frames[number] if number >= 0) || Frame.new
+      note_line(number, line) if frame.path
       targets = targets_of(frame, line)
       @chains << (targets.empty? ? @chains.fetch(parent) : @chains.fetch(parent) | targets)
       @roots << (parent.zero? ? @roots.size : @roots.fetch(parent))
       @libraries << (frame.own ? nil : library_name(frame) || @libraries.fetch(parent))
     end
 
+    def note_line(number, line)
+      @lines[line_key(number, line)] = true
+      @hiding[@chains.size] = number if line.zero?
+    end
+
     def library_name(frame) = (frame.name unless frame.native)
 
     def targets_of(frame, line)
       return frame.name ? ["native:#{frame.name}"] : [] if frame.native
-      return [] unless frame.own
+      return NO_TARGETS unless frame.own
 
       [("method:#{frame.name}" if frame.name),
        ("line:#{@scope.shorten(frame.path.to_s)}:#{line}" if line.positive?)].compact

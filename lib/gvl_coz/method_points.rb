@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "constants"
+
 module GvlCoz
   # Makes methods into points, for a program with no marks. Each is wrapped once it exists.
   class MethodPoints
@@ -16,7 +18,7 @@ module GvlCoz
     def install
       @waiting.delete_if do |name, mark|
         owner_name, separator, method = name.rpartition(/[#.]/)
-        owner = find(owner_name)
+        owner = Constants.loaded(owner_name)
         owner = owner.singleton_class if owner && separator == "."
         defined = owner && (owner.method_defined?(method) || owner.private_method_defined?(method))
         wrap(owner, method, name, mark) if defined
@@ -24,15 +26,6 @@ module GvlCoz
     end
 
     private
-
-    # Never sets off an autoload: the program may not be ready for it.
-    def find(path)
-      path.delete_prefix("::").split("::").reduce(Object) do |scope, name|
-        return nil unless scope.const_defined?(name, false) && !scope.autoload?(name)
-
-        scope.const_get(name, false).tap { |found| return nil unless found.is_a?(Module) }
-      end
-    end
 
     def wrap(owner, method, point, mark)
       wrapper = Module.new

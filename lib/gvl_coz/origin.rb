@@ -24,9 +24,10 @@ module GvlCoz
       @allocations = counted if @allocations.nil?
     end
 
-    # The time since then, with up to `finished` of the threads that ended last. Yields its BlameTable.
-    def snapshot(finished:)
-      times, table, allocations = read(finished, @blame || !@allocations.nil?, !@allocations.nil?)
+    # The time since then, with up to `finished` of the threads that ended last. Yields its BlameTable,
+    # whose long holds have their `stacks` if those are asked for.
+    def snapshot(finished:, stacks: true)
+      times, table, allocations = read(finished, @blame || !@allocations.nil?, !@allocations.nil?, stacks:)
       unless forked?
         times -= @earlier
         table = table&.-(@table || BlameTable.empty)
@@ -58,10 +59,10 @@ module GvlCoz
                    hold_histogram: times.hold_histogram, blame:, allocations:)
     end
 
-    def read(finished, with_blame, with_allocations)
+    def read(finished, with_blame, with_allocations, stacks: false)
       counts = AllocationCounter.counts if with_allocations
       rows, totals, waiting_threads, waits, holds, ledger =
-        Native.read_process(finished, with_blame) || unknown("the timers are off")
+        Native.read_process(finished, with_blame, stacks) || unknown("the timers are off")
       times = Snapshot.new(series: [], threads: rows.map { |row| to_stats(row) }.sort_by(&:id), waiting_threads:,
                            totals: Times.new(totals), wait_histogram: Histogram.new(waits),
                            hold_histogram: Histogram.new(holds))

@@ -45,7 +45,7 @@ module GvlCoz
       milliseconds = Platform.at_least?(3, 4) ? ENV.fetch("RUBY_THREAD_TIMESLICE", "").to_i : 0
       milliseconds.positive? ? [milliseconds, 10].max / 1000.0 : 0.1
     end
-    private_class_method :clock_name, :read, :yjit?, :timeslice
+    private_class_method :clock_name, :yjit?, :timeslice
   end
   private_constant :ProcessFacts
 end

@@ -9,7 +9,8 @@ module GvlCoz
     MOST_LABELS = 200
     BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5].freeze
     COUNTERS = { held: "holding the GVL", blocked: "blocked without the GVL", gc: "collecting garbage",
-                 db: "in queries", db_net: "in queries, net of GVL wait" }.freeze
+                 db: "in queries", db_net: "in queries, net of GVL wait",
+                 db_unknown: "in queries, where db_net is not known" }.freeze
     private_constant :COUNTERS
 
     # With several processes, set the client's data store to a DirectFileStore first.
@@ -35,7 +36,9 @@ module GvlCoz
       check_store unless @shared
       labels = labels_for(timing)
       @waits.observe(timing.waited, labels: labels)
-      @counters.each { |name, counter| counter.increment(by: timing.public_send(name), labels: labels) }
+      times = timing.to_h
+      times[:db_unknown] = timing.db unless times[:db_net]
+      @counters.each { |name, counter| counter.increment(by: times[name] || 0, labels: labels) }
     end
 
     private

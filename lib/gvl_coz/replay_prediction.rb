@@ -41,6 +41,12 @@ module GvlCoz
     def connections = @details[:connections]
     def memory = @details[:memory]
 
+    # For gvl_coz's own reports; these may change. A pool is its size, whether it is Active Record's, and whether it
+    # grows with the threads.
+    def pools = @details.fetch(:pools, [])
+    def connected? = @details[:connected] == true
+    def cap_by_clients = @details[:capped]
+
     # Throughput, unless arrivals set that, and would still.
     def ranked_by = throughput.verdict == :hurts ? :throughput : @details.fetch(:ranked_by, :throughput)
 

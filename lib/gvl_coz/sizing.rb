@@ -26,9 +26,9 @@ module GvlCoz
     def recommended = choice&.threads
 
     def advice
-      chosen = choice or return "No thread count can be recommended. #{predictions.filter_map(&:reason).first}".strip
+      chosen = choice or return "No thread count can be recommended. #{refusal}".strip
       trade_off = by_latency? ? latency_advice(chosen) : throughput_advice(chosen)
-      [trade_off, Reports::ChangeWords.cost(chosen), limit].compact.join(" ")
+      [trade_off, Reports::ChangeWords.cost(chosen), *limits(chosen)].compact.join(" ")
     end
     alias to_s advice
 
@@ -46,7 +46,16 @@ module GvlCoz
     def best_p95 = answered.filter_map { |each| p95(each) }.min.to_f
     def count(prediction) = "#{prediction.threads} thread#{"s" unless prediction.threads == 1}"
 
+    def refusal
+      rival = rivals.first
+      rival ? "At #{count(rival)}, the replay cannot tell. #{rival.reason}" : predictions.filter_map(&:reason).first
+    end
+
+    # The counts with no answer that may be clearly better than any that has one.
+    def rivals = predictions.select { |each| !each.throughput.change && each.throughput.high&.>((most / ENOUGH) - 1) }
+
     def choice
+      return if rivals.any?
       return answered.find { |each| enough?(each) } unless by_latency?
 
       quick = answered.select { |each| p95(each)&.<=(best_p95 * CLOSE_TO_BEST) }
@@ -77,9 +86,19 @@ module GvlCoz
         "#{Reports::Figures.percent(rate(chosen) / most)} of the most that any count gives."
     end
 
-    def limit
-      first = predictions.find { |each| each.throughput.change.nil? && each.threads.to_i > recommended.to_i }
-      "From #{count(first)} on, the replay cannot tell, so more may be better still. #{first.reason}" if first
+    # What else than the GVL keeps more threads from helping, or the replay from knowing.
+    def limits(chosen)
+      more = answered.select { |each| each.threads.to_i > chosen.threads.to_i }
+      pools = more.first(1).flat_map { |each| Reports::ChangeWords.pools(each) } - Reports::ChangeWords.pools(chosen)
+      [*pools, more.filter_map(&:cap_by_clients).first, unanswered(chosen)]
+    end
+
+    def unanswered(chosen)
+      fewer, more = (predictions - answered).partition { |each| each.threads.to_i < chosen.threads.to_i }
+      first = more.first
+      return "From #{count(first)} on, the replay cannot tell, so more may be better still. #{first.reason}" if first
+
+      fewer.last&.then { |last| "Up to #{count(last)}, the replay cannot tell. #{last.reason}" }
     end
   end
 end

@@ -20,7 +20,8 @@ module GvlCoz
     # From its arrival until a thread took it up. Nil if its arrival is not known.
     def queued = @unit.queued
 
-    # Its time in Active Record's queries, and the same without the waits for the GVL inside them.
+    # Its time in Active Record's queries, and the same without the waits for the GVL inside them. That is nil
+    # where a reply may have come during such a wait, at a time that nobody saw.
     def db = (@unit.db if measured?)
     def db_net = (@unit.db_net if measured?)
 

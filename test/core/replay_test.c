@@ -108,6 +108,33 @@ static void test_a_hog_keeps_the_gvl_for_its_timeslice(void) {
     CHECK_NEAR(latency_beside_a_hog(0, 10 * MS), 0.015, 0.4);
 }
 
+/* Each unit gives back and asks again at once, so a thread that can overtake never waits. */
+static double latency_in_a_pool_of_one(resource_kind kind, metric wanted) {
+    model program;
+    build(&program, 0);
+    program.resource_count = 1;
+    program.resources[0] = (resource){.capacity = 1, .kind = kind};
+    program.steps.count = 0;
+    static const step unit[] = {{.kind = STEP_BEGIN},
+                                {.kind = STEP_ACQUIRE},
+                                {.kind = STEP_OUTSIDE, .length = 10 * MS},
+                                {.kind = STEP_RELEASE},
+                                {.kind = STEP_END, .subject = END_TIMED | END_OF_JOB}};
+    for (size_t i = 0; i < sizeof unit / sizeof *unit; i++) CHECK(APPEND(program.steps, unit[i]));
+    for (uint32_t i = 0; i < program.jobs.count; i++) {
+        program.jobs.items[i] = (job){.first = 0, .end = program.steps.count, .label = NO_NAME};
+    }
+    double value = measure(&program, with_workers(4), wanted);
+    model_free(&program);
+    return value;
+}
+
+static void test_only_a_fair_pool_makes_each_thread_wait_its_turn(void) {
+    CHECK_NEAR(latency_in_a_pool_of_one(RESOURCE_FAIR_POOL, METRIC_P50), 0.04, 0.02);
+    CHECK_NEAR(latency_in_a_pool_of_one(RESOURCE_UNFAIR_POOL, METRIC_P50), 0.01, 0.02);
+    CHECK_NEAR(latency_in_a_pool_of_one(RESOURCE_FAIR_POOL, METRIC_THROUGHPUT), 100, 0.01);
+}
+
 /* However the threads interleave, every job does the work that it was recorded doing, once. */
 static void test_replay_conserves_work(uint64_t seed) {
     enum { MANY_JOBS = 1000 };
@@ -167,8 +194,8 @@ static void test_any_timeline_replays_or_gets_stuck_in_bounded_time(void) {
         timeline line;
         model program;
         uint8_t roles[3];
-        script_at_random(&line, &seed, 1500);
-        for (int i = 0; i < 3; i++) roles[i] = (uint8_t)random_below(&seed, ROLE_WRITE + 1);
+        script_at_random(&line, &seed, 5000);
+        for (int i = 0; i < 3; i++) roles[i] = (uint8_t)random_below(&seed, ROLE_LOG + 1);
         model_build(&program, &line,
                     &(model_input){.calls = calls,
                                    .roles = roles,
@@ -183,6 +210,7 @@ static void test_any_timeline_replays_or_gets_stuck_in_bounded_time(void) {
         scenario change = with_workers(1 + (int)random_below(&seed, 4));
         change.isolated = (int)random_below(&seed, 3) - 1;
         change.wary = random_below(&seed, 2);
+        change.late_replies = random_below(&seed, 2);
         outcome counted = {0};
         log_change changes[METRICS];
         if (program.jobs.count) replayed += replay(&program, &change, &counted) == REPLAY_DONE;
@@ -199,6 +227,7 @@ int main(void) {
     test_threads_add_throughput_until_the_gvl_is_full();
     test_c_code_without_the_gvl_still_needs_a_core();
     test_a_hog_keeps_the_gvl_for_its_timeslice();
+    test_only_a_fair_pool_makes_each_thread_wait_its_turn();
     test_a_wait_of_years_gets_stuck_at_once();
     test_any_timeline_replays_or_gets_stuck_in_bounded_time();
     for (uint64_t seed = 1; seed <= 10; seed++) test_replay_conserves_work(seed);

@@ -92,7 +92,25 @@ static void test_a_bucket_includes_its_bound(void) {
     CHECK_EQUAL(histogram_bucket(INT64_MAX), HISTOGRAM_BUCKETS - 1);
 }
 
+/* A send of 10 µs and 5 ms in the queue; perhaps a wait of `reply`; and 2 ms more in the queue. */
+static query_watch query_with(int64_t reply) {
+    stopwatch watch = {0};
+    int64_t at = 10 * MICROSECOND + 5 * MILLISECOND;
+    stopwatch_acquired(&watch, 10 * MICROSECOND, at, false);
+    stopwatch_released(&watch, at, at);
+    stopwatch_acquired(&watch, at + reply, at + reply + 2 * MILLISECOND, false);
+    return watch.query;
+}
+
+static void test_only_waits_after_a_reply_are_surely_no_part_of_its_query(void) {
+    CHECK_EQUAL(query_with(MILLISECOND).waited, 2 * MILLISECOND);
+    CHECK_EQUAL(query_with(MILLISECOND).doubtful, 0);
+    CHECK_EQUAL(query_with(MICROSECOND).waited, 0);
+    CHECK_EQUAL(query_with(MICROSECOND).doubtful, 7 * MILLISECOND);
+}
+
 int main(void) {
+    test_only_waits_after_a_reply_are_surely_no_part_of_its_query();
     test_a_scripted_cycle();
     test_an_older_thread_that_resumes_was_waiting();
     test_a_wait_that_the_vm_skipped_was_held_time();

@@ -159,7 +159,26 @@ static void test_without_a_speedup_it_is_real_time(uint64_t seed) {
     }
 }
 
+/* `a` releases for 10 µs, is held back for 3 ms, runs for `work`, and then waits until 5 ms. */
+static int64_t end_of_a_call(int64_t work) {
+    int64_t back = AT(0) + 10 * MICROSECOND;
+    begin(0.5, VIRTUAL_SPEEDUP);
+    virtual_clock_released(&process, &a, AT(0));
+    virtual_clock_wants(&process, &a, false, back);
+    virtual_clock_acquired(&process, &a, false, back, AT(3));
+    settle(&a, AT(3));
+    virtual_clock_released(&process, &a, AT(3) + work);
+    acquire_at_once(&a, AT(5));
+    return settle(&a, AT(5));
+}
+
+static void test_a_service_works_on_while_its_client_is_held_back(void) {
+    CHECK_EQUAL(end_of_a_call(10 * MICROSECOND), AT(5));
+    CHECK_EQUAL(end_of_a_call(MS), AT(2) + 10 * MICROSECOND);
+}
+
 int main(void) {
+    test_a_service_works_on_while_its_client_is_held_back();
     test_cpu_and_waits_in_the_target_shrink();
     test_an_early_thread_waits_for_the_slowest_clock();
     test_an_idle_thread_owes_nothing();

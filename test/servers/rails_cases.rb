@@ -61,17 +61,48 @@ class RailsCases < Minitest::Test
     assert_equal [measuring - 1, [], false], [listeners, units, LOG.string.include?("GVL")]
   end
 
-  # Beside a thread that never lets go, each query's answer waits a timeslice.
-  def test_database_time_net_of_gvl_wait
+  def beside_a_hog
     get("/products/3?stores=2")
     hog = Thread.new { loop { nil } }
-    get("/products/3?stores=2")
+    yield
+    units.last
+  ensure
     hog.kill.join
-    unit = units.last
+  end
 
-    assert_operator unit.db_net, :>=, 0.002
-    assert_operator unit.db - unit.db_net, :>, 0.15
+  # Beside a thread that never lets go, each query's answer waits a timeslice. This one outlasts the first.
+  def test_database_time_net_of_gvl_wait
+    app = proc { Product.connection.execute("SELECT pg_sleep(0.6)").then { [200, {}, []] } }
+    Product.connection.execute("SELECT 1")
+    unit = beside_a_hog { Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/") }
+
+    assert_in_delta 0.62, unit.db_net, 0.03
+    assert_operator unit.db - unit.db_net, :>, 0.05
     assert_operator unit.db - unit.db_net, :<=, unit.waited
+  end
+
+  # Up to 1.6, pg releases the GVL to send, and the answer is there by the time that the thread has it back.
+  def test_database_time_is_withheld_where_its_replies_were_hidden
+    unit = beside_a_hog { get("/products/3?stores=2") }
+    return assert_includes(0.002..0.1, unit.db_net) if Gem::Version.new(PG::VERSION) >= Gem::Version.new("1.7")
+
+    assert_nil unit.db_net
+    assert_match(/DB net of GVL wait: unknown/, LOG.string)
+  end
+
+  def test_active_records_pool_at_three_under_ten_threads_replays
+    stopping = false
+    threads = Array.new(10) { Thread.new { get("/products/3?stores=2&nap=0.01") until stopping } }
+    sleep 1
+    recording = GvlCoz.record { sleep 3 }
+    fewer, more = [1, 20].map { |count| recording.what_if(threads: count) }
+
+    assert_in_delta 0, more.throughput.change || flunk(more.reason), 0.1
+    assert_includes(-0.75..-0.45, fewer.throughput.change)
+    assert_equal [[3, true, false]], more.pools
+  ensure
+    stopping = true
+    threads.each(&:join)
   end
 
   def test_an_active_job_is_a_unit_unless_it_is_part_of_another

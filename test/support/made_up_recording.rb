@@ -3,7 +3,7 @@
 # One process's part of a recording, written from docs/formats.md and not by the recorder.
 class MadeUpRecording
   TYPES = %i[state thread_start thread_exit wants acquired released sample gc_enter gc_exit region_enter region_leave
-             idle_enter idle_leave unit_begin unit_label unit_end progress].freeze
+             idle_enter idle_leave unit_begin unit_label unit_end progress reply pool offer].freeze
 
   def initialize(pid: 1, monotonic: 0, wall: 0, clock: "boot", **more)
     @stream = [pid, monotonic].hash.abs
@@ -13,6 +13,7 @@ class MadeUpRecording
     @events = [0, 0, monotonic].pack("Q<3")
     @time = 0
     @notes = []
+    @ending = { type: "end", dropped: 0 }
   end
 
   # `time` is nanoseconds since its start, and never goes back.
@@ -23,6 +24,7 @@ class MadeUpRecording
     self
   end
 
+  def ending(**fields) = tap { @ending.merge!(fields) }
   def names(kind, *names) = tap { @notes << { type: "names", kind:, first: 0, names: } }
 
   # Stack N + 1 is frame N called from stack N. A frame is a name, or with a path for Ruby code.
@@ -33,7 +35,7 @@ class MadeUpRecording
   end
 
   def to_s
-    notes = [@header, *@notes, { type: "end", dropped: 0 }].map { |note| chunk("N", JSON.generate(note)) }
+    notes = [@header, *@notes, @ending].map { |note| chunk("N", JSON.generate(note)) }
     notes.insert(1, chunk("E", @events), *(chunk("C", @calls) if @calls)).join
   end
 

@@ -5,12 +5,15 @@ require_relative "made_up_recording"
 # A recording of one worker. Each unit renders for 2 ms and then waits 8 ms for its database.
 class MadeUpService
   # `period`: units arrive this often on average, `burst` at a time. `stolen`: a wait that nothing explains.
-  def initialize(units: 200, period: nil, burst: 1, stamped: true, locked: false, stolen: 0, jitter: 0, pid: 1)
-    @recording = MadeUpRecording.new(pid:).names("points", "job").names("regions", "render", "db")
+  # `stall`: the part of each render in which the thread did not run, and 1 if it slept then. The rest is the header's.
+  def initialize(units: 200, period: nil, burst: 1, stamped: true, locked: false, stolen: 0, jitter: 0, stall: [0, 0],
+                 ending: {}, **header)
+    @recording = MadeUpRecording.new(**header).ending(**ending).names("points", "job").names("regions", "render", "db")
     @recording.chain(["App#run", "/app/app.rb"], ["Thread::Mutex#synchronize"], ["Kernel#sleep"]) if locked
     @stack = locked ? 3 : 0
     @random = Random.new(1)
     @jitter = jitter
+    @stall = [(stall.first * 2000).round, stall.last]
     @now = 0
     units.times do |number|
       arrival = period && (number / burst * burst * period * 1e9).round
@@ -37,7 +40,7 @@ class MadeUpService
     add(:unit_begin, serial, 1)
     region(1) { pass(0.002) }
     region(2) do
-      add(:released, @stack)
+      add(:released, @stack, 0, 0, *@stall)
       pass(0.008)
       add(:wants)
       pass(stolen)

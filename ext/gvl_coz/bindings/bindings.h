@@ -28,8 +28,8 @@ VALUE ledger_to_array(const ledger *book, const ledger_cell *cells, size_t count
                       const long_holds *holds, VALUE (*stack_of)(const void *source, int party),
                       const void *source);
 
-/* Nil while blame is off. */
-VALUE read_blame(int64_t now);
+/* Nil while blame is off. Naming the frames of the long holds is most of its cost. */
+VALUE read_blame(int64_t now, bool with_stacks);
 
 static inline int64_t to_nanoseconds(VALUE time) {
     double nanoseconds = NUM2DBL(time) * (double)SECOND;

@@ -50,11 +50,19 @@ static VALUE kept_stack_to_array(const void *source, int party) {
     return frames;
 }
 
+static VALUE no_stack(const void *source, int party) { return rb_ary_new(); }
+
+typedef struct {
+    blame_reading reading; /* first, for free_cells */
+    bool with_stacks;
+} blame_request;
+
 static VALUE reading_to_array(VALUE data) {
-    const blame_reading *reading = (const blame_reading *)data;
+    const blame_request *request = (const blame_request *)data;
+    const blame_reading *reading = &request->reading;
     const parties *all = reading->all;
     VALUE table = ledger_to_array(&all->book, reading->cells, reading->count, all->holds,
-                                  kept_stack_to_array, all);
+                                  request->with_stacks ? kept_stack_to_array : no_stack, all);
     rb_ary_push(table, names_to_array(activities_names(NAMES_OF_REGIONS), 0));
     return rb_ary_push(table, ULL2NUM(blame_epoch()));
 }
@@ -64,8 +72,8 @@ static VALUE free_cells(VALUE data) {
     return Qnil;
 }
 
-VALUE read_blame(int64_t now) {
-    blame_reading reading;
-    if (!blame_read(now, &reading)) return Qnil;
-    return rb_ensure(reading_to_array, (VALUE)&reading, free_cells, (VALUE)&reading);
+VALUE read_blame(int64_t now, bool with_stacks) {
+    blame_request request = {.with_stacks = with_stacks};
+    if (!blame_read(now, &request.reading)) return Qnil;
+    return rb_ensure(reading_to_array, (VALUE)&request, free_cells, (VALUE)&request);
 }

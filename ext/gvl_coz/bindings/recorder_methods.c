@@ -6,6 +6,7 @@
 
 #include "vm/activities.h"
 #include "vm/identity.h"
+#include "vm/pools.h"
 #include "vm/recorder.h"
 #include "vm/sampler.h"
 #include "vm/stacks.h"
@@ -48,12 +49,14 @@ static VALUE native_end_recording(VALUE self) {
     return Qnil;
 }
 
-/* Events dropped; the end of what was overwritten too soon; the last long wait; any trouble. */
+/* Events dropped; the end of what was overwritten too soon; the last long wait; any trouble
+ * with the sampler; whether a thread had a fiber scheduler. */
 static VALUE native_recorder_status(VALUE self) {
     if (!recorder.buffer) return Qnil;
-    return rb_ary_new_from_args(4, ULL2NUM(recorder.buffer->dropped),
+    return rb_ary_new_from_args(5, ULL2NUM(recorder.buffer->dropped),
                                 LL2NUM(recorder.buffer->lost_until), LL2NUM(recorder.long_wait_at),
-                                problem_to_string(recorder_sampler_problem()));
+                                problem_to_string(recorder_sampler_problem()),
+                                recorder.saw_fiber_scheduler ? Qtrue : Qfalse);
 }
 
 /* After the recording has stopped, and with no file: the blocks of events that it kept. */
@@ -177,7 +180,27 @@ static VALUE native_checksum(VALUE self, VALUE bytes) {
     return UINT2NUM(chunk_checksum(whole.bytes, whole.size));
 }
 
+static VALUE native_most_sockets(VALUE self) {
+    return replies_most_sockets() < 0 ? Qnil : INT2FIX(replies_most_sockets());
+}
+
+static VALUE native_log_pool(VALUE self, VALUE action, VALUE pool, VALUE size, VALUE flags) {
+    pools_log((pool_action)NUM2INT(action), NUM2ULL(pool), NUM2ULL(size), NUM2ULL(flags));
+    return Qnil;
+}
+
+/* Its address is name enough, and keeps nothing alive. */
+static VALUE native_log_offer(VALUE self, VALUE object, VALUE length) {
+    pools_log_offer((uint32_t)(object / sizeof(VALUE)), FIXNUM_P(length) ? FIX2ULONG(length) : 0);
+    return Qnil;
+}
+
 void define_recorder_methods(VALUE native) {
+    rb_ext_ractor_safe(true);
+    rb_define_singleton_method(native, "log_offer", native_log_offer, 2);
+    rb_ext_ractor_safe(false);
+    rb_define_singleton_method(native, "most_sockets", native_most_sockets, 0);
+    rb_define_singleton_method(native, "log_pool", native_log_pool, 4);
     rb_define_singleton_method(native, "begin_recording", native_begin_recording, 5);
     rb_define_singleton_method(native, "set_steward", native_set_steward, 1);
     rb_define_singleton_method(native, "log_states", native_log_states, 0);

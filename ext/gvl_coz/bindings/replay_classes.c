@@ -1,5 +1,8 @@
 /* GvlCoz::Native::Model and Outcome. */
 #include "bindings/bindings.h"
+
+#include <ruby/thread.h>
+
 #include "bindings/timeline_class.h"
 #include "core/replay/replay.h"
 
@@ -38,6 +41,12 @@ static int bounded(VALUE hash, const char *key, int least, int most) {
     return value;
 }
 
+static double real_number(VALUE hash, const char *key, double least, double most) {
+    double value = NUM2DBL(field(hash, key));
+    if (!(value >= least && value <= most)) rb_raise(rb_eArgError, "bad %s", key);
+    return value;
+}
+
 static int to_name(VALUE number) { return NIL_P(number) ? NO_NAME : NUM2INT(number); }
 
 static int64_t to_timeslice(VALUE hash) {
@@ -49,6 +58,27 @@ static VALUE bytes_of(VALUE hash, const char *key, size_t least) {
     Check_Type(bytes, T_STRING);
     if ((size_t)RSTRING_LEN(bytes) < least) rb_raise(rb_eArgError, "too few %s", key);
     return bytes;
+}
+
+/*
+ * A profile replays inside the program, whose threads should not wait for that. The GC may then
+ * move a string, so the work gets copies, which last as long as `keeper`.
+ */
+static const void *copy_of(VALUE bytes, volatile VALUE *keeper) {
+    void *copy = rb_alloc_tmp_buffer(keeper, RSTRING_LEN(bytes) + 1);
+    return memcpy(copy, RSTRING_PTR(bytes), (size_t)RSTRING_LEN(bytes));
+}
+
+typedef struct {
+    model *program;
+    const timeline *line;
+    const model_input *input;
+} build_order;
+
+static void *build_without_gvl(void *data) {
+    const build_order *order = data;
+    model_build(order->program, order->line, order->input);
+    return NULL;
 }
 
 /* The calls are in the machine's byte order, and begin with the empty stack's. */
@@ -63,17 +93,21 @@ static VALUE model_new(VALUE klass, VALUE source, VALUE facts) {
     VALUE calls = bytes_of(facts, "calls", sizeof(recorded_call));
     VALUE roles = bytes_of(facts, "roles", 0);
     VALUE priorities = bytes_of(facts, "priorities", line->threads.count);
-    input.calls = (const recorded_call *)RSTRING_PTR(calls);
+    volatile VALUE keepers[4] = {0};
+    input.calls = copy_of(calls, &keepers[0]);
     input.call_count = (uint32_t)((size_t)RSTRING_LEN(calls) / sizeof(recorded_call));
-    input.roles = (const uint8_t *)RSTRING_PTR(roles);
+    input.roles = copy_of(roles, &keepers[1]);
     input.frame_count = (uint32_t)RSTRING_LEN(roles);
-    input.priorities = (const int8_t *)RSTRING_PTR(priorities);
+    input.priorities = copy_of(priorities, &keepers[2]);
     input.served = RTEST(field(facts, "served"));
     VALUE peer_jobs = bytes_of(facts, "peer_jobs", 0);
-    input.peer_jobs = (const job_times *)RSTRING_PTR(peer_jobs);
+    input.peer_jobs = copy_of(peer_jobs, &keepers[3]);
     input.peer_job_count = (uint32_t)((size_t)RSTRING_LEN(peer_jobs) / sizeof(job_times));
     input.peer_workers = bounded(facts, "peer_workers", 0, INT32_MAX / 2);
-    model_build(program, line, &input);
+    rb_thread_call_without_gvl(build_without_gvl, &(build_order){program, line, &input}, NULL,
+                               NULL);
+    for (int i = 0; i < 4; i++) rb_free_tmp_buffer(&keepers[i]);
+    RB_GC_GUARD(source);
     if (program->failed) rb_memerror();
     return object;
 }
@@ -90,6 +124,39 @@ static VALUE unknowns_of(const model *program) {
         if (may_be_bounded(each)) rb_ary_push(stacks, UINT2NUM(each->stack));
     }
     return stacks;
+}
+
+/* Each pool that told its size: that, whether it is Active Record's, and whether it follows
+ * threads. */
+static VALUE pools_of(const model *program) {
+    VALUE pools = rb_ary_new();
+    for (uint32_t i = 0; i < program->resource_count; i++) {
+        const resource *each = &program->resources[i];
+        if (each->kind == RESOURCE_INFERRED) continue;
+
+        rb_ary_push(pools, rb_ary_new_from_args(3, INT2NUM(each->capacity),
+                                                each->kind == RESOURCE_FAIR_POOL ? Qtrue : Qfalse,
+                                                each->follows_threads ? Qtrue : Qfalse));
+    }
+    return pools;
+}
+
+/* The mean of what a job takes with nothing in its way, and the standard deviation of that. */
+static VALUE job_lengths_of(const model *program) {
+    double sum = 0;
+    double squares = 0;
+    for (uint32_t i = 0; i < program->jobs.count; i++) {
+        double length = 0;
+        for (uint32_t k = program->jobs.items[i].first; k < program->jobs.items[i].end; k++) {
+            const step *each = &program->steps.items[k];
+            length += each->doubtful ? 0 : (double)each->length / (double)SECOND;
+        }
+        sum += length;
+        squares += length * length;
+    }
+    double count = fmax(program->jobs.count, 1);
+    double mean = sum / count;
+    return rb_assoc_new(DBL2NUM(mean), DBL2NUM(sqrt(fmax(squares / count - mean * mean, 0))));
 }
 
 static VALUE model_facts(VALUE self) {
@@ -110,6 +177,20 @@ static VALUE model_facts(VALUE self) {
     set(facts, "unexplained", seconds(program->unexplained));
     set(facts, "unexplained_stack", UINT2NUM(program->unexplained_stack));
     set(facts, "unknowns", unknowns_of(program));
+    set(facts, "pools", pools_of(program));
+    set(facts, "unsized_pool", number_or_nil(program->unsized_pool));
+    set(facts, "starved_workers", INT2NUM(program->starved_workers));
+    set(facts, "doubtful", seconds(program->doubtful));
+    set(facts, "doubtful_stack", UINT2NUM(program->doubtful_stack));
+    set(facts, "held", seconds(program->held));
+    set(facts, "asleep", seconds(program->asleep));
+    set(facts, "coreless", seconds(program->coreless));
+    set(facts, "job_lengths", job_lengths_of(program));
+    set(facts, "missing", DBL2NUM(program->check.missing / (double)SECOND));
+    set(facts, "missing_deviation", DBL2NUM(program->check.deviation / (double)SECOND));
+    set(facts, "missing_stack", UINT2NUM(program->check.stack));
+    set(facts, "handover", seconds(program->handover));
+    set(facts, "recorder_cost", seconds(program->recorder_cost));
     return facts;
 }
 
@@ -156,9 +237,14 @@ static VALUE model_region_times(VALUE self) {
 static scenario to_scenario(VALUE hash) {
     scenario change = {.workers = bounded(hash, "threads", 1, MAX_WORKERS),
                        .processes = bounded(hash, "processes", 1, MAX_PROCESSES),
-                       .cores = bounded(hash, "cores", 1, INT32_MAX),
+                       .cores = real_number(hash, "cores", 0.001, INT32_MAX),
                        .timeslice = to_timeslice(hash),
-                       .load = NUM2DBL(field(hash, "load")),
+                       .load = real_number(hash, "load", 1e-6, 1e6),
+                       .all_cores = bounded(hash, "all_cores", 0, INT32_MAX),
+                       .spared = real_number(hash, "spared", 0, 1),
+                       .more_sleep = real_number(hash, "more_sleep", -1, 1e6),
+                       .late_replies = RTEST(field(hash, "late_replies")),
+                       .recorded = RTEST(field(hash, "recorded")),
                        .backlog = RTEST(field(hash, "backlog")),
                        .no_gvl = RTEST(field(hash, "no_gvl")),
                        .wary = RTEST(field(hash, "wary")),
@@ -166,12 +252,24 @@ static scenario to_scenario(VALUE hash) {
                        .label = to_name(field(hash, "label"))};
     VALUE fractions = field(hash, "speedups");
     Check_Type(fractions, T_ARRAY);
-    if (!(change.load > 0 && change.load < 1e6)) rb_raise(rb_eArgError, "bad load");
     for (long i = 0; i < RARRAY_LEN(fractions) && i < MAX_TARGETS; i++) {
         double speedup = change.faster.speedups[i] = NUM2DBL(RARRAY_AREF(fractions, i));
         if (!(speedup >= 0 && speedup <= 1)) rb_raise(rb_eArgError, "bad speedup");
     }
     return change;
+}
+
+typedef struct {
+    const model *program;
+    const scenario *change;
+    outcome *sum;
+    replay_status status;
+} replay_order;
+
+static void *replay_without_gvl(void *data) {
+    replay_order *order = data;
+    order->status = replay(order->program, order->change, order->sum);
+    return NULL;
 }
 
 /* Adds to the outcome. False if the replay got stuck. The aims are packed as the struct is. */
@@ -182,12 +280,16 @@ static VALUE model_replay(VALUE self, VALUE counted, VALUE settings) {
     VALUE aims = bytes_of(settings, "aims", 0);
     if (!program->jobs.count) return Qfalse;
 
-    change.faster.aims = (const aim *)RSTRING_PTR(aims);
+    volatile VALUE keeper = 0;
+    change.faster.aims = copy_of(aims, &keeper);
     change.faster.aim_count = (size_t)RSTRING_LEN(aims) / sizeof(aim);
-    replay_status status = replay(program, &change, sum);
-    RB_GC_GUARD(aims);
-    if (status == REPLAY_OUT_OF_MEMORY) rb_memerror();
-    return status == REPLAY_DONE ? Qtrue : Qfalse;
+    replay_order order = {program, &change, sum, REPLAY_STUCK};
+    rb_thread_call_without_gvl(replay_without_gvl, &order, NULL, NULL);
+    rb_free_tmp_buffer(&keeper);
+    RB_GC_GUARD(self);
+    RB_GC_GUARD(counted);
+    if (order.status == REPLAY_OUT_OF_MEMORY) rb_memerror();
+    return order.status == REPLAY_DONE ? Qtrue : Qfalse;
 }
 
 static VALUE model_recorded(VALUE self, VALUE counted, VALUE label) {

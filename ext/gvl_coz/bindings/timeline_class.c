@@ -273,6 +273,13 @@ static VALUE timeline_read_lengths(VALUE self, VALUE except) {
                                 worst);
 }
 
+/* The seconds of hand-overs, and those in which the holder slept, and had no core. */
+static VALUE timeline_read_losses(VALUE self) {
+    timeline_losses losses = timeline_measure_losses(to_timeline(self));
+    return rb_ary_new_from_args(3, seconds(losses.handover), seconds(losses.asleep),
+                                seconds(losses.coreless));
+}
+
 void define_timeline_class(VALUE native) {
     VALUE klass = rb_define_class_under(native, "Timeline", rb_cObject);
     rb_undef_alloc_func(klass);
@@ -287,6 +294,7 @@ void define_timeline_class(VALUE native) {
     rb_define_method(klass, "blame", timeline_read_blame, 2);
     rb_define_method(klass, "unit_times", timeline_read_unit_times, 0);
     rb_define_method(klass, "lengths", timeline_read_lengths, 1);
+    rb_define_method(klass, "losses", timeline_read_losses, 0);
     rb_define_method(klass, "count", timeline_count, 2);
     rb_define_method(klass, "each_span", timeline_each_span, 2);
     rb_define_method(klass, "each_unit", timeline_each_unit, 2);

@@ -59,6 +59,8 @@ static VALUE native_epoch(VALUE self) { return ULL2NUM(timers_epoch()); }
 
 static VALUE native_fault(VALUE self) { return faulted() ? rb_str_new_cstr(fault_cause) : Qnil; }
 
+static VALUE native_handover(VALUE self) { return seconds(timers_handover()); }
+
 static VALUE native_read_thread(VALUE self, VALUE thread) {
     thread_reading reading;
     return timers_read_thread(thread, &reading) ? thread_to_array(&reading) : Qnil;
@@ -84,22 +86,37 @@ static VALUE native_read_for_unit(VALUE self, VALUE thread) {
                                 LL2NUM(delay));
 }
 
-/* The calling thread's nanoseconds of waiting so far, or 0. Allocates nothing. */
-static VALUE native_waited(VALUE self) {
+/* The calling thread's query_watch, in nanoseconds. These allocate nothing. */
+static VALUE native_begin_query(VALUE self) {
+    thread_record *record = timed_thread();
+    if (!record) return Qnil;
+
+    timers_catch_up(record, clock_now());
+    record->watch.query = (query_watch){0};
+    return Qnil;
+}
+
+static VALUE native_query_waited(VALUE self) {
+    thread_record *record = timed_thread();
+    if (record) timers_catch_up(record, clock_now());
+    return LL2NUM(record ? record->watch.query.waited : 0);
+}
+
+static VALUE native_query_doubtful(VALUE self) {
     const thread_record *record = timed_thread();
-    return LL2NUM(record ? record->watch.times.waited : 0);
+    return LL2NUM(record ? record->watch.query.doubtful : 0);
 }
 
 typedef struct {
     process_reading reading; /* first, for free_threads */
-    bool with_blame;
+    bool with_blame, with_stacks;
 } process_request;
 
 static VALUE process_to_array(VALUE data) {
     const process_request *request = (const process_request *)data;
     const process_reading *reading = &request->reading;
     /* First, since a GC would move the ledger past that time. */
-    VALUE blame = request->with_blame ? read_blame(reading->time) : Qnil;
+    VALUE blame = request->with_blame ? read_blame(reading->time, request->with_stacks) : Qnil;
     VALUE threads = rb_ary_new_capa((long)reading->count);
     for (size_t i = 0; i < reading->count; i++) {
         rb_ary_push(threads, thread_to_array(&reading->threads[i]));
@@ -114,8 +131,9 @@ static VALUE free_threads(VALUE data) {
     return Qnil;
 }
 
-static VALUE native_read_process(VALUE self, VALUE finished_wanted, VALUE with_blame) {
-    process_request request = {.with_blame = RTEST(with_blame)};
+static VALUE native_read_process(VALUE self, VALUE finished_wanted, VALUE with_blame,
+                                 VALUE with_stacks) {
+    process_request request = {.with_blame = RTEST(with_blame), .with_stacks = RTEST(with_stacks)};
     if (!timers_read_process(NUM2SIZET(finished_wanted), &request.reading)) return Qnil;
     return rb_ensure(process_to_array, (VALUE)&request, free_threads, (VALUE)&request);
 }
@@ -157,12 +175,15 @@ void define_timer_methods(VALUE native) {
     rb_define_singleton_method(native, "hook_installed?", native_hook_installed_p, 0);
     rb_define_singleton_method(native, "epoch", native_epoch, 0);
     rb_define_singleton_method(native, "fault", native_fault, 0);
+    rb_define_singleton_method(native, "handover", native_handover, 0);
     rb_define_singleton_method(native, "read_thread", native_read_thread, 1);
-    rb_define_singleton_method(native, "read_process", native_read_process, 2);
+    rb_define_singleton_method(native, "read_process", native_read_process, 3);
 
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(native, "measure", native_measure, 0);
     rb_define_singleton_method(native, "read_for_unit", native_read_for_unit, 1);
-    rb_define_singleton_method(native, "waited", native_waited, 0);
+    rb_define_singleton_method(native, "begin_query", native_begin_query, 0);
+    rb_define_singleton_method(native, "query_waited", native_query_waited, 0);
+    rb_define_singleton_method(native, "query_doubtful", native_query_doubtful, 0);
     rb_ext_ractor_safe(false);
 }

@@ -18,11 +18,13 @@ typedef enum {
     EVENT_STATE = 1,    /* its thread_phase, which has not changed since its last event */
     EVENT_THREAD_START, /* the creator */
     EVENT_THREAD_EXIT,  /* whether it belongs to another Ractor */
-    EVENT_WANTS,        /* CPU time while blocked; whether woken; the waker; the waker's stack */
+    EVENT_WANTS,        /* CPU time while blocked; whether woken; the waker; the waker's stack; a
+                           look_outcome */
     EVENT_ACQUIRED,     /* ACQUIRED_ flags */
-    EVENT_RELEASED,     /* stack; whether it sleeps in Ruby, not in I/O or C code */
-    EVENT_SAMPLE,       /* stack */
-    EVENT_GC_ENTER,     /* stack */
+    EVENT_RELEASED, /* stack; whether it sleeps in Ruby, not in I/O or C code; the recorder's own
+                       µs; the µs of the hold in which it did not run; whether it slept then */
+    EVENT_SAMPLE,   /* stack */
+    EVENT_GC_ENTER, /* stack */
     EVENT_GC_EXIT,
     EVENT_REGION_ENTER, /* name */
     EVENT_REGION_LEAVE, /* name */
@@ -31,8 +33,21 @@ typedef enum {
     EVENT_UNIT_BEGIN, /* serial; point */
     EVENT_UNIT_LABEL, /* serial; label */
     EVENT_UNIT_END,   /* serial; point; label; its length; its time queued before that, plus one */
-    EVENT_PROGRESS    /* point */
+    EVENT_PROGRESS,   /* point */
+    EVENT_REPLY,      /* how long the reply to its last LOOK_SENT took */
+    EVENT_POOL,       /* a pool_action; the pool; its size; POOL_ flags */
+    EVENT_OFFER       /* a queue or condition; the queue's length; stack */
 } event_type;
+
+/* What the process's sockets did during a release no longer than BRIEF_RELEASE. */
+typedef enum { LOOK_NONE, LOOK_QUIET, LOOK_SENT } look_outcome;
+
+#define BRIEF_RELEASE (300 * MICROSECOND)
+
+/* POOL_WATCHED: a kind of pool is followed from now on. POOL_GIVING is never logged. */
+typedef enum { POOL_WATCHED, POOL_ASKED, POOL_TAKEN, POOL_GIVEN, POOL_GIVING } pool_action;
+
+enum { POOL_OF_ACTIVE_RECORD = 1 << 0, POOL_SIZED_BY_THREADS = 1 << 1 };
 
 enum { ACQUIRED_PREEMPTED = 1 << 0, ACQUIRED_SIGNALLED = 1 << 1 };
 

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "core/query_watch.h"
 #include "core/thread_state.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     thread_times times;
     int64_t counted_to;
     int64_t head_start; /* of its last wait, if preempted: from its release to its acquire-enter */
+    query_watch query;
 } stopwatch;
 
 static inline int64_t stopwatch_lap(stopwatch *watch, int64_t time) {
@@ -23,18 +25,26 @@ static inline int64_t stopwatch_lap(stopwatch *watch, int64_t time) {
     return lap;
 }
 
+static inline void stopwatch_blocked(stopwatch *watch, int64_t length) {
+    watch->times.blocked += length;
+    query_watch_blocked(&watch->query, length);
+}
+
 static inline void stopwatch_acquired(stopwatch *watch, int64_t wanted_at, int64_t now,
                                       bool preempted) {
     int64_t before_wanting = stopwatch_lap(watch, wanted_at);
     watch->head_start = preempted ? before_wanting : 0;
     watch->times.preemptions += preempted;
-    watch->times.blocked += before_wanting - watch->head_start;
-    watch->times.waited += watch->head_start + stopwatch_lap(watch, now);
+    stopwatch_blocked(watch, before_wanting - watch->head_start);
+
+    int64_t waited = watch->head_start + stopwatch_lap(watch, now);
+    watch->times.waited += waited;
+    query_watch_waited(&watch->query, waited, preempted);
 }
 
 /* An acquire with no wait need not be reported: the thread was blocked up to the hold. */
 static inline void stopwatch_held(stopwatch *watch, int64_t acquired_at, int64_t now) {
-    watch->times.blocked += stopwatch_lap(watch, acquired_at);
+    stopwatch_blocked(watch, stopwatch_lap(watch, acquired_at));
     watch->times.held += stopwatch_lap(watch, now);
 }
 
@@ -51,7 +61,7 @@ static inline void stopwatch_catch_up(stopwatch *watch, thread_phase phase, int6
     } else if (phase == PHASE_WAITING) {
         stopwatch_acquired(watch, earlier(since, now), now, false);
     } else {
-        watch->times.blocked += stopwatch_lap(watch, now);
+        stopwatch_blocked(watch, stopwatch_lap(watch, now));
     }
 }
 

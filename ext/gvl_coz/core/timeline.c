@@ -15,6 +15,8 @@ typedef struct thread_cursor {
     bool known;
     uint32_t open, blocked; /* its span in progress, and its last blocked one */
     uint32_t likely_waker;
+    uint32_t hold;  /* the first span of its last hold */
+    uint32_t sends; /* its last look that saw a send, plus one */
     uint32_t path, idle;
     int idle_depth;
     activity doing; /* a unit's serial is its number here, and a region is a timeline_region's */
@@ -23,6 +25,7 @@ typedef struct thread_cursor {
 static void require(timeline *line, bool succeeded) { line->failed |= !succeeded; }
 static span *span_at(timeline *line, uint32_t number) { return &line->spans.items[number]; }
 static uint32_t to_stack(uint64_t field) { return field < NONE ? (uint32_t)field : 0; }
+static uint32_t to_count(uint64_t field) { return field < NONE ? (uint32_t)field : NONE - 1; }
 static int to_name(uint64_t field) { return field > FOLDED_NAME ? FOLDED_NAME : (int)field - 1; }
 static int64_t to_length(uint64_t field) {
     return field < LONGEST_RECORDING ? (int64_t)field : LONGEST_RECORDING;
@@ -60,6 +63,7 @@ static void close_span(timeline *line, uint32_t thread) {
 
 /* The caller has made room. The span stays open, and says what the thread's marks say now. */
 static span *open_span(timeline *line, uint32_t thread, span_kind kind, int64_t start) {
+    bool was_holding = line->holder == thread;
     close_span(line, thread);
     if (kind <= SPAN_GC && line->holder != NONE) close_span(line, line->holder);
     if (kind <= SPAN_GC) line->holder = thread;
@@ -68,6 +72,7 @@ static span *open_span(timeline *line, uint32_t thread, span_kind kind, int64_t 
     timeline_thread *owner = &line->threads.items[thread];
     const activity *doing = &cursor->doing;
     uint32_t number = cursor->open = line->spans.count++;
+    if (kind <= SPAN_GC && !was_holding) cursor->hold = number;
     *span_at(line, number) = (span){
         .start = start,
         .end = start,
@@ -126,6 +131,19 @@ static uint32_t guess_waker(timeline *line, const span *blocked) {
     return line->last_held;
 }
 
+static void note_look(timeline *line, thread_cursor *cursor, uint64_t outcome) {
+    if (outcome != LOOK_QUIET && outcome != LOOK_SENT) return;
+
+    require(line, APPEND(line->looks, (timeline_look){cursor->open, outcome == LOOK_SENT, -1}));
+    if (outcome == LOOK_SENT) cursor->sends = line->looks.count;
+}
+
+static void on_reply(timeline *line, uint32_t thread, uint64_t length) {
+    thread_cursor *cursor = &line->cursors.items[thread];
+    if (cursor->sends) line->looks.items[cursor->sends - 1].reply = to_length(length);
+    cursor->sends = 0;
+}
+
 static void on_wants(timeline *line, uint32_t thread, const recorded_event *event) {
     span *blocked = current(line, thread, SPAN_BLOCKED, line->known_since);
     if (blocked->kind == SPAN_WAITED) return;
@@ -142,6 +160,7 @@ static void on_wants(timeline *line, uint32_t thread, const recorded_event *even
         int64_t cpu = earlier(to_length(event->fields[0]), line->end - blocked->start);
         blocked->detail = (uint32_t)earlier(cpu / MICROSECOND, NONE);
         cursor->likely_waker = guess_waker(line, blocked);
+        note_look(line, cursor, event->fields[4]);
     }
     span *waited = open_span(line, thread, SPAN_WAITED, line->end);
     waited->stack = blocked->stack;
@@ -179,6 +198,18 @@ static void on_acquired(timeline *line, uint32_t thread, uint64_t flags) {
     open_span(line, thread, SPAN_HELD, line->end);
 }
 
+/* The recorder knows how long a hold stalled, but not where in it. */
+static void spread_stall(timeline *line, uint32_t first, int64_t microseconds, bool asleep) {
+    int64_t whole = line->end - span_at(line, first)->start;
+    double share = (double)microseconds / (double)later(whole, microseconds * MICROSECOND);
+    for (uint32_t at = first; at != NONE && span_holds(span_at(line, at));) {
+        span *part = span_at(line, at);
+        part->detail = (uint32_t)earlier((int64_t)(share * (double)span_length(part)), NONE);
+        part->asleep = asleep;
+        at = part->next;
+    }
+}
+
 static void on_released(timeline *line, uint32_t thread, const recorded_event *event) {
     span *held = holding(line, thread);
     uint32_t stack = to_stack(event->fields[0]);
@@ -186,6 +217,11 @@ static void on_released(timeline *line, uint32_t thread, const recorded_event *e
     span *blocked = open_span(line, thread, SPAN_BLOCKED, line->end);
     blocked->stack = stack;
     blocked->why = event->fields[1] ? WHY_SLEEP : WHY_OUTSIDE;
+    blocked->recording = (uint8_t)earlier(to_count(event->fields[2]), UINT8_MAX);
+    if (event->fields[3]) {
+        spread_stall(line, line->cursors.items[thread].hold, to_count(event->fields[3]),
+                     event->fields[4] != 0);
+    }
 }
 
 /* Whatever the thread had open ends now, as far as anyone can tell. */
@@ -308,6 +344,20 @@ static void on_progress(timeline *line, uint32_t thread, uint64_t point) {
     unit->last_span = line->cursors.items[thread].open;
 }
 
+static void on_pool(timeline *line, uint32_t thread, const recorded_event *event) {
+    const uint64_t *fields = event->fields;
+    uint32_t open = line->cursors.items[thread].open;
+    if (event->type == EVENT_OFFER) {
+        timeline_offer offer = {open, to_count(fields[0]), to_count(fields[1]),
+                                to_stack(fields[2])};
+        require(line, APPEND(line->offers, offer));
+    } else if (fields[0] <= POOL_GIVEN) {
+        timeline_pool_use use = {open, to_count(fields[1]), to_count(fields[2]), (uint8_t)fields[0],
+                                 (uint8_t)fields[3]};
+        require(line, APPEND(line->pool_uses, use));
+    }
+}
+
 static void on_mark(timeline *line, uint32_t thread, const recorded_event *event) {
     holding(line, thread);
     unsigned type = event->type;
@@ -321,6 +371,8 @@ static void on_mark(timeline *line, uint32_t thread, const recorded_event *event
         on_unit_end(line, thread, event);
     } else if (type == EVENT_PROGRESS) {
         on_progress(line, thread, event->fields[0]);
+    } else if (type == EVENT_POOL || type == EVENT_OFFER) {
+        on_pool(line, thread, event);
     }
     cut(line, thread, type == EVENT_GC_ENTER ? SPAN_GC : SPAN_HELD);
     if (type == EVENT_GC_ENTER) holding(line, thread)->stack = to_stack(event->fields[0]);
@@ -357,7 +409,7 @@ static void on_thread_event(timeline *line, uint32_t thread, const recorded_even
 #define SPANS_PER_EVENT 8
 
 static void add_event(timeline *line, const recorded_event *event) {
-    if (!event->type || event->type > EVENT_PROGRESS) return;
+    if (!event->type || event->type > EVENT_OFFER) return;
     if (line->spans.capacity - line->spans.count < SPANS_PER_EVENT) {
         require(line, line->spans.capacity < MAX_SPANS &&
                           grow_array(&line->spans.items, &line->spans.capacity, sizeof(span)));
@@ -375,6 +427,8 @@ static void add_event(timeline *line, const recorded_event *event) {
         on_released(line, thread, event);
     } else if (event->type == EVENT_SAMPLE) {
         on_sample(line, thread, event);
+    } else if (event->type == EVENT_REPLY) {
+        on_reply(line, thread, event->fields[0]);
     } else if (event->type <= EVENT_THREAD_EXIT) {
         on_thread_event(line, thread, event);
     } else if (event->type == EVENT_UNIT_LABEL) {
@@ -429,6 +483,9 @@ void timeline_free(timeline *line) {
     free(line->units.items);
     free(line->regions.items);
     free(line->samples.items);
+    free(line->looks.items);
+    free(line->pool_uses.items);
+    free(line->offers.items);
     free(line->paths.items);
     free(line->gaps.items);
     *line = (timeline){0};

@@ -34,9 +34,13 @@ typedef struct {
     uint32_t unit;         /* the innermost one open */
     uint32_t regions;      /* a region_path */
     uint32_t waker;        /* blocked: the span of another thread at whose end it was woken */
-    uint32_t detail;       /* blocked: the waker's stack if woken, otherwise its CPU time in µs */
+    uint32_t detail;       /* blocked: the waker's stack if woken, otherwise its CPU time in µs.
+                              Held: the µs in which it did not run */
     uint8_t kind, why;
-    bool idle, continues; /* continues: the span before is part of the same hold */
+    uint8_t recording; /* after a release: the µs at its start that were the recorder's */
+    bool idle : 1;
+    bool continues : 1; /* the span before is part of the same hold */
+    bool asleep : 1;    /* held: while it did not run, it slept. Otherwise it had no core */
 } span;
 
 typedef struct {
@@ -77,6 +81,23 @@ typedef struct {
     int64_t start, end;
 } time_range;
 
+/* A release during which the sockets were watched. */
+typedef struct {
+    uint32_t span;
+    bool sent;
+    int64_t reply; /* from the span's end; negative if it was not seen */
+} timeline_look;
+
+/* These two happen at the end of their span. */
+typedef struct {
+    uint32_t span, pool, size;
+    uint8_t action, flags;
+} timeline_pool_use;
+
+typedef struct {
+    uint32_t span, object, length, stack;
+} timeline_offer;
+
 struct thread_cursor;
 
 typedef struct {
@@ -88,6 +109,9 @@ typedef struct {
     ARRAY_OF(timeline_unit) units;
     ARRAY_OF(timeline_region) regions;
     ARRAY_OF(timeline_sample) samples;
+    ARRAY_OF(timeline_look) looks;
+    ARRAY_OF(timeline_pool_use) pool_uses;
+    ARRAY_OF(timeline_offer) offers;
     ARRAY_OF(region_path) paths;
     ARRAY_OF(time_range) gaps; /* where events were dropped or lost */
 
@@ -111,6 +135,10 @@ void timeline_free(timeline *line);
 
 static inline bool span_holds(const span *part) { return part->kind <= SPAN_GC; }
 static inline int64_t span_length(const span *part) { return part->end - part->start; }
+
+static inline int64_t span_stall(const span *part) {
+    return span_holds(part) ? part->detail * MICROSECOND : 0;
+}
 
 /* The innermost, or NO_NAME. */
 int timeline_label(const timeline *line, const span *part);

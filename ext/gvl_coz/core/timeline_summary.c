@@ -59,3 +59,22 @@ void timeline_measure_lengths(const timeline *line, uint32_t except, timeline_le
         if (!span_holds(part)) rank_wait(lengths, (long_wait){i, length});
     }
 }
+
+timeline_losses timeline_measure_losses(const timeline *line) {
+    timeline_losses losses = {0};
+    int64_t free_since = line->start;
+    int64_t counted_to = line->start;
+    int64_t wanted_until = 0;
+    for (uint32_t i = 0; i < line->spans.count; i++) {
+        const span *part = &line->spans.items[i];
+        if (line->threads.items[part->thread].foreign || part->kind == SPAN_BLOCKED) continue;
+
+        int64_t from = later(free_since, counted_to);
+        losses.handover += later(earlier(part->start, wanted_until) - from, 0);
+        counted_to = later(counted_to, part->start);
+        if (span_holds(part)) free_since = later(free_since, part->end);
+        if (!span_holds(part)) wanted_until = later(wanted_until, part->end);
+        *(part->asleep ? &losses.asleep : &losses.coreless) += span_stall(part);
+    }
+    return losses;
+}

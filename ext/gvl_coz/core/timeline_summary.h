@@ -26,6 +26,14 @@ typedef struct {
     int worst_count;
 } timeline_lengths;
 
+/* When the GVL was of no use to anybody. */
+typedef struct {
+    int64_t handover;         /* nobody held it, and somebody wanted it */
+    int64_t asleep, coreless; /* its holder did not run */
+} timeline_losses;
+
+timeline_losses timeline_measure_losses(const timeline *line);
+
 /* Of the units that it has from start to end. `sums` has UNIT_KINDS zeroed places, by point and
  * then label. */
 void timeline_unit_times(const timeline *line, unit_times *sums);

@@ -2,7 +2,12 @@
 
 #include <stddef.h>
 
-#define HANDOVER_SMOOTHING 64
+#define HANDOVER_SMOOTHING 1024
+#define FEWEST_HANDOVERS 256
+
+/* A driver that sends without the GVL is back this soon, and runs this little before it waits. */
+#define SENDING (150 * MICROSECOND)
+#define BEFORE_WAITING (100 * MICROSECOND)
 
 static bool is_in_line(const virtual_thread *thread) {
     return thread->phase != VIRTUAL_BLOCKED && thread->phase != VIRTUAL_RUNNING;
@@ -58,7 +63,10 @@ void virtual_clock_switch(virtual_clock *clock, double speedup, virtual_mode mod
     clock->speedup = speedup;
     clock->mode = mode;
     clock->switched_at = clock->gvl_time = clock->gvl_anchor = now;
-    for (virtual_thread *each = clock->threads; each; each = each->next) set_time(each, now, now);
+    for (virtual_thread *each = clock->threads; each; each = each->next) {
+        set_time(each, now, now);
+        each->sent_at = 0;
+    }
 }
 
 void virtual_clock_add(virtual_clock *clock, virtual_thread *thread, virtual_phase phase,
@@ -77,11 +85,27 @@ void virtual_clock_remove(virtual_clock *clock, virtual_thread *thread) {
     *(thread->previous ? &thread->previous->next : &clock->threads) = thread->next;
 }
 
+/* A service works on while its client is delayed, so the wait for its reply runs from the send. */
+static int64_t end_of_wait(const virtual_clock *clock, virtual_thread *thread, int64_t now) {
+    int64_t time = virtual_clock_read(clock, thread, now);
+    if (thread->released_at - thread->acquired_at > BEFORE_WAITING) thread->sent_at = 0;
+    int64_t sent_at = thread->sent_at;
+    if (now - thread->released_at > SENDING) {
+        thread->sent_at = 0;
+        if (sent_at)
+            return later(time, thread->sent_time + shrink(clock, thread->in_target, now - sent_at));
+    } else if (!sent_at) {
+        thread->sent_at = now;
+        thread->sent_time = time;
+    }
+    return time;
+}
+
 void virtual_clock_wants(virtual_clock *clock, virtual_thread *thread, bool woken, int64_t now) {
     if (thread->phase != VIRTUAL_BLOCKED) return;
 
     int64_t if_woken = later(thread->time, waker_time(clock, now));
-    int64_t if_outside = virtual_clock_read(clock, thread, now);
+    int64_t if_outside = end_of_wait(clock, thread, now);
     if (woken) {
         if_outside = if_woken;
     } else if (thread->idle && !thread->in_target) {
@@ -94,6 +118,18 @@ void virtual_clock_wants(virtual_clock *clock, virtual_thread *thread, bool woke
     thread->phase = VIRTUAL_QUEUED;
 }
 
+/* Among delays, hand-overs are not what they would be: a delayed thread keeps its core awake. */
+static void note_handover(virtual_clock *clock, virtual_thread *thread) {
+    if (clock->speedup > 0 && clock->undelayed_handovers >= FEWEST_HANDOVERS) {
+        thread->handover = -1;
+        return;
+    }
+    clock->undelayed_handovers += clock->speedup == 0;
+    clock->handovers++;
+    clock->usual_handover +=
+        (thread->handover - clock->usual_handover) / earlier(clock->handovers, HANDOVER_SMOOTHING);
+}
+
 void virtual_clock_acquired(virtual_clock *clock, virtual_thread *thread, bool signalled,
                             int64_t wanted_at, int64_t now) {
     virtual_clock_wants(clock, thread, false, wanted_at);
@@ -102,11 +138,11 @@ void virtual_clock_acquired(virtual_clock *clock, virtual_thread *thread, bool s
         thread->time = signalled ? thread->time_if_woken : thread->time_if_outside;
     }
     thread->phase = VIRTUAL_UNPAID;
-    thread->anchor = now;
+    thread->anchor = thread->acquired_at = now;
     thread->handover = -1;
     if (wanted_at <= clock->last_real_release) {
         thread->handover = later(now - clock->last_real_release, 0);
-        clock->usual_handover += (thread->handover - clock->usual_handover) / HANDOVER_SMOOTHING;
+        note_handover(clock, thread);
     }
 }
 
@@ -174,6 +210,7 @@ void virtual_clock_released(virtual_clock *clock, virtual_thread *thread, int64_
     }
     set_time(thread, virtual_clock_read(clock, thread, now), now);
     thread->phase = VIRTUAL_BLOCKED;
+    thread->released_at = now;
     clock->runner = NULL;
     /* One that never got to pay keeps its debt, and must not drag the others forward with it. */
     clock->gvl_time = out_of_turn ? clock->gvl_time + ran : later(clock->gvl_time, thread->time);

@@ -32,8 +32,11 @@ typedef struct virtual_thread {
     int64_t time;   /* its clock... */
     int64_t anchor; /* ...as of this real time */
     int64_t time_if_woken, time_if_outside;
-    int64_t handover; /* of its last real acquire; negative if the GVL was free */
-    int64_t ran;      /* virtual time that it has run while unpaid */
+    int64_t handover;                 /* of its last real acquire; negative if the GVL was free */
+    int64_t ran;                      /* virtual time that it has run while unpaid */
+    int64_t acquired_at, released_at; /* in real time, but for delays */
+    int64_t sent_at,
+        sent_time; /* of a release that may have sent a request, or 0: real, and its clock */
 } virtual_thread;
 
 typedef enum {
@@ -51,7 +54,7 @@ typedef struct {
     int64_t gvl_time;   /* the clock of the last runner at its release... */
     int64_t gvl_anchor; /* ...and the real time of that release */
     int64_t last_real_release;
-    int64_t usual_handover;
+    int64_t usual_handover, handovers, undelayed_handovers;
 } virtual_clock;
 
 /* Starts an experiment: sets every clock to real time, which forgives all debts. */

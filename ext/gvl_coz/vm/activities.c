@@ -50,6 +50,7 @@ void activities_progress(const short_name *point) {
     const thread_record *record = recorder_running() ? marker() : NULL;
     if (!record) return;
 
+    recorder_check_for_fibers();
     recorder_log(EVENT_PROGRESS, record, clock_now(), field_for(number_of(NAMES_OF_POINTS, point)),
                  0);
 }
@@ -62,6 +63,7 @@ unit_ticket activities_begin_unit(const short_name *point) {
     blame_unit_boundary(record, unit.began);
     activity_begin_unit(&record->doing, unit.serial);
     if (recorder_running()) {
+        recorder_check_for_fibers();
         recorder_log(EVENT_UNIT_BEGIN, record, unit.began, unit.serial,
                      field_for(number_of(NAMES_OF_POINTS, point)));
     }

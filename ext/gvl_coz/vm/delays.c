@@ -20,7 +20,7 @@
 typedef struct sleeper {
     pthread_cond_t wakeup;
     participant *part; /* NULL once the delay is cancelled */
-    int64_t wake_at, give_up_at, charged_to;
+    int64_t wake_at, give_up_at, charged_to, charged;
     atomic_bool asleep;
     bool slept, interrupted;
 } sleeper;
@@ -164,6 +164,12 @@ static participant *debtor(void) {
     return phase == VIRTUAL_UNPAID || phase == VIRTUAL_DELAYED ? &record->part : NULL;
 }
 
+/* Part of a delay only takes the place of a wait for the GVL that the thread would have had anyway.
+ */
+static void refund(participant *part, const sleeper *delay, int64_t lost) {
+    part->unit_delay -= earlier(later(delay->charged - later(lost, 0), 0), part->unit_delay);
+}
+
 static bool must_sleep(sleeper *delay, int64_t began) {
     participant *part = debtor();
     if (!take(&experiment.lock)) return false;
@@ -174,11 +180,15 @@ static bool must_sleep(sleeper *delay, int64_t began) {
     if (part) {
         int64_t now = clock_now();
         int64_t cap = part->marked_at ? WORKER_DELAY_CAP : BYSTANDER_DELAY_CAP;
-        if (delay->slept) part->unit_delay += now - delay->charged_to;
+        int64_t asleep = delay->slept ? now - delay->charged_to : 0;
+        part->unit_delay += asleep;
+        delay->charged += asleep;
         delay->charged_to = now;
         int64_t allowed = earlier(began + cap - now, experiment.unit_delay_cap - part->unit_delay);
         delay->give_up_at = earlier(now + allowed, experiment.deadline);
+        int64_t place = part->clock.time;
         sleeps = step_aside_or_settle(part, delay, now);
+        if (!sleeps) refund(part, delay, now - part->wanted_at - (part->clock.time - place));
     }
     give(&experiment.lock);
     return sleeps;

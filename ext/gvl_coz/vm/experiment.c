@@ -91,6 +91,7 @@ static void follow(participant *part, const gvl_coz_event *event) {
     if (event->type == GVL_COZ_ACQUIRE_ENTER) {
         bool woken = (event->flags & GVL_COZ_FLAG_WOKEN) || coz_counters_take_woken();
         attribution_wants(event);
+        if (part->clock.phase == VIRTUAL_BLOCKED) part->wanted_at = event->time_ns;
         virtual_clock_wants(&experiment.clock, &part->clock, woken, event->time_ns);
     } else if (event->type == GVL_COZ_ACQUIRE_EXIT) {
         on_acquired(part, event);

@@ -14,6 +14,7 @@ typedef struct {
     struct sleeper *sleeper; /* set while it sleeps in a delay */
     int64_t marked_at;       /* the real time of its last mark, or 0 */
     int64_t last_hold;
+    int64_t wanted_at;    /* when it last asked for the GVL, other than after a delay */
     int64_t unit_delay;   /* real time spent in delays since its last unit ended */
     bool began_unit;      /* and has not finished one since */
     bool counts_progress; /* outside every unit, so it is no server's thread */

@@ -1,5 +1,7 @@
 #include "vm/recorder.h"
 
+#include <ruby.h>
+#include <ruby/fiber/scheduler.h>
 #include <ruby/thread.h>
 
 #include "vm/activities.h"
@@ -8,9 +10,6 @@
 #include "vm/sampler.h"
 #include "vm/stacks.h"
 #include "vm/timers.h"
-
-/* A thread's CPU clock is a system call, so it is read only around waits at least this long. */
-#define CPU_CLOCK_PERIOD (100 * MICROSECOND)
 
 recorder_state recorder;
 
@@ -49,7 +48,7 @@ void recorder_sampled(uint32_t stack) {
                          &(recorded_event){EVENT_SAMPLE, clock_now(), thread->id, {stack}});
 }
 
-static uint32_t stack_of(const thread_record *own) {
+uint32_t recorder_stack(const thread_record *own) {
     return with_stacks && !own->ending && !rb_during_gc() ? stacks_capture() : ROOT_NODE;
 }
 
@@ -59,39 +58,33 @@ static const thread_record *causer(void) {
     return thread && holder_native == native_thread() ? thread : NULL;
 }
 
-static int64_t read_cpu_clock(recorder_share *share, int64_t now) {
-    struct timespec time = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    int64_t before = share->cpu;
-    share->cpu = (int64_t)time.tv_sec * SECOND + time.tv_nsec;
-    share->cpu_read_at = now;
-    return share->cpu - before;
-}
-
-/* This tells C code that computes without the GVL from I/O. */
-static int64_t cpu_while_blocked(recorder_share *share, const gvl_coz_event *event) {
-    if (!share->outside || event->time_ns - event->since_ns < CPU_CLOCK_PERIOD) return 0;
-
-    int64_t before_release = event->since_ns - share->cpu_read_at;
-    return later(read_cpu_clock(share, event->time_ns) - before_release, 0);
-}
-
 static void describe_wants(thread_record *thread, const gvl_coz_event *event, uint64_t *fields) {
+    recorder_share *share = &thread->recorded;
     if (!(event->flags & GVL_COZ_FLAG_WOKEN)) {
-        fields[0] = (uint64_t)cpu_while_blocked(&thread->recorded, event);
+        if (!share->outside) return;
+        fields[0] =
+            (uint64_t)thread_cpu_while_blocked(&share->cpu, event->since_ns, event->time_ns);
+        fields[4] = replies_end_look(&share->replies, event->time_ns);
         return;
     }
     const thread_record *waker = causer();
     fields[1] = true;
     fields[2] = waker ? waker->id : 0;
-    fields[3] = waker ? stack_of(waker) : ROOT_NODE;
+    fields[3] = waker ? recorder_stack(waker) : ROOT_NODE;
+}
+
+void recorder_check_for_fibers(void) {
+    if (!NIL_P(rb_fiber_scheduler_get())) recorder.saw_fiber_scheduler = true;
 }
 
 static void follow(thread_record *thread) {
     atomic_store_explicit(&holder_native, native_thread(), memory_order_relaxed);
     atomic_store_explicit(&holder, thread, memory_order_release);
     if (!thread->recorded.kernel_id) thread->recorded.kernel_id = sampler_kernel_id();
-    if (with_stacks && !thread->ending) sampler_follow_this_thread();
+    if (thread->ending) return;
+
+    if (with_stacks) sampler_follow_this_thread();
+    recorder_check_for_fibers();
 }
 
 static uint64_t describe_acquired(thread_record *thread, const gvl_coz_event *event) {
@@ -112,11 +105,17 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
     if (with_stacks) sampler_leave_this_thread();
     atomic_store_explicit(&holder, NULL, memory_order_release);
     share->outside = !ruby_thread_has_gvl_p();
-    if (share->outside && event->time_ns - share->cpu_read_at >= CPU_CLOCK_PERIOD) {
-        read_cpu_clock(share, event->time_ns);
-    }
-    fields[0] = stack_of(thread);
+    stall stalled =
+        thread_cpu_released(&share->cpu, event->since_ns, event->time_ns, share->outside);
+    int64_t reply = replies_take(&share->replies);
+    if (reply >= 0) recorder_log(EVENT_REPLY, thread, event->time_ns, (uint64_t)reply, 0);
+
+    fields[0] = recorder_stack(thread);
     fields[1] = !share->outside;
+    fields[3] = (uint64_t)(stalled.length / MICROSECOND);
+    fields[4] = stalled.asleep;
+    if (share->outside) replies_begin_look(&share->replies, event->time_ns);
+    if (with_stacks) fields[2] = (uint64_t)((clock_now() - event->time_ns + 500) / MICROSECOND);
 }
 
 /* Hook context. */
@@ -132,6 +131,7 @@ static void on_event(const gvl_coz_event *event, void *unused) {
     } else if (event->type == GVL_COZ_ACQUIRE_EXIT) {
         logged.type = EVENT_ACQUIRED;
         logged.fields[0] = describe_acquired(thread, event);
+        thread_cpu_acquired(&thread->recorded.cpu, event->time_ns);
         follow(thread);
     } else if (event->type == GVL_COZ_THREAD_EXIT) {
         logged.type = EVENT_THREAD_EXIT;
@@ -178,7 +178,10 @@ static gvl_coz_status start_logging(void) {
     }
     gvl_coz_status status =
         hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
-    if (status == GVL_COZ_OK) follow(current);
+    if (status != GVL_COZ_OK) return status;
+
+    follow(current);
+    replies_start();
     return status;
 }
 
@@ -208,6 +211,7 @@ void recorder_stop(void) {
 
     recorder.sampler_problem = recorder_sampler_problem();
     sampler_stop(WATCHER_RECORDING);
+    replies_stop();
     recorder_log_states();
     unsubscribe();
 }
@@ -234,6 +238,7 @@ void recorder_after_fork(void) {
     if (!recorder.buffer) return;
 
     unsubscribe();
+    replies_after_fork();
     if (recorder.writer) chunk_writer_after_fork(recorder.writer);
     event_buffer_discard(recorder.buffer);
     recorder = (recorder_state){0};

@@ -18,6 +18,7 @@ typedef struct {
     chunk_writer *writer;
     _Atomic int64_t long_wait_at; /* when the last wait past the plan's limit ended, or 0 */
     const char *sampler_problem;
+    bool saw_fiber_scheduler;
 } recorder_state;
 
 extern recorder_state recorder;
@@ -42,6 +43,10 @@ const char *recorder_sampler_problem(void);
 void recorder_add(const recorded_event *event);
 void recorder_log(event_type type, const thread_record *thread, int64_t time, uint64_t first,
                   uint64_t second);
+
+/* On the thread itself, as it holds or releases the GVL. */
+uint32_t recorder_stack(const thread_record *own);
+void recorder_check_for_fibers(void);
 
 /* In the signal handler. */
 void recorder_sampled(uint32_t stack);

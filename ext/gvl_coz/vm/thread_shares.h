@@ -3,6 +3,8 @@
 #define GVL_COZ_THREAD_SHARES_H
 
 #include "core/long_hold.h"
+#include "vm/replies.h"
+#include "vm/thread_cpu.h"
 
 struct thread_record;
 
@@ -20,7 +22,10 @@ typedef struct {
 
 typedef struct {
     bool outside; /* its last release was for I/O or C code */
-    int64_t cpu, cpu_read_at;
+    thread_cpu cpu;
+    reply_share replies;
+    bool inside_pool;
+    int64_t offered_at;
     bool described;
     long kernel_id;
 } recorder_share;

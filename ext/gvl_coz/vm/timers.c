@@ -16,7 +16,7 @@ static int64_t started_at;
 
 /* Written only by the GVL's holder, so they need no atomics. */
 static histogram wait_lengths, hold_lengths;
-static int64_t gc_entered_at;
+static int64_t gc_entered_at, released_at, handover;
 
 /* Under the registry's lock. */
 static thread_times finished_totals;
@@ -33,10 +33,12 @@ static void on_event(const gvl_coz_event *event, void *unused) {
     thread_record *record = event_record(event);
     if (event->type == GVL_COZ_RELEASE) {
         stopwatch_released(&record->watch, event->since_ns, event->time_ns);
+        released_at = event->time_ns;
         histogram_add(&hold_lengths, event->time_ns - event->since_ns);
     } else if (event->type == GVL_COZ_ACQUIRE_EXIT) {
         stopwatch_acquired(&record->watch, event->since_ns, event->time_ns,
                            event->flags & GVL_COZ_FLAG_PREEMPTED);
+        handover += later(event->time_ns - later(released_at, event->since_ns), 0);
         histogram_add(&wait_lengths, event->time_ns - event->since_ns);
     } else if (event->type == GVL_COZ_THREAD_START) {
         record->watch.counted_to = later(event->time_ns, started_at);
@@ -100,6 +102,8 @@ void timers_release(timers_hold_kind kind) {
 bool timers_held(timers_hold_kind kind) { return holds[kind] > 0; }
 
 bool timers_running(void) { return subscription != 0; }
+
+int64_t timers_handover(void) { return handover; }
 
 uint64_t timers_epoch(void) { return epoch; }
 

@@ -35,6 +35,9 @@ void timers_release(timers_hold_kind kind);
 bool timers_held(timers_hold_kind kind);
 bool timers_running(void);
 
+/* The time so far in which a thread wanted the GVL and none held it. */
+int64_t timers_handover(void);
+
 /* Returns the length of the step of GC that this ends, if any. */
 int64_t timers_gc(thread_record *record, bool entering, int64_t now);
 

@@ -10,6 +10,15 @@ module GvlCoz
       ENOUGH_ROUNDS = 3
       ENOUGH_VISITS = 10
 
+      # Counts of units give way to the work done where they are this few in a round and this uncertain, and if the
+      # point's units made at least this much of the holds.
+      FEW_VISITS = 60
+      UNCERTAIN = 0.04
+      MOST_HOLDS = 0.75
+
+      # Delays can slow each unit's work by this much. A change that is surely larger is one in the mix of units.
+      SAME_WORK = 0.15
+
       # Arms mostly have the same baselines, so comparisons at one point and label may share `known` samples.
       def initialize(pairs, point, label = nil, known = {})
         @known = known
@@ -27,7 +36,8 @@ module GvlCoz
 
         # A window's edges cut a count anywhere between two visits, however steady the rounds look.
         rounding = whole_runs? ? 0.0 : Math.sqrt(rates.sum(0.0) { |rate| rounds / 6.0 / (rate.numerator**2) })
-        Ratio.compare(rates.fetch(0), rates.fetch(1))&.widen(rounding)
+        counted = Ratio.compare(rates.fetch(0), rates.fetch(1))&.widen(rounding)
+        (counted && work_done(counted)) || counted
       end
 
       # In real time, which no virtual speedup should change.
@@ -58,6 +68,29 @@ module GvlCoz
       private
 
       def whole_runs? = @sides.any? { |side| side.any? { |windows| windows.any?(&:series) } }
+
+      # A count of few, unequal units mostly says which of them fell into a window. The real time for which they
+      # held the GVL measures their work whatever the mix, so long as the change left each unit's share alone.
+      def work_done(counted)
+        return unless few_and_uncertain?(counted) && units_hold_most?
+
+        slowed = held_for_each_visit&.clearance
+        return unless slowed && slowed <= SAME_WORK
+
+        # Work that delays have slowed looks like more work, to the extent that the GVL had room for it.
+        by_work = Ratio.compare(holds(0), holds(1))&.widen(slowed * [1 - holds(1).value, 0.0].max)
+        by_work if by_work && by_work.reach < counted.reach
+      end
+
+      def few_and_uncertain?(counted) = counted.reach >= UNCERTAIN && rates.fetch(0).numerator <= FEW_VISITS * rounds
+      def holds(side) = Ratio.new(@sides.fetch(side).map { |windows| [windows.sum(&:held), windows.sum(&:elapsed)] })
+
+      def units_hold_most?
+        windows = @sides.fetch(1).flatten
+        timed = windows.filter_map { |window| window.latencies(@point, nil) }.select { |record| record["times"] }
+        each = timed.sum(0.0) { |record| record["times"].first } / [timed.sum { |record| record["count"] }, 1].max
+        each * rates.fetch(1).numerator >= windows.sum(&:held) * MOST_HOLDS
+      end
 
       def rates
         @rates ||= @sides.map do |side|

@@ -40,8 +40,8 @@ module GvlCoz
       def at_least(reach) = Interval.new(@centre, [@below, reach].max, [@above, reach].max)
 
       # Adds an independent source of error.
-      def widen(reach)
-        Interval.new(@centre, Math.hypot(@below, reach), Math.hypot(@above, reach))
+      def widen(below, above = below)
+        Interval.new(@centre, Math.hypot(@below, below), Math.hypot(@above, above))
       end
     end
   end

@@ -7,9 +7,10 @@ module GvlCoz
       # The sums for `units` with one label, or with a nil label for all at the point. Parts not measured are nil.
       Unit = Struct.new(:point, :label, :units, :wall, :held, :waited, :blocked, :gc)
 
-      # Its threads `held` and `waited` for so long, in the `measured` seconds that had no delays.
+      # Its threads `held` and `waited` for so long, in the `measured` seconds that had no delays. A recording also
+      # knows for how long the GVL was being handed over, and how much of `held` was spent asleep, or with no core.
       Process = Struct.new(:host, :pid, :program, :gem, :ruby, :yjit, :timeslice, :cores, :began, :duration, :points,
-                           :measured, :held, :waited)
+                           :measured, :held, :waited, :handover, :asleep, :coreless)
 
       # Headers have more than their readers check.
       FACTS = { "host" => String, "pid" => Integer, "program" => String, "gem" => String, "ruby" => String,
@@ -19,17 +20,18 @@ module GvlCoz
       class << self
         def of_profile(dataset)
           processes = dataset.runs.map do |run|
-            process(run.header, [run.began, run.duration, run.visits.keys], run.threads)
+            process(run.header, [run.began, run.duration, run.visits.keys], run.threads, [run.handover])
           end
           units = dataset.points.flat_map { |point| units_at(point, dataset.at(point).undelayed_windows) }
           new(processes, units, dataset.runs.map(&:histograms))
         end
 
         # `threads` are as in a profile's summary.
-        def process(header, extent, threads)
+        def process(header, extent, threads, losses)
           facts = FACTS.map { |key, shape| header.values_at(key).grep(shape).first }
           longest = threads.filter_map { |thread| thread["wall"] if thread["id"] }.max
-          Process.new(*facts, *extent, longest.to_f, *%w[held waited].map { |key| threads.map { _1[key] }.sum(0.0) })
+          sums = %w[held waited].map { |key| threads.map { _1[key] }.sum(0.0) }
+          Process.new(*facts, *extent, longest.to_f, *sums, *losses)
         end
 
         private

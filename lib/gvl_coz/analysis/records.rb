@@ -42,7 +42,7 @@ module GvlCoz
                           "points" => table(POINT), "regions" => table(AMOUNT), "crew" => maybe(String) },
         "summary" => { "duration" => AMOUNT, "visits" => table(COUNT), "regions" => list(String),
                        "threads" => list(THREAD), "blame" => maybe(BLAME), "allocations" => maybe(table(Numeric)),
-                       "wait_histogram" => HISTOGRAM, "hold_histogram" => HISTOGRAM },
+                       "handover" => maybe(AMOUNT), "wait_histogram" => HISTOGRAM, "hold_histogram" => HISTOGRAM },
         "survey" => { "began" => AMOUNT, "at" => AMOUNT, "screened" => COUNT, "seen" => list(String),
                       "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT }),
                       "libraries" => table(AMOUNT), "names" => list(String) },

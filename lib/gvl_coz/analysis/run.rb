@@ -39,6 +39,7 @@ module GvlCoz
       def asked_targets = @header["targets"]
       def speedups = @header["speedups"].map(&:to_f)
       def threads = @summary["threads"]
+      def handover = @summary["handover"]
       def blame = @summary["blame"]
       def histograms = @summary.values_at("wait_histogram", "hold_histogram")
       def finished? = @summary["final"] == true

@@ -89,7 +89,7 @@ module GvlCoz
         @log.warning("unsupported_thread_mode", obstacle)
         warn "gvl_coz: #{obstacle}" if @log.keeps_records?
         loop do
-          @stopper.sleep(IDLE_POLL)
+          @journal.undelayed { @stopper.sleep(IDLE_POLL) }
           @journal.summarize_if_due
         end
       end

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "budget"
 require_relative "conductor"
 require_relative "crew"
 require_relative "obstacles"
@@ -15,6 +16,7 @@ module GvlCoz
     # Runs rounds of experiments until it is stopped, or the process's thread mode rules them out.
     class Experimenter
       OPENING_WINDOWS = 4
+      OPENING_WINDOW = 0.025 # At most, of the time that there is.
       POLL = 0.02
       SLOWEST_POLL = 0.25
       CUE_POLL = 0.005
@@ -100,11 +102,29 @@ module GvlCoz
 
       def lead
         @began = Clock.now
+        @pace.limit = [@stopper.seconds_left * OPENING_WINDOW, Budget::QUICK].max
         OPENING_WINDOWS.times { run_round(0, [Plan.new(:opening)]) }
         run_round(0, [Plan.new(:opening)]) while @planner.scouting?
-        @planner.end_opening
+        @planner.allow_for(@pace.longest_unit)
+        @planner.end_opening(fit_to_time)
         number = @last_round.to_i
         loop { run_round(number += 1, @planner.round(number)) }
+      end
+
+      # Returns how many targets there is time for, or nil for all.
+      def fit_to_time
+        budget = Budget.new(@stopper.seconds_left, @pace, @planner.asked_arms)
+        @pace.limit = budget.experiment
+        @pace.adjust(Clock.now - @began)
+        budget.shortfall&.then { |seconds| warn_too_short(seconds) }
+        budget.targets
+      end
+
+      def warn_too_short(needed)
+        message = "Units finish too rarely for experiments to give an answer in the #{@stopper.seconds_left.round} s " \
+                  "that are left. Run for about #{(needed / 60).ceil} min, add load, or replay a recording."
+        @log.warning("too_little_time", message)
+        warn "gvl_coz: #{message}"
       end
 
       def run_round(number, plans)
@@ -127,7 +147,7 @@ module GvlCoz
       # Returns its record, if the block returned a window.
       def run_experiment(number, plan, &)
         check_thread_mode
-        window = (plan.delays? ? @journal.delaying(&) : yield) or return
+        window = (plan.delays? ? @journal.delaying(&) : @journal.undelayed(&)) or return
         @pace.observe(window) unless plan.delays?
         record = { "round" => number, "kind" => plan.kind.to_s, "target" => plan.target,
                    "speedup" => plan.speedup, "at" => Clock.now }.merge(window)

@@ -6,10 +6,13 @@ require_relative "thread_ledger"
 module GvlCoz
   module Experiments
     # Writes the running summary: threads' times, visits and regions. Each replaces the one before,
-    # and they come ever more rarely, so a killed process loses a tenth of its run at most.
+    # and they come ever more rarely.
     class Journal
       FIRST_SUMMARY = 0.25
       GROWTH = 1.1
+
+      # Summaries take one part in so many of the time, unless that would leave half of the run with none.
+      THRIFT = 2000
 
       def initialize(log)
         @log = log
@@ -22,11 +25,15 @@ module GvlCoz
         @due = FIRST_SUMMARY
       end
 
+      # The counts stay paused from one delayed experiment to the next.
       def delaying
         @ledger.pause
         yield
-      ensure
+      end
+
+      def undelayed
         @ledger.resume
+        yield
       end
 
       def summarize_if_due
@@ -35,14 +42,25 @@ module GvlCoz
       end
 
       def summarize(final:)
-        @ledger.pause
+        used = cpu_time
+        write_summary(final)
+        duration = Clock.now - @began
+        @due = [(duration * GROWTH) + FIRST_SUMMARY, duration + ((cpu_time - used) * THRIFT).clamp(0.0, duration)].max
+      end
+
+      private
+
+      def cpu_time = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
+
+      def write_summary(final)
+        @ledger.resume
+        @ledger.pause(stacks: true)
         @ledger.resume
         duration = Clock.now - @began
-        @due = (duration * GROWTH) + FIRST_SUMMARY
         Obstacles.too_many_names.each { |message| @log.warning("too_many_names", message) }
         @log.write("summary", final:, duration:, visits: Native.visits, regions: Native.regions,
-                              threads: @ledger.rows, blame: @ledger.blame_record,
-                              allocations: @ledger.allocations.to_h, **@ledger.histograms)
+                              threads: @ledger.rows, blame: @ledger.blame_record(final:),
+                              handover: @ledger.handover, allocations: @ledger.allocations.to_h, **@ledger.histograms)
       end
     end
   end

@@ -22,7 +22,7 @@ module GvlCoz
           ["M:N threads", "unset RUBY_MN_THREADS"]
         elsif Ractor.count > 1
           ["more than one Ractor", "profile the work in the main Ractor alone"]
-        elsif Fiber.scheduler || Native.troubles.include?(:fiber_scheduler)
+        elsif Fiber.scheduler || Native.troubles.include?(:fiber_scheduler) || Native.recorder_status&.last
           ["a fiber scheduler", "profile the work on plain threads"]
         end
       end

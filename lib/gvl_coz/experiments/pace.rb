@@ -28,13 +28,20 @@ module GvlCoz
 
       MEMORY = 0.7
 
-      attr_reader :settling, :length
+      # Throughput settles within a few holds. Latency takes whole units, and is what is given up.
+      SETTLING_WHEN_SHORT = 0.25
+
+      attr_reader :settling, :length, :longest_unit
+
+      # The most that an experiment may take, with its settling.
+      attr_writer :limit
 
       def initialize
         @settling = SHORTEST_SETTLING
         @length = SHORTEST
         @sums = Hash.new(0.0)
         @longest_unit = 0.0
+        @limit = Float::INFINITY
       end
 
       # Takes a window without delays.
@@ -54,6 +61,17 @@ module GvlCoz
                   time_for(ENOUGH_VISITS)].max
         @length = [needed, @length * 4, LONGEST].min
         @settling = [settling, @length].min
+        return if @settling + @length <= @limit
+
+        @settling = [@settling, @limit * SETTLING_WHEN_SHORT].min
+        @length = @limit - @settling
+      end
+
+      # What an experiment would take with no limit, and its settling.
+      def usual_experiment = unit_time(SHORTEST) + [unit_time(SHORTEST), time_for(ENOUGH_VISITS)].max
+
+      def time_for(visits)
+        @sums["visits"] < 0.5 ? LONGEST : visits * @sums["elapsed"] / @sums["visits"]
       end
 
       # From now, in real time. The others need a moment to hear of it.
@@ -64,10 +82,6 @@ module GvlCoz
       end
 
       private
-
-      def time_for(visits)
-        @sums["visits"] < 0.5 ? LONGEST : visits * @sums["elapsed"] / @sums["visits"]
-      end
 
       # Long enough for the units begun before the switch to finish.
       def unit_time(floor)

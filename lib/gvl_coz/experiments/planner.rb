@@ -37,21 +37,31 @@ module GvlCoz
 
       def scouting? = !@scout.enough?
 
-      # A replay does in moments what screening would take many experiments for.
-      def end_opening
-        return unless @settings.replay?
+      # How many arms each round must have, or nil if the targets are ours to choose.
+      def asked_arms = ([Target.arms(targets, @settings.speedups).size, 1].max unless @discovering)
+
+      # A replay does in moments what screening would take many experiments for. With time for only so `few`
+      # targets, there is none for screening.
+      def end_opening(few)
+        return unless @settings.replay? || few
 
         resurvey
-        gains = @scout.conclude(targets | @shortlist.to_screen | (@discovering ? [Target::GC, Target::GVL] : []))
+        candidates = targets | @shortlist.to_screen | (@discovering ? [Target::GC, Target::GVL] : [])
+        gains = @scout.conclude(candidates)
         @shortlist.narrow(gains) if gains
+        @chosen = choose(candidates - [Target::GVL], gains.to_h, few) if few
       end
 
+      def allow_for(longest_unit) = @schedule.allow_for(longest_unit, @settings.max_delay)
       def stop_scouting = @scout.close
 
-      def screening? = @shortlist.screening? && @survey.running?
+      def screening? = !@chosen && @shortlist.screening? && @survey.running?
       def done? = @settings.until_settled? && @referee.settled?
       def aim(target) = @survey.aim(target)
-      def report = @survey.report(@settings.targets || (@shortlist.finalists | @adopted), @shortlist.screened)
+
+      def report
+        @survey.report(@settings.targets || ((@chosen || @shortlist.finalists) | @adopted), @shortlist.screened)
+      end
 
       # Takes a plan that another process made.
       def adopt(plan)
@@ -60,6 +70,8 @@ module GvlCoz
       end
 
       def round(number)
+        return @schedule.round(number, targets, []) if @chosen
+
         resurvey if Clock.now >= @resurvey_at && !screening?
         screens = @survey.running? ? @shortlist.to_screen.map { |each| Plan.new(:screen, each, SCREENING_SPEEDUP) } : []
         screening? ? screens.shuffle : (@schedule.round(number, targets, curves) + screens).shuffle
@@ -67,8 +79,8 @@ module GvlCoz
 
       # Takes the round's plans, each with its record.
       def observe(results)
-        judge(results) if (@discovering || @settings.until_settled?) && !screening?
-        return unless @discovering
+        judge(results) if ((@discovering && !@chosen) || @settings.until_settled?) && !screening?
+        return if !@discovering || @chosen
 
         note_whole_process(results.filter_map { |plan, record| record unless plan.delays? })
         score(results)
@@ -76,7 +88,14 @@ module GvlCoz
 
       private
 
+      # Without gains, the sampler's heaviest take turns with the events.
+      def choose(candidates, gains, count)
+        kinds = candidates.partition { |target| Target.event?(target) }
+        candidates.min_by(count) { |target| [-gains.fetch(target, 0.0), kinds.filter_map { _1.index(target) }.sum] }
+      end
+
       def targets
+        @chosen&.then { |chosen| return chosen }
         asked = @settings.targets
         sampled = @survey.running? ? @survey.seen(asked || @shortlist.finalists) : []
         return sampled + (asked & [*regions, Target::GC, Target::GVL]) if asked

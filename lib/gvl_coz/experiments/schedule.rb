@@ -28,11 +28,18 @@ module GvlCoz
     # Which experiments make up each round. Every one is later compared with its own round's baselines.
     class Schedule
       PLACEBO_SPEEDUP = 0.4
+      GENTLE_PLACEBO_SPEEDUP = 0.25
       FIRST_ROUNDS = 6
 
       def initialize(speedups, random = Random.new)
         @speedups = speedups
         @random = random
+        @placebo = PLACEBO_SPEEDUP
+      end
+
+      # A placebo that holds a unit back by more than `max_delay` is discarded, and without placebos nothing is said.
+      def allow_for(longest_unit, max_delay)
+        @placebo = GENTLE_PLACEBO_SPEEDUP if max_delay && longest_unit > max_delay * (1 - PLACEBO_SPEEDUP)
       end
 
       def round(number, targets, extras)
@@ -46,10 +53,7 @@ module GvlCoz
       # The checks on the method come often at first, since no gain is reported without them.
       def checks(number, experiments)
         plans = []
-        if experiments.positive? && (number <= FIRST_ROUNDS || number.even?)
-          plans << Plan.new(:placebo, nil,
-                            PLACEBO_SPEEDUP)
-        end
+        plans << Plan.new(:placebo, nil, @placebo) if experiments.positive? && (number <= FIRST_ROUNDS || number.even?)
         plans << Plan.new(:undelayed) if (number % 4).zero?
         plans
       end

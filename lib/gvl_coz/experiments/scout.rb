@@ -14,6 +14,10 @@ module GvlCoz
       # Choosing among candidates is worth a longer look than a second opinion is.
       SECONDS = { true => 1.0..3.0, false => 0.0..1.5 }.freeze
 
+      # Slow units need longer still, if that is a small part of a run whose length is known.
+      LONGEST = 11.0
+      PART_OF_RUN = 0.1
+
       def initialize(settings, log)
         @settings = settings
         @log = log
@@ -23,7 +27,9 @@ module GvlCoz
       def begin(discovering:, stacks:)
         return if Native.recorder_status
 
-        @seconds = SECONDS.fetch(discovering)
+        usual = SECONDS.fetch(discovering)
+        longest = (@settings.duration.to_f * PART_OF_RUN).clamp(usual.end, discovering ? LONGEST : usual.end)
+        @seconds = usual.begin..longest
         @began = Clock.now
         @visits = visits
         @session = Recorder::Session.new(Recorder::Settings.new(keep: KEEP, stacks:), nil).tap(&:borrow)
@@ -45,9 +51,10 @@ module GvlCoz
         point, = track&.visits&.max_by { |_point, count| count }
         return unless track && point
 
-        predictions = predict(Replay::Engine.new([track], point, scope: @settings.scope), targets)
+        engine = Replay::Engine.new([track], point, scope: @settings.scope)
+        predictions = predict(engine, targets)
         log(track.visits.fetch(point), predictions)
-        gains(predictions.select { |each| each.speedup == Target.ranking_speedup(@settings.speedups) })
+        gains(engine, predictions.select { |each| each.speedup == Target.ranking_speedup(@settings.speedups) })
       end
 
       def close = @session&.close
@@ -69,9 +76,12 @@ module GvlCoz
         end
       end
 
-      def gains(predictions)
-        all = predictions.to_h { |each| [each.target.to_s, each[each.ranked_by].gain] }
-        all.compact if all.any? && all.values.all?
+      # The GVL is no candidate, so it can do without.
+      def gains(engine, predictions)
+        all = predictions.to_h do |each|
+          [each.target.to_s, each[each.ranked_by].gain || engine.rough_gain(each.speedups)]
+        end
+        all.compact if all.any? && all.except(Target::GVL).values.all?
       end
     end
   end

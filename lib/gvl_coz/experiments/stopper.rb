@@ -18,6 +18,8 @@ module GvlCoz
         @requests.closed? || Clock.now >= @deadline
       end
 
+      def seconds_left = @deadline - Clock.now
+
       # Throws :stopped rather than sleep past the end.
       def sleep(seconds)
         @requests.pop(timeout: [seconds, @deadline - Clock.now].min.clamp(0.0..)) unless stopped?

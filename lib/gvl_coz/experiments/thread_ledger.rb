@@ -7,8 +7,9 @@ module GvlCoz
     class ThreadLedger
       FINISHED_ROWS = 100
       BLAME_ROWS = 1000
+      BLAME_ROWS_MEANWHILE = 100
 
-      attr_reader :allocations
+      attr_reader :allocations, :handover
 
       def initialize
         @threads = {}
@@ -17,29 +18,36 @@ module GvlCoz
         @allocations = Allocations.new({}, gc: 0.0, gc_waited: 0.0)
         @histograms = { wait_histogram: Hash.new(0), hold_histogram: Hash.new(0) }
         @origin = nil
+        @handover = 0.0
         resume
       end
 
-      def pause
+      def pause(stacks: false)
         origin = @origin or return
         @origin = nil
-        period = origin.snapshot(finished: Native::FINISHED_THREADS_KEPT) { |table| @blame = table + @blame }
+        period = origin.snapshot(finished: Native::FINISHED_THREADS_KEPT, stacks:) { |table| @blame = table + @blame }
         period.allocations&.then { |more| @allocations += more }
         @totals += period.totals
+        @handover += [Native.handover - @handover_before, 0.0].max
         count_lengths(period)
         period.threads.each { |thread| @threads[thread.id] = thread + @threads.fetch(thread.id) { Times.new } }
         forget_finished(period.threads.select(&:alive?).map(&:id))
       end
 
       def resume
-        @origin = Origin.new(blame: true, allocations: true) unless counting?
+        return if counting?
+
+        @origin = Origin.new(blame: true, allocations: true)
+        @handover_before = Native.handover
       end
 
       def counting?
         !@origin.nil?
       end
 
-      def blame_record = @blame.to_record(limit: BLAME_ROWS, except_victim: Controller::NAME)
+      def blame_record(final:)
+        @blame.to_record(limit: final ? BLAME_ROWS : BLAME_ROWS_MEANWHILE, except_victim: Controller::NAME)
+      end
 
       # Each is pairs of a bucket's upper bound and its count.
       def histograms = @histograms.transform_values(&:sort)

@@ -43,6 +43,11 @@ module GvlCoz
         @warned |= [message]
       end
 
+      # What keeps its threads from being plain ones may come after the header.
+      def thread_mode(cause)
+        note("thread_mode", cause: @thread_mode = cause) if cause && !@thread_mode
+      end
+
       # Returns once the file is complete, or cannot be.
       def close(fields)
         Native.close_output(encode("end", fields))

@@ -1,7 +1,9 @@
 # frozen_string_literal: true
 
+require_relative "core_use"
 require_relative "memory_output"
 require_relative "output"
+require_relative "pools"
 require_relative "../allocation_counter"
 require_relative "../experiments/obstacles"
 
@@ -30,6 +32,7 @@ module GvlCoz
       def begin
         Session.borrowed&.close
         @allocated = AllocationCounter.counts
+        @core_use = CoreUse.new
         Native.distrust_top_line(ProcessFacts.stale_lines?)
         problem = Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait,
                                          (@settings.interval if @settings.stacks?), @settings.native?)
@@ -38,6 +41,7 @@ module GvlCoz
         @began = Clock.nanoseconds
         Marks.hold(:recording)
         Native.log_states
+        Pools.watch
         @output = @destination&.then { |file| open_output(file, @began) } unless @settings.keep
       end
 
@@ -49,7 +53,7 @@ module GvlCoz
       # Ends the events, and returns them. Nil if it was closed meanwhile.
       def to_track
         stop_events
-        track = MemoryOutput.new(@facts.merge(from: [@began.to_i, status[1]].max)).track if begun?
+        track = MemoryOutput.new(@facts.merge(from: [@began.to_i, status[1]].max, thread_mode:)).track if begun?
         track if begun?
       end
 
@@ -64,6 +68,7 @@ module GvlCoz
       def tend
         @profiled ||= Native.profiling?
         Native.distrust_top_line(ProcessFacts.stale_lines?) # Rails turns YJIT on late.
+        Pools.watch
         output = @output
         describe(output) if output && !output.behind?
       end
@@ -98,6 +103,7 @@ module GvlCoz
         return unless begun?
 
         @began = nil
+        Pools.unwatch
         Native.end_recording
         Marks.release(:recording)
       end
@@ -109,21 +115,28 @@ module GvlCoz
       def facts
         ProcessFacts.header(OutputFile::RECORDING).merge(
           ProcessFacts.clocks, { cores: ProcessFacts.cores, program: File.basename($PROGRAM_NAME.to_s[/\A\S*/].to_s),
-                                 folders: Scope.folders, thread_mode: Experiments::Obstacles.thread_mode_cause&.first }
+                                 folders: Scope.folders, thread_mode: }
         )
       end
+
+      def thread_mode = Experiments::Obstacles.thread_mode_cause&.first
 
       def too_small(from)
         "The buffer held only the last #{((Clock.nanoseconds - from) / 1e9).round(2)} s of the #{@settings.keep} s " \
           "to keep. Give it more memory."
       end
 
-      def status = Native.recorder_status || [0, 0, 0, nil]
+      def status = Native.recorder_status || [0, 0, 0, nil, false]
       def open_output(destination, from) = Output.new(destination, stream, @facts.merge(from:))
-      def ending = { dropped: status[0], resident: ProcessFacts.resident_bytes, fault: Native.fault }
+
+      def ending
+        { dropped: status[0], resident: ProcessFacts.resident_bytes, fault: Native.fault, cores: @core_use&.to_h,
+          sockets: Native.most_sockets }
+      end
 
       def describe(output, all_threads: false)
         output.describe(all_threads:)
+        output.thread_mode(thread_mode)
         [*@warnings, *troubles].each { |code, message| output.warning(code.to_s, message.to_s) }
       end
 

@@ -23,8 +23,10 @@ module GvlCoz
         "frames" => { "first" => INDEX, "frames" => list(tuple(maybe(String), maybe(String), maybe(Integer), ANY)) },
         "threads" => { "threads" => list(tuple(COUNT, maybe(String), ANY, Integer, Integer)) },
         "warning" => { "code" => String, "message" => String },
+        "thread_mode" => { "cause" => String },
         "end" => { "dropped" => COUNT, "resident" => maybe(COUNT), "allocations" => maybe(table(COUNT)),
-                   "fault" => maybe(String) }
+                   "fault" => maybe(String), "sockets" => maybe(COUNT),
+                   "cores" => maybe({ "own" => 0..1e6, "idle" => 0..1e6 }) }
       }.freeze
 
       # Nil if it is damaged. A type that this version does not know is sound, and is skipped later.

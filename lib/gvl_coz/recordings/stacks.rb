@@ -7,10 +7,12 @@ module GvlCoz
       UNKNOWN_FRAME = ["(unknown)", nil, nil, false].freeze
       MOST_CALLS = 2**18
       MOST_FRAMES = 2**15
+      LOST_CALL = [0, MOST_FRAMES, 0].pack("l<*").freeze
+      CALL_BYTES = LOST_CALL.bytesize
 
       def initialize
         @frames = []
-        @calls = [nil]
+        @calls = LOST_CALL.dup
       end
 
       def add_frames(first, frames)
@@ -18,19 +20,24 @@ module GvlCoz
       end
 
       def accept_calls?(payload)
-        words = payload.unpack("Vl<*") #: untyped
-        first = words.shift
-        return false unless first&.positive? && (words.size % 3).zero? && first + (words.size / 3) <= MOST_CALLS
+        first = payload.unpack1("V") #: untyped
+        count, rest = (payload.bytesize - 4).divmod(CALL_BYTES)
+        return false unless first&.positive? && rest.zero? && first + count <= MOST_CALLS
 
-        words.each_slice(3).with_index(first) do |(parent, frame, line), number|
-          @calls[number] = [parent, frame, line] if (0...number).cover?(parent) && (0...MOST_FRAMES).cover?(frame)
-        end
+        @calls << (LOST_CALL * (first - size)) if first > size
+        @calls[first * CALL_BYTES, count * CALL_BYTES] = payload.byteslice(4..).to_s.b
         true
       end
 
       # A stack's parent, frame number and line. Nil for the empty stack, or one whose record was lost.
-      def call(stack) = @calls[stack]
-      def size = @calls.size
+      def call(stack)
+        return unless stack < size
+
+        parent, frame, line = @calls.unpack("l<3", offset: stack * CALL_BYTES) #: [Integer, Integer, Integer]
+        [parent, frame, line] if parent.between?(0, stack - 1) && frame.between?(0, MOST_FRAMES - 1)
+      end
+
+      def size = @calls.bytesize / CALL_BYTES
 
       # A frame's name, path, first line and nativeness.
       def frame(number) = @frames[number] || UNKNOWN_FRAME
@@ -46,8 +53,8 @@ module GvlCoz
         frames
       end
 
-      # As the C core gives them to a CallTree.
-      def calls(first) = @calls.drop(first).flat_map { |each| each || [0, MOST_FRAMES, 0] }.pack("l<*")
+      # As the C core gives them to a CallTree, but that a damaged file's may name parents that come later.
+      def calls(first) = @calls.byteslice((first * CALL_BYTES)..).to_s
       def frames(first) = (first...@frames.size).map { |number| frame(number) }
     end
   end

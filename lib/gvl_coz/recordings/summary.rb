@@ -48,7 +48,7 @@ module GvlCoz
       def process(track)
         threads = track.threads.map { |thread| thread.times.to_h.transform_keys(&:to_s).merge("id" => thread.id) }
         Analysis::Measurements.process(track.header.to_h, [track.wall_start / 1e9, track.seconds, track.visits.keys],
-                                       threads)
+                                       threads, track.timeline.losses)
       end
 
       def units

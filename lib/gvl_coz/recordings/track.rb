@@ -39,11 +39,12 @@ module GvlCoz
 
       def add_note(note)
         case note["type"]
-        when "header" then @header = note if header.nil? || note["from"] < start
+        when "header" then add_header(note)
         when "names" then names(note["kind"])[note["first"].to_i, note["names"].size] = note["names"]
         when "frames" then stacks.add_frames(note["first"], note["frames"])
         when "threads" then note["threads"].each { |row| @descriptions[row.first] = row }
         when "warning" then @warnings |= [note.values_at("code", "message")]
+        when "thread_mode" then @thread_mode = note["cause"]
         when "end" then @ending = note
         end
       end
@@ -51,6 +52,8 @@ module GvlCoz
       def host = fact("host")
       def pid = fact("pid")
       def fact(key) = header.to_h[key]
+      def thread_mode = fact("thread_mode") || @thread_mode
+      def connected? = ending&.fetch("sockets", nil) != 0
       def start = fact("from")
       def finish = timeline.finish
       def wall_start = fact("wall_ns") + start - fact("monotonic_ns")
@@ -96,6 +99,10 @@ module GvlCoz
       end
 
       private
+
+      def add_header(note)
+        @header = note if header.nil? || note["from"] < start
+      end
 
       def accept_events?(payload)
         return false if payload.bytesize < BLOCK_HEADER_BYTES

@@ -61,6 +61,8 @@ module GvlCoz
         Sizing.new(predictions)
       end
 
+      def rough_gain(speedup) = @predictor.rough_gain(Change.new(speedup:))
+
       # The working threads' time in it, waits for the GVL included.
       def seconds_per_unit(target)
         fleet = @predictor.fleet

@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
 require_relative "change"
+require_relative "cores"
+require_relative "doubts"
 require_relative "subject"
 require_relative "../analysis/interval"
 require_relative "../prediction"
@@ -10,31 +12,50 @@ module GvlCoz
     # The processes that finished units at one point, replayed and compared as one.
     class Fleet
       # The replay could not go on, or its answer hangs on something that was not recorded.
-      class Unanswerable < Error; end
+      class Unanswerable < Error
+        # The least and the most by which throughput might change, or nil.
+        attr_reader :bounds
 
-      # How far the answer may move when unseen locks and queues are assumed to be at their tightest.
-      UNKNOWNS_TOLERANCE = 0.06
+        def initialize(message, bounds = nil)
+          super(message)
+          @bounds = bounds
+        end
+      end
 
-      attr_reader :subjects
+      # How many of these recordings were being made at once.
+      def self.side_by_side(tracks)
+        spans = tracks.map { |track| [track.wall_start.to_f, track.wall_start + (track.seconds * 1e9)] }
+        middles = spans.map { |start, finish| (start.to_f + finish.to_f) / 2 }
+        middles.map { |time| spans.count { |start, finish| time.between?(start.to_f, finish.to_f) } }.max || 1
+      end
+
+      # `tracks` have units at the point, and `subjects` enough of them.
+      attr_reader :point, :tracks, :subjects
 
       def initialize(tracks, point, traffic:, scope:)
-        working = tracks.select { |track| track.visits.key?(point) }
-        all = working.map { |track| Subject.new(track, point, traffic, scope) }
+        @point = point
+        @tracks = tracks.select { |track| track.visits.key?(point) }
+        all = @tracks.map { |track| Subject.new(track, point, traffic, scope) }
         @subjects = all.select { |subject| subject[:jobs].positive? }.sort_by { |subject| -subject[:visits] }
         @baselines = {}
-        @shared_loop = find_shared_loop(point, traffic, scope)
+        @shared_loop = find_shared_loop(traffic, scope)
       end
 
       def total(fact) = subjects.map { |subject| subject[fact] }.sum
       def busiest = @shared_loop || subjects.fetch(0)
       def traffic = (busiest.traffic if subjects.any?)
       def clients = @shared_loop&.[](:clients) || total(:clients)
+      def most(fact) = subjects.max_by(1) { |subject| subject[fact] }.fetch(0)
+      def processes = @processes ||= Fleet.side_by_side(subjects.map(&:track))
+      def cores = @cores ||= Cores.new(self)
 
-      # How many ran side by side.
-      def processes
-        spans = subjects.map { |each| [each.track.wall_start, each.track.wall_start + (each.track.seconds * 1e9)] }
-        middles = spans.map { |start, finish| (start.to_f + finish.to_f) / 2 }
-        middles.map { |time| spans.count { |start, finish| time.between?(start.to_f, finish.to_f) } }.max || 1
+      # Of the working threads' time.
+      def share(target) = subjects.map { |subject| subject.time_in(target) }.sum(0.0) / [total(:work), 1e-9].max
+
+      # As they were recorded.
+      def settings
+        { threads: busiest[:workers], processes:, cores: cores.count, timeslice: busiest.track.fact("timeslice"),
+          load: 1 }
       end
 
       # For each metric: what one process really did, on average.
@@ -46,28 +67,34 @@ module GvlCoz
 
       # The same, replayed with nothing changed.
       def replayed(label, backlog: false)
-        values = by_metric(baseline(!@shared_loop.nil?, label:, backlog:, wary: false).values)
+        values = by_metric(baseline(!@shared_loop.nil?, label:, backlog:, recorded: true).values)
         values[:throughput] /= processes if @shared_loop && values.key?(:throughput)
         values
       end
 
       # For each metric that has enough units: its change, as an Interval.
       def compare(change, label:, seed:, backlog: false)
-        usual = intervals(change, seed, label:, backlog:, wary: false)
-        unknown = subjects.find { |subject| subject[:unknowns].any? } or return usual
+        usual = intervals(change, seed, { label:, backlog: })
+        others = Doubts.new(self).about(change).to_h do |doubt|
+          [doubt, intervals(change, seed, { label:, backlog:, **doubt.both }, doubt.changed)]
+        end
+        refuse_if_apart(usual[:throughput], others.transform_values { |other| other[:throughput] })
+        usual.to_h do |metric, interval|
+          distances = others.values.map { |other| interval.distance(other.fetch(metric, interval)) }
+          [metric, distances.reduce(interval) { |wider, distance| wider.widen(distance) }]
+        end
+      end
 
-        wary = intervals(change, seed, label:, backlog:, wary: true)
-        apart = usual.to_h { |metric, interval| [metric, interval.distance(wary.fetch(metric, interval))] }
-        return usual.to_h { |metric, each| [metric, each.widen(apart.fetch(metric))] } if agreed?(apart)
-
-        raise Unanswerable, "The answer depends on the size of a lock, pool or queue that the recording does not " \
-                            "show: #{unknown[:unknowns].first(3).map { |stack| unknown.place(stack) }.join(", ")}."
+      # How many times the throughput the change would give if there were always another unit at hand.
+      def room_beyond_clients(change)
+        capped, free = [false, true].map { |backlog| run(change, together?(change), backlog:).values.first }
+        capped && free ? free / capped : 1.0
       end
 
       private
 
       # Clients who take whichever worker answers look like arrivals to each one. Only all together show the loop.
-      def find_shared_loop(point, traffic, scope)
+      def find_shared_loop(traffic, scope)
         return if subjects.size < 2 || processes < subjects.size || subjects.all? { |each| each.traffic == :backlog }
         return if subjects.uniq { |each| [each.track.host, each.track.fact("clock")] }.size > 1
 
@@ -76,11 +103,20 @@ module GvlCoz
       end
 
       def by_metric(values) = Prediction::METRICS.zip(values).to_h.compact
-      def agreed?(apart) = apart.fetch(:throughput, 0.0) <= UNKNOWNS_TOLERANCE
+      def together?(change) = [change.processes, change.cores, @shared_loop].any?
 
-      def intervals(change, seed, **variant)
-        together = [change.processes, change.cores, @shared_loop].any?
-        changes = by_metric(run(change, together, **variant).compare(baseline(together, **variant), seed))
+      def refuse_if_apart(usual, others)
+        return unless usual
+
+        doubts = others.compact.select { |doubt, other| usual.distance(other) > doubt.tolerance }.keys
+        ends = [usual, *others.values.compact]
+        raise Unanswerable.new(doubts.fetch(0).reason, [ends.map(&:low).min, ends.map(&:high).max]) if doubts.any?
+      end
+
+      def intervals(change, seed, variant, only_changed = {})
+        together = together?(change)
+        changed = run(change, together, **variant, **only_changed)
+        changes = by_metric(changed.compare(baseline(together, **variant), seed))
         reach = Analysis::Interval.student(Native::Outcome::BATCHES - 1)
         changes.transform_values { |centre, deviation| Analysis::Interval.new(centre, deviation * reach) }
       end
@@ -88,11 +124,12 @@ module GvlCoz
       def baseline(together, **variant) = @baselines[[together, variant]] ||= run(Change.new, together, **variant)
 
       # To vary their number, the busiest stands for them all and takes all their traffic.
-      def run(change, together, **variant)
+      def run(change, together, steady_neighbours: false, **variant)
         outcome = Native::Outcome.new
         shared = together ? processes.clamp(1, Native::Model::MAX_PROCESSES) : 1
         chosen = together ? [busiest] : subjects
         load = @shared_loop ? 1 : shared
+        variant = variant.merge(cores.settings(change, steady_neighbours:)) if together
         return outcome if chosen.all? { |subject| subject.replay?(outcome, change, shared:, load:, **variant) }
 
         raise Unanswerable, "The replay got stuck: its threads wait for each other in a way that it cannot follow."

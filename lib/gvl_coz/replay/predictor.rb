@@ -2,6 +2,7 @@
 
 require_relative "arrivals"
 require_relative "fleet"
+require_relative "uncertainty"
 require_relative "verification"
 require_relative "../replay_prediction"
 
@@ -9,8 +10,8 @@ module GvlCoz
   module Replay
     # Answers what-ifs about one point.
     class Predictor
-      # What no longer recording can remove. docs/benchmarks.md has the measurements.
-      MODEL_ERROR = { throughput: 0.015, mean: 0.02 }.tap { |errors| errors.default = 0.03 }.freeze
+      # With a backlog, so many times the throughput means that the clients set it.
+      CAPPED = 1.05
 
       attr_reader :fleet, :point
 
@@ -27,14 +28,27 @@ module GvlCoz
       def predict(change, label: nil, seed: 0)
         @predictions[[change.speedups, change.settings, label, seed]] ||= begin
           estimates, reason = answer(change, label, seed)
-          reason = "#{reason} #{change.live_experiment}" if reason && estimates[:throughput]&.change.nil?
+          reason = "#{reason} #{change.live_experiment}" if reason && hopeless?(estimates)
+          capped = cap_by_clients(change) unless reason
+          details = { reason: reason || capped, capped:, **assumptions(estimates), **costs(change) }
           ReplayPrediction.new(point:, label:, estimates:, speedups: change.speedups, settings: change.settings,
-                               details: { reason:, **assumptions(estimates), **costs(change) })
+                               details:)
         end
+      end
+
+      # In throughput, from a recording that is sound but too short to report on. It can still choose what to try.
+      def rough_gain(change)
+        return if traffic == :arrivals || verification(nil).fault
+
+        fleet.compare(change, label: nil, seed: 0)[:throughput]&.change
+      rescue Fleet::Unanswerable => e
+        e.bounds&.sum(0.0)&./(2)
       end
 
       private
 
+      # Not where a longer recording would do.
+      def hopeless?(estimates) = estimates[:throughput]&.change.nil? && !verification(nil).too_little?
       def verification(label) = @verifications[label] ||= Verification.new(fleet, label)
       def arrivals = @arrivals ||= Arrivals.new(fleet, baselines(nil).fetch(:throughput).to_f)
       def metrics = fleet.total(:timed_visits).positive? ? Prediction::METRICS : [:throughput]
@@ -55,7 +69,26 @@ module GvlCoz
 
         traffic == :arrivals ? for_arrivals(change, label, seed) : [replay(change, label, seed), nil]
       rescue Fleet::Unanswerable => e
-        [unanswered(label), e.message]
+        low, high = e.bounds unless traffic == :arrivals
+        low && high ? bounded(label, e.message, low, high) : [unanswered(label), e.message]
+      end
+
+      def bounded(label, reason, low, high)
+        throughput = Estimate.new(:throughput, baseline: baselines(nil)[:throughput], low:, high:,
+                                               verdict: :inconclusive)
+        range = [low, high].map { |change| "#{Reports::Figures.signed(change)}%" }.join(" and ")
+        [unanswered(label).merge(throughput:), "#{reason} Throughput would change by between #{range}."]
+      end
+
+      def cap_by_clients(change)
+        return unless traffic == :clients && (change.threads || change.processes)
+
+        asked = fleet.settings.merge(change.settings)
+        clients = (fleet.clients * asked[:load]).round
+        return if asked[:threads] * asked[:processes] <= clients || fleet.room_beyond_clients(change) < CAPPED
+
+        "The load test's own #{Text.count(clients, "client")} cap the answer, since threads beyond that number have " \
+          "nothing to do. Record with more clients, or ask with --load."
       end
 
       def no_rate_to_scale
@@ -70,8 +103,9 @@ module GvlCoz
         baselines(label).to_h do |metric, baseline|
           check = verification(metric == :throughput ? nil : label)
           interval = intervals[metric] if baseline && check.holds_for?(metric)
-          [metric,
-           estimate(metric, baseline, interval&.widen((MODEL_ERROR[metric] * sensitivity) + check.error(metric)))]
+          missed = check.error(metric) + check.missing
+          widened = interval && Uncertainty.new(fleet, change).widen(interval, metric, missed:, sensitivity:)
+          [metric, estimate(metric, baseline, widened)]
         end
       end
 
@@ -82,7 +116,8 @@ module GvlCoz
       def capacity(change, seed)
         most = fleet.replayed(nil, backlog: true)[:throughput].to_f * fleet.processes
         interval = fleet.compare(change, label: nil, seed:, backlog: true)[:throughput]
-        estimate(:throughput, [most, baselines(nil)[:throughput].to_f].max, interval&.widen(MODEL_ERROR[:throughput]))
+        interval &&= Uncertainty.new(fleet, change).widen(interval, :throughput)
+        estimate(:throughput, [most, baselines(nil)[:throughput].to_f].max, interval)
       end
 
       def no_p95(latencies)
@@ -105,14 +140,15 @@ module GvlCoz
         queued = traffic != :backlog && estimates[:mean]&.change
         { traffic: traffic == :arrivals ? :arrivals : :closed, clients: (fleet.clients if traffic == :clients),
           queueing: queued ? :included : :inconclusive, ranked_by: arrival_limited? ? :p95 : :throughput,
-          recorded: { threads: subject[:workers], processes: fleet.processes, cores: subject.track.fact("cores") } }
+          recorded: { threads: subject[:workers], processes: fleet.processes, cores: fleet.cores.count } }
       end
 
       # At one database connection for each worker, and no memory shared between processes.
       def costs(change)
         subject = fleet.subjects.first or return {}
         processes = (change.processes || fleet.processes) + (change.isolate ? 1 : 0)
-        { connections: processes * (change.threads || subject[:workers]),
+        { connections: processes * (change.threads || subject[:workers]), pools: subject[:pools],
+          connected: subject[:pools].any? { |_size, of_database| of_database } || subject.track.connected?,
           memory: subject.track.ending&.fetch("resident", nil)&.*(processes) }
       end
     end

@@ -14,6 +14,7 @@ module GvlCoz
       AT_FRAME = 1
       EVERY_LINE = -1
       IGNORED = -128
+      SCHEDULER = /Scheduler#(?:kernel_sleep|io_wait|run_once!?)\z/
 
       attr_reader :track
 
@@ -33,6 +34,7 @@ module GvlCoz
 
       def [](fact) = @facts.fetch(fact)
       def traffic = TRAFFIC[self[:traffic]]
+      def methods_seen = @methods_seen ||= track.stacks.frames(0).size
       def job_times = @model.job_times
       def samples = @samples ||= tree.samples(@model.stack_times)
 
@@ -63,17 +65,25 @@ module GvlCoz
       def place(stack)
         frames = track.stacks.backtrace(stack)
         _, path, line = frames.find { |_name, file, _line| file && @scope.include?(file) }
+        frames = frames.drop_while { |name, _file, _line| name&.start_with?("GvlCoz::") }
         [frames.dig(0, 0) || "a wait with no stack", *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
       end
 
       # False if the replay got stuck. It stands for `shared` processes, with `load` times its own traffic.
       def replay?(outcome, change, shared:, load: shared, label: nil, **variant)
         @model.replay?(outcome, { threads: change.threads || self[:workers].clamp(1, Native::Model::MAX_WORKERS),
-                                  processes: change.processes || shared, cores: change.cores || track.fact("cores"),
+                                  processes: change.processes || shared, cores: track.fact("cores"),
                                   timeslice: change.timeslice || track.fact("timeslice"),
                                   load: (change.load || 1.0) * load, no_gvl: change.speedups.key?(Target::GVL),
                                   speedups: change.speedups.values, aims: aims(change.speedups.keys),
-                                  isolated: label_number(change.isolate), label: label_number(label), **variant })
+                                  isolated: label_number(change.isolate), label: label_number(label),
+                                  spared: 0, all_cores: 0, more_sleep: 0, **variant })
+      end
+
+      # A recording from 0.1.0 may show a fiber scheduler only by its methods.
+      def thread_mode
+        @scheduled = track.stacks.frames(0).any? { |name, _path| SCHEDULER.match?(name.to_s) } if @scheduled.nil?
+        track.thread_mode || ("a fiber scheduler" if @scheduled)
       end
 
       def add_recorded(outcome, label) = @model.recorded(outcome, label_number(label))

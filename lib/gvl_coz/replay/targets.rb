@@ -23,10 +23,7 @@ module GvlCoz
         end
       end
 
-      def share(target)
-        @subjects.map { |subject| subject.time_in(target) }.sum(0.0) / [@fleet.total(:work), 1e-9].max
-      end
-
+      def share(target) = @fleet.share(target)
       def seen?(target) = @subjects.any? { |subject| subject.seen?(target) }
       def stand_in(target) = @subjects.first&.stand_in(target)
 

@@ -4,13 +4,20 @@ require_relative "../reports/figures"
 
 module GvlCoz
   module Replay
-    # Whether a replay with nothing changed gives back what was recorded.
+    # Whether the model can be trusted: there is enough of it, and it predicts what really happened.
     class Verification
       TOLERANCES = { throughput: 0.05, mean: 0.1, p50: 0.2, p95: 0.2, p99: 0.3 }.freeze
-      DECISIVE = %i[throughput mean].freeze
 
       # Of the working threads' time.
       UNEXPLAINED = 0.05
+
+      # Of the units' own time: how much the model may miss, beyond so many standard deviations of chance.
+      MISSING = 0.1
+      CHANCE = 3
+
+      # In a recording shorter than this, the mean cost of a unit has to be known so closely, 19 times in 20.
+      SHORT = 10.0
+      PRECISION = 0.07
 
       def initialize(fleet, label)
         @fleet = fleet
@@ -18,12 +25,24 @@ module GvlCoz
       end
 
       # Why nothing can be predicted, or nil.
-      def problem = too_short || unsuitable || unexplained || missed
+      def problem = too_few || unsuitable || too_short || fault
+
+      def too_little? = !(too_few || (too_short unless unsuitable)).nil?
+
+      # The same, whatever the recording's length.
+      def fault = too_few || unsuitable || unexplained || missed || mispredicted
 
       # As the size of a logarithm.
       def error(metric)
         recorded, replayed = [real, simulated].map { |values| values[metric] }
         recorded && replayed ? Math.log(replayed / recorded).abs : 0.0
+      end
+
+      # The part of the units' own time that calls made beside other threads surely lack in the model.
+      def missing
+        own_time = @fleet.subjects.map { |subject| subject[:job_lengths].first * subject[:jobs] }.sum(1e-9)
+        chance = Math.sqrt(@fleet.subjects.map { |subject| subject[:missing_deviation]**2 }.sum(0.0))
+        [@fleet.total(:missing) - (CHANCE * chance), 0.0].max / own_time
       end
 
       def holds_for?(metric) = error(metric) <= Math.log(1 + TOLERANCES.fetch(metric))
@@ -33,15 +52,31 @@ module GvlCoz
 
       def simulated = @simulated ||= @fleet.replayed(@label)
 
-      def too_short
+      def too_few
         return unless @fleet.subjects.empty?
 
-        "Too few units finished to replay: it takes #{Native::Model::FEWEST_JOBS}. Record for longer."
+        rate = @fleet.tracks.map { |track| track.visits.fetch(@fleet.point) / [track.seconds, 1e-3].max }.max
+        "Too few units finished to replay: it takes #{Native::Model::FEWEST_JOBS} in one process. " \
+          "#{record_for(rate ? 3 * Native::Model::FEWEST_JOBS / rate : SHORT)}"
       end
+
+      def too_short
+        seconds = @fleet.total(:duration) / @fleet.processes
+        mean, deviation = @fleet.busiest[:job_lengths]
+        with_locks = (@fleet.total(:work) - @fleet.total(:waited)) / @fleet.total(:jobs)
+        error = 2.0 * Float(deviation) / Float([mean, with_locks, 1e-9].max) / Math.sqrt(@fleet.total(:jobs))
+        return if seconds >= SHORT || error <= PRECISION
+
+        "The recording is too short: its #{@fleet.total(:jobs)} units differ so much that their mean cost is known " \
+          "only to within #{Reports::Figures.percent(error)}. #{record_for([seconds * ((error / PRECISION)**2),
+                                                                            30].min)}"
+      end
+
+      def record_for(seconds) = "Record for at least #{[seconds, SHORT].max.ceil} s."
 
       def unsuitable
         tracks = @fleet.subjects.map(&:track)
-        mode = tracks.filter_map { |track| track.fact("thread_mode") }.first
+        mode = @fleet.subjects.filter_map(&:thread_mode).first
         return "Replay models plain threads on one GVL, and this process had #{mode}." if mode
 
         "The recording includes a profile's delays." if tracks.any? { |track| track.warnings.assoc("delays_recorded") }
@@ -51,18 +86,29 @@ module GvlCoz
         share = @fleet.total(:unexplained) / [@fleet.total(:work), 1e-9].max
         return if share <= UNEXPLAINED
 
-        worst = @fleet.subjects.max_by(1) { |subject| subject[:unexplained] }.fetch(0)
+        worst = @fleet.most(:unexplained)
         "Workers spent #{Reports::Figures.percent(share)} of their time waiting for other threads in a way that " \
           "the recording does not explain: #{worst.place(worst[:unexplained_stack])}."
       end
 
       def missed
-        metric = DECISIVE.find { |each| !holds_for?(each) } or return
+        # The latency of a starved worker's unit is not in the recording.
+        decisive = @fleet.total(:starved_workers).positive? ? [:throughput] : %i[throughput mean] #: Array[metric]
+        metric = decisive.find { |each| !holds_for?(each) } or return
         "Replayed with nothing changed, #{Reports::Figures::METRICS.fetch(metric)} misses the recorded by " \
           "#{Reports::Figures.signed((simulated.fetch(metric) / real.fetch(metric)) - 1)}%, and " \
           "#{Reports::Figures.percent(TOLERANCES.fetch(metric))} is allowed."
       rescue Fleet::Unanswerable => e
         e.message
+      end
+
+      def mispredicted
+        return if missing <= MISSING
+
+        worst = @fleet.most(:missing)
+        "The model failed its self-check: calls that began while other threads wanted the GVL seem far quicker than " \
+          "the same calls made in quiet moments, so some of their time is hidden: " \
+          "#{worst.place(worst[:missing_stack])}."
       end
     end
   end

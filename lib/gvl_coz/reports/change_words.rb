@@ -24,11 +24,12 @@ module GvlCoz
 
         def cost(prediction)
           recorded = prediction.recorded
-          return unless recorded && prediction.settings.keys.intersect?(%i[threads processes isolate])
+          return unless recorded && prediction.throughput.change
+          return unless prediction.settings.keys.intersect?(%i[threads processes isolate])
 
           processes = (prediction.processes || recorded.fetch(:processes)) + (prediction.settings[:isolate] ? 1 : 0)
-          "At one for each thread, that is #{Text.count(prediction.connections, "database connection")} (now " \
-            "#{recorded.fetch(:threads) * recorded.fetch(:processes)}).#{machine(prediction, recorded, processes)}"
+          texts = [connections(prediction, recorded), *pools(prediction), machine(prediction, recorded, processes)]
+          texts.compact.join(" ") if texts.any?
         end
 
         def assumed(prediction)
@@ -44,7 +45,22 @@ module GvlCoz
           end
         end
 
+        # Names the pools that are smaller than the thread count.
+        def pools(prediction)
+          prediction.pools.select { |size, *| size < prediction.threads.to_i }.uniq.map do |size, of_database, grows|
+            name = of_database ? "Active Record's pool" : "A ConnectionPool"
+            grows ? "#{name} is taken to grow with the threads." : "#{name} is taken to stay at #{size}."
+          end
+        end
+
         private
+
+        def connections(prediction, recorded)
+          return unless prediction.connected?
+
+          "At one for each thread, that is #{Text.count(prediction.connections, "database connection")} (now " \
+            "#{recorded.fetch(:threads) * recorded.fetch(:processes)})."
+        end
 
         def traffic(prediction)
           if prediction.traffic == :arrivals
@@ -53,7 +69,8 @@ module GvlCoz
             "Assumed: a closed loop of #{Text.count(prediction.clients, "client")}, " \
               "and latency includes queueing for a worker."
           elsif prediction.traffic
-            "Assumed: a closed loop with a backlog. Latency runs from pick-up; queueing for a worker is inconclusive."
+            "Assumed: a closed loop with a backlog, which in a load test takes more clients than threads. Latency " \
+              "runs from pick-up; queueing for a worker is inconclusive."
           end
         end
 
@@ -69,7 +86,7 @@ module GvlCoz
 
           megabytes = prediction.memory&./(1_048_576.0)
           memory = " and up to #{megabytes.round} MB of memory (#{(megabytes / processes).round} MB each)" if megabytes
-          " The processes get #{Text.count(prediction.settings[:cores] || recorded.fetch(:cores), "core")}#{memory}."
+          "The processes get #{Text.count(prediction.settings[:cores] || recorded.fetch(:cores), "core")}#{memory}."
         end
       end
     end

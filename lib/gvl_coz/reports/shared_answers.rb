@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "figures"
+require_relative "gvl_use"
 require_relative "statement"
 
 module GvlCoz
@@ -12,10 +13,6 @@ module GvlCoz
       # Of the gain that its share promises: a target that is sure to gain less is a decoy.
       DECOY_GAIN = 0.25
 
-      # Of the time that the GVL is held, and in threads waiting for it on average.
-      FULL = 0.9
-      ROOMY = 0.7
-      FEW_WAITING = 0.1
       SHORTEST = 0.05
 
       INTERVAL = "The range is a 95% interval."
@@ -49,10 +46,10 @@ module GvlCoz
         # Nil where an earlier point has said it, by having the same processes.
         def gvl_use(measurements, point, points)
           processes = measurements.processes_at(point)
-          seconds, held, waited = %i[measured held waited].map { |key| processes.map { _1[key] }.sum(0.0) }
+          seconds = processes.sum(0.0, &:measured)
           return if seconds < SHORTEST || points.find { |each| measurements.processes_at(each) == processes } != point
 
-          Statement.new(point, :gvl, nil, gvl_text(point, [held / seconds, 1.0].min, waited / seconds),
+          Statement.new(point, :gvl, nil, GvlUse.new(processes).sentence(point),
                         "Over #{Figures.time(seconds / processes.size)} with no delays" \
                         "#{", and averaged over #{processes.size} processes" if processes.size > 1}.")
         end
@@ -74,15 +71,6 @@ module GvlCoz
         def decoy_basis(prediction, estimate)
           "If it ran #{Figures.faster(prediction.speedup)}, #{Figures::METRICS.fetch(estimate.metric)} would change " \
             "by #{Figures.change(estimate)}."
-        end
-
-        def gvl_text(point, held, waiting)
-          verdict = if held >= FULL then waiting < FEW_WAITING ? "would be the limit for more threads" : "is the limit"
-                    elsif held < ROOMY && waiting < FEW_WAITING then "is not the limit"
-                    else "is in demand but not full"
-                    end
-          "The GVL #{verdict} at #{point}: it was held #{Figures.percent(held)} of the time, with " \
-            "#{Figures.number(waiting)} threads waiting on average."
         end
       end
     end

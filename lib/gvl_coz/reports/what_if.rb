@@ -56,7 +56,8 @@ module GvlCoz
       def thread_counts(sizing)
         rows = sizing.predictions.map do |each|
           notes = { "recorded" => each.threads == each.recorded&.fetch(:threads),
-                    "recommended" => each.threads == sizing.recommended, "inconclusive" => !each.reason.nil? }
+                    "recommended" => each.threads == sizing.recommended, "capped by clients" => each.cap_by_clients,
+                    "inconclusive" => each.reason && !each.cap_by_clients }
           [[each.threads.to_s], each, notes.select { |_note, applies| applies }.keys.join(", ")]
         end
         table(["threads"], "", rows)

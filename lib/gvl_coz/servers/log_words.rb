@@ -6,8 +6,8 @@ module GvlCoz
     module LogWords
       # Takes a payload's times.
       def self.for(times)
-        net = times[:db_net] if times[:db]&.positive?
-        ["GVL: #{gvl(times)}", ("DB net of GVL wait: #{milliseconds(net)}" if net)].compact
+        net = times[:db_net]&.then { |seconds| milliseconds(seconds) } || "unknown"
+        ["GVL: #{gvl(times)}", ("DB net of GVL wait: #{net}" if times[:db]&.positive?)].compact
       end
 
       def self.gvl(times)

@@ -7,6 +7,7 @@ module GvlCoz
     # One request or job in progress: its unit, and its own thread's times since it began.
     class ServedUnit
       UNKNOWN = [].freeze #: Array[Integer]
+      DOUBT_ALLOWED = 0.1
 
       # `timing` is nil while the mode is off, and only a profile, a recording or blame follows it.
       attr_reader :point, :label, :action, :queued, :timing, :config
@@ -17,7 +18,7 @@ module GvlCoz
         @queued = queued
         @unit = GvlCoz.begin_unit(point)
         @unit.arrived_at = Clock.now - queued if queued
-        @db = @db_waited = @query_depth = 0
+        @db = @db_waited = @db_doubtful = @query_depth = 0
         begin_timing if Modes.on?
       end
 
@@ -37,18 +38,24 @@ module GvlCoz
         return unless (@query_depth += 1) == 1
 
         @query_began = Clock.nanoseconds
-        @query_waited = Native.waited
+        Native.begin_query
       end
 
       def end_query
         return unless @query_depth.positive? && (@query_depth -= 1).zero?
 
-        @db_waited += Native.waited - @query_waited
+        @db_waited += Native.query_waited
+        @db_doubtful += Native.query_doubtful
         @db += Clock.nanoseconds - @query_began
       end
 
       def db = @db / 1e9
-      def db_net = (@db - @db_waited).clamp(0, @db) / 1e9
+
+      # Nil if too much of it passed while the thread waited for the GVL, and perhaps for a reply as well.
+      def db_net
+        least = (@db - @db_waited - @db_doubtful).clamp(0, @db)
+        least / 1e9 if @db_doubtful <= least * DOUBT_ALLOWED
+      end
 
       # Its counts, whether it was delayed, and for how long: so far, or in all once it has finished.
       def reading = @reading || read

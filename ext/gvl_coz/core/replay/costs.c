@@ -92,7 +92,7 @@ static void scale_steps(const model *program, const place *stacks, const place *
             left *= (lengths[i] + usual) / (each->sample_count + 1);
         } else if (each->kind == STEP_GC) {
             left *= gc * stacks[each->subject].running;
-        } else if (each->kind < STEP_DELAY) {
+        } else if (each->kind > STEP_ASLEEP && each->kind < STEP_DELAY) {
             left *= stacks[each->subject].waiting;
         }
         lengths[i] = (double)each->length * left;

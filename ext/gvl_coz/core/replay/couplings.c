@@ -23,13 +23,6 @@ typedef struct {
     ARRAY_OF(site) sites;
 } survey;
 
-static uint64_t site_key(const builder *build, uint32_t stack) {
-    const recorded_call *calls = build->out->calls.items;
-    const recorded_call *caller = &calls[calls[stack].parent];
-    return (uint64_t)role_at(build, stack) << 56 ^ (uint64_t)caller->frame << 32 ^
-           (uint32_t)caller->line;
-}
-
 static uint32_t group_of(survey *all, uint32_t number) {
     site *sites = all->sites.items;
     while (sites[number].group != number)
@@ -62,7 +55,8 @@ static uint64_t waiter_key(const survey *all, uint32_t place, uint32_t thread) {
 
 static bool is_explicable(const builder *build, uint32_t number) {
     const span *part = span_of(build, number);
-    if (!ended_by_thread(part) || !build->notes[number].used || !ruby_stack(build, part->stack)) {
+    if (!ended_by_thread(part) || !build->notes[number].used || !ruby_stack(build, part->stack) ||
+        build->notes[number].wait == WAIT_POOL) {
         return false;
     }
     return !part->idle || build->threads[part->thread].part != THREAD_WORKER;
@@ -113,7 +107,8 @@ static uint32_t add_resource(survey *all, site *place, bool suspect) {
 
     bool is_lock = place->role == ROLE_SYNCHRONIZE || place->role == ROLE_LOCK;
     place->subject = out->resource_count++;
-    out->resources[place->subject] = (resource){1, suspect, place->stack};
+    out->resources[place->subject] =
+        (resource){.capacity = 1, .suspect = suspect, .stack = place->stack};
     bool is_scoped = suspect || place->role == ROLE_WRITE || (is_lock && !place->has_bare_lock);
     if (is_scoped) build->scoped |= 1U << place->subject;
     return place->subject;
@@ -181,7 +176,7 @@ static void explain_by_channel(survey *all, site *place, uint32_t number) {
 static void explain(survey *all, uint32_t number) {
     builder *build = all->build;
     const span *part = span_of(build, number);
-    if (part->kind != SPAN_BLOCKED) return;
+    if (part->kind != SPAN_BLOCKED || build->notes[number].wait == WAIT_POOL) return;
 
     bool timed_out = role_of(build, part) >= ROLE_QUEUE && role_of(build, part) <= ROLE_JOIN;
     if (ended_by_thread(part) || part->idle || timed_out) build->notes[number].wait = WAIT_FIXED;
@@ -198,10 +193,6 @@ static void explain(survey *all, uint32_t number) {
     }
 }
 
-static bool opens_scope(const builder *build, uint32_t stack) {
-    return role_at(build, stack) == ROLE_SYNCHRONIZE || role_at(build, stack) == ROLE_POOL;
-}
-
 static void for_each_scope_around(survey *all, wait_kind wait, void (*visit)(survey *, site *)) {
     builder *build = all->build;
     const recorded_call *calls = build->out->calls.items;
@@ -214,7 +205,8 @@ static void for_each_scope_around(survey *all, wait_kind wait, void (*visit)(sur
         uint32_t stack = calls[ruby_stack(build, part->stack)].parent;
         for (; seen && stack && !seen[stack]; stack = calls[stack].parent) {
             seen[stack] = true;
-            uint32_t at = opens_scope(build, stack) ? site_at(all, stack) : NONE;
+            bool followed = notes->lent && role_at(build, stack) == ROLE_POOL;
+            uint32_t at = opens_scope(build, stack) && !followed ? site_at(all, stack) : NONE;
             if (at != NONE) visit(all, &all->sites.items[at]);
         }
     }

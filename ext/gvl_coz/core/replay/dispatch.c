@@ -136,7 +136,7 @@ void dispatch_begin(simulation *sim) {
 void replay_recorded(const model *program, int label, outcome *counted) {
     batch *all = &counted->batches[0];
     all->time += (double)program->duration;
-    all->visits += program->visits.count;
+    all->visits += program->visits.count + program->inherited_visits;
     for (uint32_t i = 0; i < program->visits.count; i++) {
         const recorded_visit *visit = &program->visits.items[i];
         if (visit->latency >= 0 && (label == NO_NAME || label == visit->label)) {

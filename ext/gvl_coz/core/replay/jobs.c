@@ -178,6 +178,18 @@ static void narrow_window(builder *build) {
     build->out->duration = build->window.end - build->window.start;
 }
 
+/* They make up for the units that were still under way at the end, whose work is in no job either.
+ */
+static void count_inherited_visits(builder *build, uint32_t thread) {
+    uint32_t number = build->line->threads.items[thread].first_span;
+    for (; number != NONE && !build->notes[number].begins; number = span_of(build, number)->next) {
+        if (build->notes[number].ends == NONE) continue;
+
+        build->out->inherited_visits += span_of(build, number)->end > build->window.start;
+        return;
+    }
+}
+
 void find_jobs(builder *build) {
     candidate *all = build_allocates(build, build->line->threads.count, sizeof *all);
     if (!all) return;
@@ -189,6 +201,10 @@ void find_jobs(builder *build) {
         if (build->threads[i].part == THREAD_WORKER) cut_jobs(build, i);
     }
     narrow_window(build);
+    for (uint32_t i = 0; i < build->line->threads.count; i++) {
+        if (build->threads[i].part == THREAD_WORKER) count_inherited_visits(build, i);
+    }
+    find_starved_workers(build);
     survey_threads(build);
     count_workers(build);
 }

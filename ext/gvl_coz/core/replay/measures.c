@@ -5,19 +5,25 @@
 /* For a recording in which no thread ever waited. */
 #define USUAL_HANDOVER (20 * MICROSECOND)
 
+/* Of so few hand-overs, one that the machine held up would set the mean. */
+#define FEW_HANDOVERS 300
+#define SLOW_HANDOVER (200 * MICROSECOND)
+
 #define SHORTEST_NATIVE (150 * MICROSECOND)
 #define OVERRUN_TICKS 3
 
 int64_t native_time(const span *part) {
     int64_t cpu =
         part->kind == SPAN_BLOCKED && part->why == WHY_OUTSIDE ? part->detail * MICROSECOND : 0;
+    cpu -= part->recording * MICROSECOND;
     return cpu >= SHORTEST_NATIVE && 5 * cpu >= span_length(part) ? cpu : 0;
 }
 
 typedef struct {
     int waiting;
     int64_t contended_since, hold_began, last_release;
-    int64_t handovers, handover_time;
+    int64_t handovers, handover_time, capped_time;
+    int64_t releases, recording, last_recording;
     int64_t *wanted_at; /* by thread; 0 unless waiting */
 } gvl_state;
 
@@ -29,12 +35,18 @@ static void on_hold(builder *build, gvl_state *gvl, uint32_t number) {
         if (*wanted_at <= gvl->last_release && in_window(build, part) &&
             gvl->last_release >= build->window.start) {
             gvl->handovers++;
-            gvl->handover_time += part->start - gvl->last_release;
+            int64_t length = later(part->start - gvl->last_release - gvl->last_recording, 0);
+            gvl->handover_time += length;
+            gvl->capped_time += earlier(length, SLOW_HANDOVER);
         }
         *wanted_at = 0;
         gvl->waiting--;
     }
+    const span *next = part->next == NONE ? NULL : span_of(build, part->next);
     gvl->last_release = part->end;
+    gvl->last_recording = next ? next->recording * MICROSECOND : 0;
+    gvl->recording += gvl->last_recording;
+    gvl->releases += next && !span_holds(next);
 }
 
 static void on_preemption(builder *build, const gvl_state *gvl, const span *part, uint32_t held) {
@@ -49,6 +61,7 @@ static void measure_handover(builder *build) {
     uint32_t last_held = NONE;
     for (uint32_t i = 0; gvl.wanted_at && i < build->line->spans.count; i++) {
         const span *part = span_of(build, i);
+        build->notes[i].contended = gvl.waiting > 0;
         if (span_holds(part)) {
             on_hold(build, &gvl, last_held = i);
         } else if (part->kind == SPAN_WAITED && !gvl.wanted_at[part->thread] &&
@@ -60,8 +73,24 @@ static void measure_handover(builder *build) {
             gvl.wanted_at[part->thread] = part->start + 1;
         }
     }
-    build->out->handover = gvl.handovers ? gvl.handover_time / gvl.handovers : USUAL_HANDOVER;
+    int64_t total = gvl.handovers < FEW_HANDOVERS ? gvl.capped_time : gvl.handover_time;
+    build->out->handover = gvl.handovers ? total / gvl.handovers : USUAL_HANDOVER;
+    build->out->recorder_cost = gvl.recording / later(gvl.releases, 1);
     free(gvl.wanted_at);
+}
+
+static void measure_waking(builder *build) {
+    int64_t sums[2] = {0};
+    int64_t counts[2] = {0};
+    for (uint32_t i = 0; i < build->line->spans.count; i++) {
+        const span_notes *notes = &build->notes[i];
+        if (notes->exchange != EXCHANGE_POLLS) continue;
+
+        sums[notes->contended] += own_length(span_of(build, i));
+        counts[notes->contended]++;
+    }
+    build->quiet_poll = sums[0] / later(counts[0], 1);
+    build->out->waking = later(sums[1] / later(counts[1], 1) - build->quiet_poll, 0);
 }
 
 static int by_time(const void *one, const void *other) {
@@ -122,11 +151,12 @@ static double progress_at(const builder *build, int64_t time) {
 }
 
 int64_t undivided_length(const builder *build, const span *part) {
-    if (!build->edges.count || (!span_holds(part) && !native_time(part))) return span_length(part);
+    if (!build->edges.count || (!span_holds(part) && !native_time(part))) return own_length(part);
     return (int64_t)(progress_at(build, part->end) - progress_at(build, part->start));
 }
 
 void measure_scheduler(builder *build) {
     measure_handover(build);
+    measure_waking(build);
     share_cores(build);
 }

@@ -12,6 +12,20 @@ static time_range whole_stretch(const timeline *line) {
     return best;
 }
 
+/* Until a library's pools were followed, their use is not known. One that came late matters less.
+ */
+static time_range followed_stretch(const timeline *line) {
+    time_range stretch = whole_stretch(line);
+    int64_t middle = stretch.start + (stretch.end - stretch.start) / 2;
+    for (uint32_t i = 0; i < line->pool_uses.count; i++) {
+        const timeline_pool_use *use = &line->pool_uses.items[i];
+        int64_t time = line->spans.items[use->span].end;
+        if (use->action == POOL_WATCHED && time < middle)
+            stretch.start = later(stretch.start, time);
+    }
+    return stretch;
+}
+
 static void copy_trees(builder *build) {
     const model_input *input = build->input;
     model *out = build->out;
@@ -42,10 +56,11 @@ static void prepare(builder *build) {
 }
 
 void model_build(model *built, const timeline *line, const model_input *input) {
-    static void (*const stages[])(builder *) = {judge_traffic, choose_scripts, find_couplings,
-                                                measure_scheduler, compile_steps};
-    *built = (model){.cores = input->cores, .timeslice = input->timeslice};
-    builder build = {.line = line, .input = input, .out = built, .window = whole_stretch(line)};
+    static void (*const stages[])(builder *) = {
+        judge_traffic, choose_scripts, follow_pools,      find_unsized_pool, find_couplings,
+        find_sends,    time_replies,   measure_scheduler, cross_check,       compile_steps};
+    *built = (model){.cores = input->cores, .timeslice = input->timeslice, .unsized_pool = NONE};
+    builder build = {.line = line, .input = input, .out = built, .window = followed_stretch(line)};
     prepare(&build);
     if (!built->failed) find_jobs(&build);
 
@@ -60,6 +75,7 @@ void model_build(model *built, const timeline *line, const model_input *input) {
     free(build.jobs.items);
     free(build.signals.items);
     free(build.edges.items);
+    number_map_free(&build.looks);
 }
 
 void model_free(model *built) {

@@ -67,7 +67,8 @@ typedef struct {
 
 typedef enum {
     STEP_RUN,     /* with the GVL; `subject` is its kind, among which samples are shared */
-    STEP_GC,      /* the same, but never preempted; `subject` is a stack, as for the next two */
+    STEP_GC,      /* the same, but never preempted; `subject` is a stack, as for the next three */
+    STEP_ASLEEP,  /* the same, but not running */
     STEP_OUTSIDE, /* without the GVL */
     STEP_NATIVE,  /* the same, but on a core */
     STEP_DELAY,   /* without the GVL, and no target's to shorten */
@@ -94,6 +95,9 @@ typedef struct {
     /* A service starts work when it is written to, and works on while the thread waits for the GVL.
      * So the length of the wait for its answer runs from the end of the write. */
     bool sends, answers;
+    bool polls;    /* it waits for nothing, and its length leaves out the waking of a successor */
+    bool hidden;   /* an answer that was not waited for, and is not if it has come */
+    bool doubtful; /* a hidden one that may not exist, at the longest that it can have taken */
 } step;
 
 typedef struct {
@@ -109,11 +113,20 @@ typedef struct {
     bool spawned; /* runs once for each STEP_SPAWN. Otherwise it runs from the start, in a loop */
 } thread_script;
 
+/* Who gets what is given back. */
+typedef enum {
+    RESOURCE_INFERRED,    /* the first waiter, unless a running thread takes it first */
+    RESOURCE_UNFAIR_POOL, /* ConnectionPool wakes every waiter, and they race */
+    RESOURCE_FAIR_POOL    /* Active Record keeps it for the first waiter */
+} resource_kind;
+
 /* A lock or a pool. A suspect is one that nobody was seen to wait for, so it may not be shared. */
 typedef struct {
     int capacity;
     bool suspect;
     uint32_t stack;
+    resource_kind kind;
+    bool follows_threads; /* its size is set by the thread count */
 } resource;
 
 /* One thread's progress lets another go on: a queue, a condition or a join. */
@@ -131,21 +144,39 @@ typedef struct {
     int label;
 } recorded_visit;
 
+/* See cross_check.c. The time by which the busy calls fall short of the quiet ones, in all. */
+typedef struct {
+    double missing, deviation;
+    uint32_t stack;
+} cross_check_result;
+
 typedef enum { TIME_RUNNING, TIME_OUTSIDE, TIME_QUEUED, TIME_KINDS } time_kind;
 
 typedef struct {
     bool failed; /* out of memory */
     int cores, workers, priority, clients;
+    int starved_workers; /* they finished nothing */
     int64_t timeslice, handover;
+    int64_t waking; /* what a release that waits for nothing takes longer, if another thread is
+                       queued */
+    int64_t recorder_cost; /* of a release. It is left out of the steps and the hand-over */
     int64_t duration, arrival_period;
     traffic_kind traffic;
     uint32_t unknown_arrivals; /* jobs picked up at once, after no telling how long in a queue */
     uint32_t timed_visits;
+    uint32_t inherited_visits; /* of units that were under way when the first job began */
 
     /* The working threads' time, and its parts. */
     int64_t work, gc, waited;
     int64_t unexplained; /* waits for other threads that are replayed as they were */
     uint32_t unexplained_stack;
+    int64_t doubtful; /* waits for the GVL that may hide a reply */
+    uint32_t doubtful_stack;
+    uint32_t unsized_pool; /* the stack of a sign of one, or NONE */
+    cross_check_result check;
+
+    /* Every replayed thread's holds, and the parts in which it slept or had no core. */
+    int64_t held, asleep, coreless;
     int64_t (*stack_times)[TIME_KINDS];
     int64_t *path_times;
 

@@ -91,6 +91,18 @@ static uint32_t random_batch(uint64_t *state) {
     return (uint32_t)((mixed >> 32) % BATCHES);
 }
 
+/* Not a number where the half has no units. */
+static void change_in_half(const view sides[2], int half, double changes[METRICS]) {
+    uint32_t weights[BATCHES];
+    double values[2][METRICS];
+    for (int b = 0; b < BATCHES; b++) weights[b] = b * 2 / BATCHES == half;
+    for (int side = 0; side < 2; side++) weigh(&sides[side], weights, values[side]);
+    for (metric each = 0; each < METRICS; each++) {
+        bool known = values[0][each] > 0 && values[1][each] > 0;
+        changes[each] = known ? log(values[0][each] / values[1][each]) : NAN;
+    }
+}
+
 void outcome_compare(const outcome *changed, const outcome *baseline, uint64_t seed,
                      log_change changes[METRICS]) {
     view sides[2] = {view_of(changed), view_of(baseline)};
@@ -112,8 +124,12 @@ void outcome_compare(const outcome *changed, const outcome *baseline, uint64_t s
             changes[each].deviation += error * error / RESAMPLES;
         }
     }
+    double halves[2][METRICS];
+    for (int half = 0; half < 2; half++) change_in_half(sides, half, halves[half]);
     for (metric each = 0; each < METRICS; each++) {
-        changes[each].deviation = sqrt(changes[each].deviation);
+        /* Resampling takes the batches to be independent, and a load that drifts makes them not. */
+        double drift = fabs(halves[0][each] - halves[1][each]) / 2;
+        changes[each].deviation = fmax(sqrt(changes[each].deviation), drift);
     }
 }
 

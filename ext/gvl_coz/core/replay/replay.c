@@ -8,6 +8,9 @@
 #define USUAL_BOUND 8
 #define WARY_BOUND 2
 
+/* About the slice that Linux lets a running thread finish before one that has just woken. */
+#define WAIT_FOR_A_CORE (1500 * MICROSECOND)
+
 /* How many rounds of the whole model may pass without a job being picked up. */
 #define PATIENCE 20
 
@@ -43,7 +46,8 @@ void want_gvl(simulation *sim, uint32_t number) {
 static void release_gvl(simulation *sim, process *own) {
     uint32_t next = line_leave(sim, &own->queue);
     if (next != NONE) {
-        grant(sim, own, next, sim->change->no_gvl ? 0 : (double)sim->program->handover);
+        double handover = (double)sim->program->handover + sim->recorder_cost;
+        grant(sim, own, next, sim->change->no_gvl ? 0 : handover);
         return;
     }
     sim->busy--;
@@ -110,6 +114,31 @@ static int bound_of(const simulation *sim, uint32_t subject) {
     return own->role == ROLE_SIZED_QUEUE ? USUAL_BOUND : INT32_MAX;
 }
 
+/* They all wake, in an order that is the kernel's to choose. */
+static void wake_all(simulation *sim, line_up *line) {
+    uint32_t count = 0;
+    for (uint32_t at = line->first; at != NONE; at = runner_at(sim, at)->next) count++;
+    sim->noise = sim->noise * 1664525U + 1013904223U;
+    for (uint32_t skipped = (uint32_t)((uint64_t)sim->noise * count >> 32); skipped; skipped--) {
+        line_join(sim, line, line_leave(sim, line));
+    }
+    while (line->first != NONE) wake_first(sim, line);
+}
+
+static void give_back(simulation *sim, const resource *kind, gate *own) {
+    if (kind->kind == RESOURCE_FAIR_POOL && own->takers.first != NONE) {
+        runner_at(sim, own->takers.first)->at++;
+    } else {
+        own->count--;
+    }
+    (kind->kind == RESOURCE_UNFAIR_POOL ? wake_all : wake_first)(sim, &own->takers);
+}
+
+static int capacity_of(const simulation *sim, const resource *kind) {
+    int added = kind->follows_threads ? sim->change->workers - sim->program->workers : 0;
+    return (int)earlier((int64_t)kind->capacity + later(added, 0), INT32_MAX);
+}
+
 /* Each returns whether the thread goes on. */
 static bool use_resource(simulation *sim, process *home, const step *next) {
     const resource *kind = &sim->program->resources[next->subject];
@@ -117,11 +146,10 @@ static bool use_resource(simulation *sim, process *home, const step *next) {
     if (kind->suspect && !sim->change->wary) return true;
 
     if (next->kind == STEP_RELEASE) {
-        own->count--;
-        wake_first(sim, &own->takers);
+        give_back(sim, kind, own);
         return true;
     }
-    if (own->count >= kind->capacity) return wait_in(sim, &own->takers, home->holder);
+    if (own->count >= capacity_of(sim, kind)) return wait_in(sim, &own->takers, home->holder);
     own->count++;
     return true;
 }
@@ -171,11 +199,21 @@ static bool find_more_steps(simulation *sim, uint32_t number) {
 /* Another thread's units of the isolated label run elsewhere, and so hold no GVL of ours. */
 static bool needs_gvl(const simulation *sim, const runner *own, const step *next) {
     int isolated = sim->change->isolated;
-    return next->kind <= STEP_GC && !sim->change->no_gvl &&
+    return next->kind <= STEP_ASLEEP && !sim->change->no_gvl &&
            (isolated == NO_NAME || own->script == NONE || next->label != isolated);
 }
 
+static bool has_come(const simulation *sim, const runner *own, const step *reply, double length) {
+    return (reply->doubtful && !sim->change->late_replies) || own->sent_at + length <= sim->now;
+}
+
 static void take_timed_step(simulation *sim, process *home, const step *next, double length) {
+    if (next->hidden && has_come(sim, runner_at(sim, home->holder), next, length)) return;
+
+    if (next->kind <= STEP_GC) length *= 1 - sim->change->spared;
+    if (next->kind == STEP_ASLEEP) length *= 1 + sim->change->more_sleep;
+    if (next->kind > STEP_ASLEEP && !next->answers) length += sim->recorder_cost;
+    if (next->polls && home->queue.first != NONE) length += (double)sim->program->waking;
     if (needs_gvl(sim, runner_at(sim, home->holder), next)) {
         occupy(sim, home, length, next->kind == STEP_RUN && !next->atomic);
         return;
@@ -187,6 +225,7 @@ static void take_timed_step(simulation *sim, process *home, const step *next, do
         runner *own = runner_at(sim, home->holder);
         double due = next->answers ? fmax(own->sent_at + length, sim->now) : sim->now + length;
         if (next->sends) own->sent_at = due;
+        own->needs_core = due - sim->now > BRIEF_RELEASE;
         alarm_set(sim, &sim->alarms, (alarm_entry){due, home->holder, NONE});
     }
     release_gvl(sim, home);
@@ -215,6 +254,18 @@ static void go_on(simulation *sim, process *home) {
     }
 }
 
+static void wake_up(simulation *sim, uint32_t number) {
+    runner *own = runner_at(sim, number);
+    int cores = sim->change->all_cores;
+    bool crowded = own->needs_core && cores && sim->busy >= cores && sim->process_count > 1;
+    own->needs_core = false;
+    if (crowded) {
+        alarm_set(sim, &sim->alarms, (alarm_entry){sim->now + WAIT_FOR_A_CORE, number, NONE});
+    } else {
+        want_gvl(sim, number);
+    }
+}
+
 static void on_timer(simulation *sim, process *ticking) {
     if (ticking->next_tick <= sim->now) {
         on_tick(sim, ticking);
@@ -223,7 +274,7 @@ static void on_timer(simulation *sim, process *ticking) {
     } else {
         alarm_entry due = alarm_take(&sim->alarms);
         if (due.runner == NONE) dispatch_send(sim, due.job, sim->now);
-        if (due.runner != NONE) want_gvl(sim, due.runner);
+        if (due.runner != NONE) wake_up(sim, due.runner);
     }
 }
 
@@ -241,7 +292,7 @@ static bool advance(simulation *sim) {
     if (sim->next_arrival < timer) timer = sim->next_arrival;
     if (ticking->next_tick < timer) timer = ticking->next_tick;
 
-    double slowdown = sim->busy > sim->change->cores ? (double)sim->busy / sim->change->cores : 1;
+    double slowdown = fmax(sim->busy / sim->change->cores, 1);
     double work_done =
         sim->now + (progress > sim->progress ? progress - sim->progress : 0) * slowdown;
     if (timer < work_done) {
@@ -323,6 +374,7 @@ replay_status replay(const model *program, const scenario *change, outcome *coun
                       .counted = counted,
                       .isolates = pool_runs(program, change->isolated),
                       .spare = NONE,
+                      .recorder_cost = change->recorded ? (double)program->recorder_cost : 0,
                       .traffic = change->backlog ? TRAFFIC_BACKLOG : program->traffic,
                       .queues = {{.idle = NOBODY_IN_LINE}, {.idle = NOBODY_IN_LINE}}};
     sim.process_count = change->processes + sim.isolates;

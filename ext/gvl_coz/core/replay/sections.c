@@ -164,7 +164,8 @@ void find_sections(builder *build) {
         for (uint32_t i = 0; i < build->line->threads.count; i++) votes.threads[i] = (witness){0};
         count_holders(&votes, counts);
         for (uint32_t i = 0; i < out->resource_count; i++) {
-            out->resources[i].capacity = capacity_of(build, &out->resources[i], &counts[i]);
+            resource *own = &out->resources[i];
+            if (own->kind == RESOURCE_INFERRED) own->capacity = capacity_of(build, own, &counts[i]);
         }
     }
     number_map_free(&votes.numbers);

@@ -21,6 +21,7 @@ typedef struct {
     double unfinished; /* of the run that it was preempted in */
     double arrival;    /* of its job */
     double sent_at;
+    bool needs_core; /* once its alarm rings */
     uint32_t depth;
     double began[MAX_OPEN_UNITS];
 } runner;
@@ -74,6 +75,8 @@ typedef struct {
     process *processes;
     ARRAY_OF(runner) runners;
     uint32_t spare;
+    uint32_t noise;
+    double recorder_cost;
     alarm_heap alarms, natives; /* by time, and by progress */
 
     traffic_kind traffic;

@@ -6,21 +6,17 @@
  */
 #define WORKING 0.01
 
-/* A read that blocks for longer than this, after a write and less work than this, is its answer. */
-#define MOMENT (300 * MICROSECOND)
-
 typedef struct {
     builder *build;
     uint32_t *first_samples; /* by span */
     number_map kinds;
-    int64_t longest_unexplained;
+    int64_t longest_unexplained, longest_doubtful;
 
     /* For the job or script in hand. */
     const job_spans *job;
     bool working;
     uint32_t held, depth;
-    int64_t sent_at, held_since_sent; /* of a write that is still unanswered; or 0 */
-    uint64_t before;                  /* what the pending run follows */
+    uint64_t before; /* what the pending run follows */
     step run;
 } compiler;
 
@@ -126,11 +122,26 @@ static void end_unit(compiler *state, uint32_t number) {
                        .label = (int16_t)unit->label});
 }
 
+static void add_signal(compiler *state, const signal_note *own) {
+    if (own->kind == STEP_ACQUIRE) {
+        hold(state, state->held | 1U << own->subject);
+    } else if (own->kind == STEP_RELEASE) {
+        hold(state, state->held & ~(1U << own->subject));
+    } else {
+        emit_plain(state, own->kind, own->subject);
+    }
+}
+
 static void add_held(compiler *state, uint32_t number, int64_t length) {
     builder *build = state->build;
     const span *part = span_of(build, number);
     const span_notes *notes = &build->notes[number];
-    state->held_since_sent += part->kind == SPAN_HELD ? length : 0;
+    int64_t asleep =
+        part->asleep && part->kind == SPAN_HELD ? earlier(span_stall(part), length) : 0;
+    build->out->held += length;
+    build->out->asleep += asleep;
+    if (!part->asleep)
+        build->out->coreless += later(span_stall(part) - (span_length(part) - length), 0);
     if (notes->begins) {
         emit_plain(state, STEP_BEGIN, 0);
         state->depth++;
@@ -138,11 +149,12 @@ static void add_held(compiler *state, uint32_t number, int64_t length) {
     if (part->kind == SPAN_GC) {
         emit(state, timed_step(state, STEP_GC, part, length));
     } else {
-        add_run(state, number, length);
+        add_run(state, number, length - asleep);
     }
+    if (asleep) emit(state, timed_step(state, STEP_ASLEEP, part, asleep));
     hold(state, state->held & ~notes->wakes);
     for (uint32_t i = notes->signals; i != NONE; i = build->signals.items[i].next) {
-        emit_plain(state, build->signals.items[i].kind, build->signals.items[i].subject);
+        add_signal(state, &build->signals.items[i]);
     }
     if (notes->ends != NONE) end_unit(state, notes->ends);
 }
@@ -158,22 +170,39 @@ static void add_delay(compiler *state, const span *part, int64_t length) {
     out->unexplained_stack = known_stack(state->build, part->stack);
 }
 
-static void add_outside(compiler *state, const span *part, int64_t length) {
-    step added = timed_step(state, STEP_OUTSIDE, part, length);
-    bool is_io = part->why == WHY_OUTSIDE && in_window(state->build, part);
-    uint32_t top = ruby_stack(state->build, part->stack);
-    frame_role role = role_at(state->build, top);
-    bool logs = role_at(state->build, state->build->out->calls.items[top].parent) == ROLE_LOG;
-    added.sends = is_io && role == ROLE_WRITE && !logs;
-    added.answers = is_io && role == ROLE_READ && state->sent_at &&
-                    state->held_since_sent < MOMENT && length > MOMENT;
-    if (added.answers) added.length = part->end - state->sent_at;
-    if (added.answers || !is_io) state->sent_at = 0;
-    if (added.sends) {
-        state->sent_at = part->end;
-        state->held_since_sent = 0;
+static void add_hidden_reply(compiler *state, step reply, const span_notes *notes) {
+    model *out = state->build->out;
+    reply.length = reply_length(notes);
+    reply.answers = reply.hidden = true;
+    reply.doubtful = notes->exchange == EXCHANGE_UNOBSERVED;
+    if (!reply.length) return;
+
+    /* Not emitted, so that the runs on either side are sorted into kinds as if it were not there.
+     */
+    append(state, reply);
+    if (!state->working) return;
+
+    if (!reply.doubtful) {
+        out->stack_times[reply.subject][TIME_OUTSIDE] += reply.length;
+        out->stack_times[reply.subject][TIME_QUEUED] -= reply.length;
+        return;
     }
+    out->doubtful += reply.length;
+    if (reply.length > state->longest_doubtful) out->doubtful_stack = reply.subject;
+    state->longest_doubtful = later(state->longest_doubtful, reply.length);
+}
+
+static void add_outside(compiler *state, uint32_t number, int64_t length) {
+    const span_notes *notes = &state->build->notes[number];
+    step plain = timed_step(state, STEP_OUTSIDE, span_of(state->build, number), length);
+    step added = plain;
+    added.answers = notes->exchange == EXCHANGE_ANSWERS;
+    added.sends = notes->exchange >= EXCHANGE_SENDS && !added.answers;
+    added.polls = notes->exchange == EXCHANGE_POLLS;
+    if (added.answers) added.length = reply_length(notes);
+    if (added.polls && notes->contended) added.length = state->build->quiet_poll;
     emit(state, added);
+    if (notes->exchange >= EXCHANGE_HIDDEN) add_hidden_reply(state, plain, notes);
 }
 
 static void add_blocked(compiler *state, uint32_t number, int64_t length) {
@@ -181,11 +210,12 @@ static void add_blocked(compiler *state, uint32_t number, int64_t length) {
     const span *part = span_of(build, number);
     const span_notes *notes = &build->notes[number];
     hold(state, held_during(build, number, state->held));
-    if (notes->wait != WAIT_OUTSIDE || native_time(part)) state->sent_at = 0;
+    if (notes->wait == WAIT_POOL) return;
+
     if (notes->wait == WAIT_OUTSIDE) {
-        int64_t cpu = earlier(native_time(part), length);
+        int64_t cpu = notes->exchange != EXCHANGE_NONE ? 0 : earlier(native_time(part), length);
         if (cpu) emit(state, timed_step(state, STEP_NATIVE, part, cpu));
-        if (!cpu) add_outside(state, part, length);
+        if (!cpu) add_outside(state, number, length);
         if (cpu && length > cpu) emit(state, timed_step(state, STEP_OUTSIDE, part, length - cpu));
     } else if (notes->wait == WAIT_CHANNEL) {
         emit_plain(state, STEP_TAKE, notes->subject);
@@ -234,7 +264,6 @@ static void add_spans(compiler *state, uint32_t first, uint32_t last) {
     hold(state, 0);
     end_run(state, 0);
     state->depth = 0;
-    state->sent_at = 0;
 }
 
 static void add_job(compiler *state, const job_spans *each) {

@@ -1,0 +1,35 @@
+#include "vm/pools.h"
+
+#include "vm/clock.h"
+#include "vm/hook.h"
+#include "vm/recorder.h"
+
+/* A busy queue would flood the recording, and a few offers tell as much as all of them. */
+#define OFFER_PERIOD (200 * MICROSECOND)
+
+static thread_record *logger(void) {
+    return in_main_ractor() && recorder_running() ? hook_current_thread() : NULL;
+}
+
+void pools_log(pool_action action, uint64_t pool, uint64_t size, uint64_t flags) {
+    thread_record *thread = logger();
+    if (!thread) return;
+
+    thread->recorded.inside_pool = action == POOL_ASKED || action == POOL_GIVING;
+    if (action == POOL_GIVING) return;
+
+    recorder_add(
+        &(recorded_event){EVENT_POOL, clock_now(), thread->id, {action, pool, size, flags}});
+}
+
+void pools_log_offer(uint64_t object, uint64_t length) {
+    thread_record *thread = logger();
+    if (!thread || thread->recorded.inside_pool) return;
+
+    int64_t now = clock_now();
+    if (now - thread->recorded.offered_at < OFFER_PERIOD) return;
+
+    thread->recorded.offered_at = now;
+    recorder_add(
+        &(recorded_event){EVENT_OFFER, now, thread->id, {object, length, recorder_stack(thread)}});
+}

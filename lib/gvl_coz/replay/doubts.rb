@@ -1,0 +1,83 @@
+# frozen_string_literal: true
+
+require_relative "../reports/figures"
+
+module GvlCoz
+  module Replay
+    # What a recording leaves open. A change is replayed once more for each, with the opposite assumption.
+    class Doubts
+      # `both` is for the changed replay and the unchanged one, and `changed` for the first alone.
+      Doubt = Struct.new(:reason, :both, :changed, :tolerance)
+
+      # How far an answer may move, as a logarithm, before it is no answer.
+      TOLERANCE = 0.06
+      NEIGHBOURS_TOLERANCE = 0.2
+
+      # Less than this part of the work, the holds or the cores cannot move an answer.
+      SLIGHT = 0.005
+
+      # Of the holds. Page faults and the allocator's locks put any holder to sleep for less.
+      MUCH_SLEEP = 0.05
+
+      def initialize(fleet)
+        @fleet = fleet
+      end
+
+      def about(change)
+        [unknown_sizes, unsized_pool(change), hidden_replies, sleeping_holders(change), neighbours(change)].compact
+      end
+
+      private
+
+      def doubt(reason, both: {}, changed: {}, tolerance: TOLERANCE) = Doubt.new(reason, both, changed, tolerance)
+      def share(part, whole) = @fleet.total(part) / [@fleet.total(whole), 1e-9].max
+      def recorded_threads = @fleet.busiest[:workers]
+
+      def unknown_sizes
+        subject = @fleet.subjects.find { |each| each[:unknowns].any? } or return
+        doubt(unknown_size(subject, subject[:unknowns]), both: { wary: true })
+      end
+
+      def unsized_pool(change)
+        subject = @fleet.subjects.find { |each| each[:unsized_pool] }
+        return unless subject && change.threads.to_i > recorded_threads
+
+        doubt(unknown_size(subject, [subject[:unsized_pool]]), changed: { threads: recorded_threads })
+      end
+
+      def unknown_size(subject, stacks)
+        "The answer depends on the size of a lock, pool or queue that the recording does not show: " \
+          "#{stacks.first(3).map { |stack| subject.place(stack) }.join(", ")}."
+      end
+
+      def hidden_replies
+        return if share(:doubtful, :work) < SLIGHT
+
+        subject = @fleet.most(:doubtful)
+        doubt("Replies may have arrived while their threads waited for the GVL, and this recording could not " \
+              "observe when: #{subject.place(subject[:doubtful_stack])}. A new recording on Linux times replies on " \
+              "sockets, and one made with a single thread hides none.", both: { late_replies: true })
+      end
+
+      # They may be waiting for another thread, as SQLite's busy handler does, and that one cannot run meanwhile.
+      def sleeping_holders(change)
+        threads = change.threads
+        return unless threads && recorded_threads > 1 && share(:asleep, :held) >= MUCH_SLEEP
+
+        doubt("Threads were asleep in C code for #{Reports::Figures.percent(share(:asleep, :held))} of the time that " \
+              "they held the GVL, and the recording does not show whether they were waiting for each other.",
+              changed: { more_sleep: (threads - 1).fdiv(recorded_threads - 1) - 1 })
+      end
+
+      def neighbours(change)
+        taken = @fleet.cores.taken_by_others
+        return unless (change.processes || change.cores) && taken >= SLIGHT
+
+        doubt("Other programs used #{Reports::Figures.number(taken)} of the " \
+              "#{Text.count(@fleet.cores.count, "core")}, and the recording does not show whether their work " \
+              "grows with this program's.",
+              both: { steady_neighbours: true }, tolerance: NEIGHBOURS_TOLERANCE)
+      end
+    end
+  end
+end

@@ -1,0 +1,55 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Replay
+    # What an interval must allow for besides the luck of which units were recorded. All are logarithms.
+    class Uncertainty
+      # What no longer recording can remove. docs/benchmarks.md has the measurements.
+      MODEL_ERROR = { throughput: 0.015, mean: 0.02 }.tap { |errors| errors.default = 0.03 }.freeze
+      PART_OF_CHANGE = 0.06
+
+      # Where holders lack a core, so do the threads that wake, and their waits look longer than they would be.
+      MOST_FOR_CROWDING = 0.15
+
+      # A change of this size, or any larger, gets the whole of the model's error.
+      LARGE = 0.2
+
+      # A program with more methods than the caches hold runs quicker once it waits less, which no recording shows.
+      # Its gain from shorter waits may be larger by this part.
+      MANY_METHODS = 500
+      WARMER = 0.5
+
+      def initialize(fleet, change)
+        @fleet = fleet
+        @change = change
+      end
+
+      # `missed` is the error in a self-check, and `sensitivity` how much a queue magnifies the model's own.
+      def widen(interval, metric, missed: 0.0, sensitivity: 1.0)
+        effect = Math.log(1 + interval.change).abs
+        weight = [[effect, size].max / LARGE, 1.0].min
+        error = Math.hypot((MODEL_ERROR[metric] * sensitivity) + missed, [@fleet.cores.coreless, MOST_FOR_CROWDING].min)
+        reach = Math.hypot(error * weight, effect * PART_OF_CHANGE)
+        for_better = warms? ? Math.hypot(reach, effect * WARMER) : reach
+        metric == :throughput ? interval.widen(reach, for_better) : interval.widen(for_better, reach)
+      end
+
+      private
+
+      def warms?
+        @change.speedups.keys.any? do |target|
+          Target.kind(target) == "wait"
+        end && @fleet.busiest.methods_seen > MANY_METHODS
+      end
+
+      # How far what is asked lies from what was recorded.
+      def size
+        recorded = @fleet.settings
+        ratios = @change.settings.map do |name, value|
+          name == :isolate ? LARGE : Math.log(value.to_f / recorded.fetch(name)).abs
+        end
+        ratios.sum(0.0) + @change.speedups.sum(0.0) { |target, speedup| speedup * @fleet.share(target) }
+      end
+    end
+  end
+end

@@ -1,0 +1,111 @@
+# frozen_string_literal: true
+
+require "socket"
+require "gvl_coz/replay/report"
+require "test_helper"
+require_relative "support/made_up_client"
+
+# With the GVL full, a reply arrives while its thread is queued. What fewer threads would do depends on when.
+class HiddenRepliesTest < GvlCozTest
+  SERVER = <<~RUBY
+    ARGV.map { |number| IO.new(Integer(number), "r+") }.map do |io|
+      Thread.new { sleep(0.004) && io.syswrite(".") while (io.getc rescue nil) }
+    end.each(&:join)
+  RUBY
+
+  def load(made_up) = GvlCoz::Recording.load(write("made-up.gvlrec", made_up.to_s))
+  def one_thread(**) = load(MadeUpClient.new(**).recording).what_if(threads: 1)
+
+  def test_timed_replies_stand_for_all_of_them
+    assert_in_delta (2 / 5.0) - 1, one_thread(look: MadeUpClient::SENT, replies: [0.003]).throughput.change, 0.01
+    assert_in_delta (2 / 4.0) - 1, one_thread(look: MadeUpClient::SENT, replies: [0.001, 0.003]).throughput.change, 0.02
+  end
+
+  def test_a_release_that_sends_nothing_or_is_never_answered_hides_nothing
+    assert_in_delta 0, one_thread(look: MadeUpClient::QUIET).throughput.change, 0.01
+    assert_in_delta 0, one_thread(look: MadeUpClient::SENT).throughput.change, 0.01
+  end
+
+  def test_a_quicker_service_shortens_hidden_replies_too
+    recording = load(MadeUpClient.new(look: MadeUpClient::SENT, replies: [0.004]).recording)
+
+    assert_in_delta(-0.5, recording.what_if(threads: 1, speedup: { "wait:app.rb:1" => 0.5 }).throughput.change, 0.01)
+  end
+
+  def test_a_recording_with_no_looks_gets_bounds_and_no_thread_count
+    recording = load(MadeUpClient.new.recording)
+    prediction = recording.what_if(threads: 1)
+
+    assert_equal [:inconclusive, nil], [prediction.verdict, prediction.throughput.change]
+    assert_in_delta(-0.75, prediction.throughput.low, 0.02)
+    assert_in_delta 0, prediction.throughput.high, 0.02
+    assert_match(/could not observe when: Driver#query at app.rb:1.*between -7\d% and/, prediction.reason)
+    assert_equal 4, recording.sizing.recommended
+    assert_match(/Up to 3 threads, the replay cannot tell/, recording.sizing.advice)
+  end
+
+  def test_the_recorders_own_time_is_no_part_of_a_prediction
+    recording = load(MadeUpClient.new(look: MadeUpClient::QUIET, own: 200).recording)
+
+    assert_in_delta 0.98, recording.what_if(speedup: { "method:App#run" => 0.5 }, threads: 1, processes: 2)
+                                   .throughput.change, 0.03
+    assert_match(/held 90% of the time and was being handed over for 10% more/, whatif_text(recording))
+  end
+
+  # Two threads make the same call. It takes 4 ms alone, and seems to take none when the other wants the GVL.
+  def test_the_self_check_fails_where_busy_calls_seem_quicker_than_quiet_ones
+    made_up = MadeUpRecording.new.names("points", "job").chain(["App#run", "/app/app.rb"], ["Driver#query"])
+    100.times { |round| add_round(made_up, round * 10_010_000, round * 2) }
+    prediction = load(made_up).what_if(threads: 1)
+
+    assert_nil prediction.throughput.change
+    assert_match(/failed its self-check.*Driver#query at app.rb:1/, prediction.reason)
+  end
+
+  def test_replies_on_tcp_sockets_are_timed
+    TCPServer.open("127.0.0.1", 0) do |listener|
+      check_real_replies(Array.new(8) { [TCPSocket.new("127.0.0.1", listener.addr[1]), listener.accept] })
+    end
+  end
+
+  def test_replies_on_unix_sockets_are_timed = check_real_replies(Array.new(8) { UNIXSocket.pair })
+
+  private
+
+  def whatif_text(recording) = GvlCoz.const_get(:Replay)::Report.new(recording, {}).statements.map(&:text).join
+
+  def add_round(made_up, at, serial)
+    [[0, 1, :unit_begin, serial + 1, 1], [1000, 2, :wants], [2000, 1, :released, 2], [2000, 2, :acquired],
+     [2000, 2, :unit_begin, serial + 2, 1], [2010, 1, :wants, 0, 0, 0, 0, 1], [4000, 2, :released, 0, 1],
+     [4000, 1, :acquired], [5000, 1, :released, 2], [5500, 2, :wants], [5500, 2, :acquired],
+     [5600, 2, :unit_end, serial + 2, 1], [5600, 2, :released, 0, 1], [9000, 1, :wants], [9000, 1, :acquired],
+     [10_010, 1, :unit_end, serial + 1, 1]].each { |time, *event| made_up.event(at + (time * 1000), *event) }
+  end
+
+  def serve(sockets)
+    server = spawn(RbConfig.ruby, "--disable-gems", "-e", SERVER, *sockets.map { _1.fileno.to_s },
+                   sockets.to_h { [_1, _1] })
+    sockets.each(&:close)
+    yield
+  ensure
+    stop_threads
+    Process.kill(:KILL, server) && Process.wait(server) if server
+  end
+
+  def ask(socket) = socket.write("?") && socket.read(1)
+
+  # Alone, a thread would spend 4 ms of every 6 waiting for its reply.
+  def check_real_replies(pairs)
+    skip "replies are timed on Linux only" unless RUBY_PLATFORM.include?("linux")
+    ours, theirs = pairs.transpose
+    prediction = serve(theirs) do
+      ask(ours.first)
+      ours.each { |socket| workers(1) { GvlCoz.latency(:job) { ask(socket) && spin_for(0.002) } } }
+      GvlCoz.record { sleep 1.5 }.what_if(threads: 1)
+    end
+
+    assert_in_delta(-0.66, prediction.throughput.change || flunk(prediction.reason), 0.16)
+  ensure
+    ours&.each(&:close)
+  end
+end
