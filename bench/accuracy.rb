@@ -42,10 +42,13 @@ def replay_goals(cells, title)
   answered = cells.select(&:answered?)
   error = Bench.mean(answered.map(&:error))
   undecided = cells.count { |cell| cell.verdict == "inconclusive" }
+  holding = answered.count(&:overlaps?)
   sound = cells.count { |cell| !cell.answered? || cell.close?(6, 10) }
   [goal("#{title}: mean throughput error at most 3 points", "#{error.round(1)}, in #{answered.size} cells", error <= 3),
    goal("#{title}: every answer within 6 points, or 10% of the change", "#{sound} of #{cells.size}",
         sound == cells.size),
+   goal("#{title}: intervals overlap in 90% of cells", "#{holding} of #{answered.size}",
+        holding >= answered.size * 0.9),
    goal("#{title}: at most one cell in five inconclusive", "#{undecided} of #{cells.size}",
         undecided * 5 <= cells.size)]
 end

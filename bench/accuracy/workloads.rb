@@ -236,6 +236,10 @@ class Garbage < Requests
 
   def target(_part) = "gc"
 
+  # Ruby adjusts when it collects over dozens of collections.
+  def settling = 0.6
+  def slice = 1.0
+
   def start
     @cache = Array.new(500_000, "kept")
     super

@@ -15,9 +15,6 @@ module RailsBench
     QUERY = "method:Product#stock_by_store"
     DATABASE = "wait:app/models/product.rb:12"
     RENDER = "event:render_collection.action_view"
-    # With room for this many objects of each size, the GC runs far more rarely.
-    LARGE_HEAP = (0..4).to_h { |heap| ["RUBY_GC_HEAP_#{heap}_INIT_SLOTS", (1_500_000 >> heap).to_s] }
-                       .merge("RUBY_GC_MALLOC_LIMIT" => (64 << 20).to_s, "RUBY_GC_MALLOC_LIMIT_MAX" => (64 << 20).to_s)
 
     def initialize(stack, name, setup, scale)
       @name = name
@@ -26,7 +23,7 @@ module RailsBench
       shape = setup.slice(:workers, :threads)
       @usual = Server.new(stack, **shape)
       @resized = Server.new(stack, **shape, threads: setup.fetch(:new_threads))
-      @roomy = Server.new(stack, **shape, env: LARGE_HEAP)
+      @roomy = Server.new(stack, **shape, env: Bench::LARGE_HEAP)
       @threads = "#{setup.fetch(:threads)} to #{setup.fetch(:new_threads)} threads"
     end
 
@@ -76,7 +73,7 @@ module RailsBench
       rounds = Array.new([(25 * @scale).ceil, 3].max) do
         variants.to_a.shuffle.to_h.transform_values { |server, changes| load(server, 1, **changes.to_h).rate }
       end
-      variants.keys.compact.to_h { |key| [key, RailsBench.change(rounds.map { |rates| rates[key] / rates[nil] })] }
+      variants.keys.compact.to_h { |key| [key, Bench.change(rounds.map { |rates| rates[key] / rates[nil] })] }
     end
 
     def replay(speedups)

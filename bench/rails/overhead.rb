@@ -23,7 +23,7 @@ module RailsBench
       @servers.each { |server| server.web.ready }
       load(15)
       rows = ENV.fetch("MODES", "measure,record").split(",").map do |mode|
-        row(mode, RailsBench.change(Array.new(@swaps) { Math.sqrt(ratio(mode, 0) * ratio(mode, 1)) }))
+        row(mode, Bench.change(Array.new(@swaps) { Math.sqrt(ratio(mode, 0) * ratio(mode, 1)) }))
       end
       @servers.each { |server| server.web.stop }
       [off, *rows]
@@ -59,7 +59,7 @@ module RailsBench
     def off
       script = @stack.app("ruby", File.join(__dir__, "off.rb"))
       added = JSON.parse(script.await("the timing of off") { script.log[/^\[.*\]$/] })
-      row("off", RailsBench.change(added.map { |seconds| 1 + (seconds / Bench.median(@costs)) }))
+      row("off", Bench.change(added.map { |seconds| 1 + (seconds / Bench.median(@costs)) }))
     end
   end
 end

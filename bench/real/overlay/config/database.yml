@@ -1,0 +1,3 @@
+production:
+  url: <%= ENV.fetch("DATABASE_URL") %>
+  pool: 10
