@@ -96,6 +96,17 @@ class ReplayTest < GvlCozTest
     assert_in_delta 0.005, latency.call(isolate: "export"), 0.002
   end
 
+  def test_workers_that_are_killed_during_the_recording_are_not_paced_by_their_killer
+    mutex = Mutex.new
+    recording = GvlCoz.record do
+      workers(6) { GvlCoz.latency(:job) { part(:outside, 8).then { mutex.synchronize { part(:inside, 4) } } } }
+      sleep 1
+      stop_threads
+    end
+
+    assert_in_delta 0.8, gain(recording, "region:inside"), 0.3
+  end
+
   def test_timeout_around_each_unit_changes_nothing
     workers(2) { GvlCoz.latency(:job) { Timeout.timeout(0.05) { part(:db, 4) } } }
 

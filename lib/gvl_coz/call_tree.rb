@@ -26,7 +26,7 @@ module GvlCoz
       @chains = [[]]
       @roots = [0]
       @libraries = [nil]
-      @own_files = Hash.new { |known, path| known[path] = scope.include?(path.to_s) }
+      @own_files = {}
       @lines = {}
       @hiding = {}
       @hidden = Hash.new(0.0)
@@ -113,8 +113,10 @@ module GvlCoz
 
     def to_frame(name, path, first_line, native)
       path = first_line && path && Text.utf8(path)
-      Frame.new(shown_name(name, path), path, first_line, native, !path.nil? && @own_files[path])
+      Frame.new(shown_name(name, path), path, first_line, native, !path.nil? && own?(path))
     end
+
+    def own?(path) = @own_files.fetch(path) { @own_files[path] = @scope.include?(path) }
 
     def shown_name(name, path)
       return if name.nil? || @scope.our_frame?(name, path)

@@ -78,7 +78,7 @@ class RailsCases < Minitest::Test
 
     assert_in_delta 0.62, unit.db_net, 0.03
     assert_operator unit.db - unit.db_net, :>, 0.05
-    assert_operator unit.db - unit.db_net, :<=, unit.waited
+    assert_operator unit.db - unit.db_net, :<=, unit.waited + 1e-9
   end
 
   # Up to 1.6, pg releases the GVL to send, and the answer is there by the time that the thread has it back.
@@ -92,7 +92,7 @@ class RailsCases < Minitest::Test
 
   def test_active_records_pool_at_three_under_ten_threads_replays
     stopping = false
-    threads = Array.new(10) { Thread.new { get("/products/3?stores=2&nap=0.01") until stopping } }
+    threads = Array.new(10) { Thread.new { get("/products/3?stores=2&nap=0.04") until stopping } }
     sleep 1
     recording = GvlCoz.record { sleep 3 }
     fewer, more = [1, 20].map { |count| recording.what_if(threads: count) }

@@ -14,16 +14,16 @@ module GvlCoz
 
       # For the usual pools, which can say how large they are.
       module Lending
-        def checkout(...)
+        def checkout(*arguments, **options, &block)
           Pools.log(ASKED, self)
-          taken = gvl_coz_checkout(...)
+          taken = gvl_coz_checkout(*arguments, **options, &block)
         ensure
           Pools.log(taken ? TAKEN : GIVEN, self)
         end
 
-        def checkin(...)
+        def checkin(*arguments, **options, &block)
           Pools.log(GIVING, self)
-          gvl_coz_checkin(...)
+          gvl_coz_checkin(*arguments, **options, &block)
         ensure
           Pools.log(GIVEN, self)
         end

@@ -13,9 +13,6 @@ module GvlCoz
         @coreless = (fleet.total(:coreless) / [fleet.total(:held), 1e-9].max).clamp(0.0, 0.99)
       end
 
-      # The part of the holds in which the holder had no core.
-      attr_reader :coreless
-
       def count = @hosts.sum { |tracks| tracks.map { |track| track.fact("cores") }.max }
 
       # In cores, on average.

@@ -49,6 +49,9 @@ module GvlCoz
       def processes = @processes ||= Fleet.side_by_side(subjects.map(&:track))
       def cores = @cores ||= Cores.new(self)
 
+      # What the jobs would take with nothing in their way.
+      def own_time = subjects.map { |subject| subject[:job_lengths].first * subject[:jobs] }.sum(1e-9)
+
       # Of the working threads' time.
       def share(target) = subjects.map { |subject| subject.time_in(target) }.sum(0.0) / [total(:work), 1e-9].max
 

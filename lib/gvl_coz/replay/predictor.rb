@@ -47,8 +47,7 @@ module GvlCoz
 
       private
 
-      # Not where a longer recording would do.
-      def hopeless?(estimates) = estimates[:throughput]&.change.nil? && !verification(nil).too_little?
+      def hopeless?(estimates) = estimates[:throughput]&.change.nil? && !verification(nil).advises?
       def verification(label) = @verifications[label] ||= Verification.new(fleet, label)
       def arrivals = @arrivals ||= Arrivals.new(fleet, baselines(nil).fetch(:throughput).to_f)
       def metrics = fleet.total(:timed_visits).positive? ? Prediction::METRICS : [:throughput]

@@ -9,6 +9,7 @@ module GvlCoz
       PART_OF_CHANGE = 0.06
 
       # Where holders lack a core, so do the threads that wake, and their waits look longer than they would be.
+      CROWDING = 3.0
       MOST_FOR_CROWDING = 0.15
 
       # A change of this size, or any larger, gets the whole of the model's error.
@@ -28,13 +29,15 @@ module GvlCoz
       def widen(interval, metric, missed: 0.0, sensitivity: 1.0)
         effect = Math.log(1 + interval.change).abs
         weight = [[effect, size].max / LARGE, 1.0].min
-        error = Math.hypot((MODEL_ERROR[metric] * sensitivity) + missed, [@fleet.cores.coreless, MOST_FOR_CROWDING].min)
+        error = Math.hypot((MODEL_ERROR[metric] * sensitivity) + missed, crowding)
         reach = Math.hypot(error * weight, effect * PART_OF_CHANGE)
         for_better = warms? ? Math.hypot(reach, effect * WARMER) : reach
         metric == :throughput ? interval.widen(reach, for_better) : interval.widen(for_better, reach)
       end
 
       private
+
+      def crowding = [CROWDING * @fleet.total(:coreless) / @fleet.own_time, MOST_FOR_CROWDING].min
 
       def warms?
         @change.speedups.keys.any? do |target|

@@ -19,6 +19,8 @@ module GvlCoz
       SHORT = 10.0
       PRECISION = 0.07
 
+      PLAIN_THREADS = "Live experiments need the same, so run the work on plain threads, or really make the change."
+
       def initialize(fleet, label)
         @fleet = fleet
         @label = label
@@ -27,7 +29,8 @@ module GvlCoz
       # Why nothing can be predicted, or nil.
       def problem = too_few || unsuitable || too_short || fault
 
-      def too_little? = !(too_few || (too_short unless unsuitable)).nil?
+      # Whether the problem says what to do about it.
+      def advises? = !(too_few || unsuitable || too_short).nil?
 
       # The same, whatever the recording's length.
       def fault = too_few || unsuitable || unexplained || missed || mispredicted
@@ -40,9 +43,8 @@ module GvlCoz
 
       # The part of the units' own time that calls made beside other threads surely lack in the model.
       def missing
-        own_time = @fleet.subjects.map { |subject| subject[:job_lengths].first * subject[:jobs] }.sum(1e-9)
         chance = Math.sqrt(@fleet.subjects.map { |subject| subject[:missing_deviation]**2 }.sum(0.0))
-        [@fleet.total(:missing) - (CHANCE * chance), 0.0].max / own_time
+        [@fleet.total(:missing) - (CHANCE * chance), 0.0].max / @fleet.own_time
       end
 
       def holds_for?(metric) = error(metric) <= Math.log(1 + TOLERANCES.fetch(metric))
@@ -77,9 +79,10 @@ module GvlCoz
       def unsuitable
         tracks = @fleet.subjects.map(&:track)
         mode = @fleet.subjects.filter_map(&:thread_mode).first
-        return "Replay models plain threads on one GVL, and this process had #{mode}." if mode
+        return "Replay models plain threads on one GVL, and this process had #{mode}. #{PLAIN_THREADS}" if mode
+        return if tracks.none? { |track| track.warnings.assoc("delays_recorded") }
 
-        "The recording includes a profile's delays." if tracks.any? { |track| track.warnings.assoc("delays_recorded") }
+        "The recording includes a profile's delays. Record again while no experiments run."
       end
 
       def unexplained

@@ -31,7 +31,7 @@ module GvlCoz
       def taken = share(:held) + share(:handover)
       def handover? = share(:handover) >= NOTABLE
       def of_holds(part) = share(part) / [share(:held), 1e-9].max
-      def stalled = %i[asleep coreless].find { |part| of_holds(part) >= STALLED }
+      def stalled = (%i[asleep coreless].find { |part| of_holds(part) >= STALLED } if taken >= ROOMY)
 
       def verdict(point)
         few_waiting = share(:waited) < FEW_WAITING

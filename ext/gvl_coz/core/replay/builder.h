@@ -51,6 +51,7 @@ typedef struct {
     uint32_t script;
     int64_t born, died, held, idle;
     int64_t slept, awaited; /* on a timer, and for other threads */
+    int64_t first_wake;     /* when it first ended a wait that is replayed, or 0 */
     bool marked;            /* it used regions or units */
     bool held_back;         /* it waited for room in a SizedQueue */
 } thread_notes;

@@ -10,6 +10,9 @@
 /* A thread that is back at the same wait this soon got nothing for being woken. */
 #define FUTILE_HOLD (300 * MICROSECOND)
 
+/* One in so many: of the jobs, for a rare wake-up; of the recording, for its end. */
+#define RARE 20
+
 typedef struct {
     uint32_t group, stack, subject;
     frame_role role;
@@ -90,6 +93,8 @@ static void note_waker(survey *all, const span *part) {
 
     site *own = &all->sites.items[place];
     uint32_t waker = span_of(all->build, part->waker)->thread;
+    thread_notes *notes = &all->build->threads[waker];
+    if (!notes->first_wake) notes->first_wake = part->end;
     own->mutual += number_map_get(&all->waiters, waiter_key(all, place, waker)) != NONE;
 }
 
@@ -151,10 +156,25 @@ static uint32_t channel_for(survey *all, site *place, uint32_t waker) {
     return build_requires(all->build, stored) ? (place->subject = known) : NONE;
 }
 
+/*
+ * Thread#kill and #raise end a wait too. As a channel, that would hold the worker back in each
+ * round of a replay until the killer came by again.
+ */
+static bool is_interruption(const builder *build, const site *place, const span *part) {
+    const thread_notes *waker = &build->threads[span_of(build, part->waker)->thread];
+    if (build->threads[part->thread].part != THREAD_WORKER || !is_long_lived(build, waker))
+        return false;
+
+    bool awaits_thread = place->role >= ROLE_QUEUE && place->role <= ROLE_JOIN;
+    bool shuts_down = waker->first_wake > build->window.end - build->out->duration / RARE;
+    return shuts_down || (!awaits_thread && place->waits <= build->jobs.count / RARE);
+}
+
 static void explain_by_channel(survey *all, site *place, uint32_t number) {
     builder *build = all->build;
     const span *part = span_of(build, number);
     if (part->waker == NONE || !build->notes[part->waker].used) return;
+    if (is_interruption(build, place, part)) return;
 
     uint32_t waker = span_of(build, part->waker)->thread;
     const thread_notes *thread = &build->threads[waker];
