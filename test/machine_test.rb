@@ -35,7 +35,7 @@ class MachineTest < GvlCozTest
     end
 
     assert_in_delta 9, alone.throughput.change, 0.2
-    assert_in_delta (10 * 0.2 / 0.24) - 1, beside.throughput.change, 0.2
+    assert_in_delta (10 * Math.sqrt(0.2 / 0.24 * 0.98)) - 1, beside.throughput.change, 0.2
     assert_operator beside.throughput.high, :>, 8.5
   end
 

@@ -189,8 +189,7 @@ static VALUE model_facts(VALUE self) {
     set(facts, "missing", DBL2NUM(program->check.missing / (double)SECOND));
     set(facts, "missing_deviation", DBL2NUM(program->check.deviation / (double)SECOND));
     set(facts, "missing_stack", UINT2NUM(program->check.stack));
-    set(facts, "handover", seconds(program->handover));
-    set(facts, "recorder_cost", seconds(program->recorder_cost));
+    set(facts, "recording", seconds(program->recording));
     return facts;
 }
 

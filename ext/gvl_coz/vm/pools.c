@@ -5,7 +5,9 @@
 #include "vm/recorder.h"
 
 /* A busy queue would flood the recording, and a few offers tell as much as all of them. */
-#define OFFER_PERIOD (200 * MICROSECOND)
+#define OFFER_PERIOD (10 * MICROSECOND)
+#define SAME_OFFER_PERIOD (200 * MICROSECOND)
+#define OFFER_STACK_PERIOD (10 * MILLISECOND)
 
 static thread_record *logger(void) {
     return in_main_ractor() && recorder_running() ? hook_current_thread() : NULL;
@@ -26,10 +28,15 @@ void pools_log_offer(uint64_t object, uint64_t length) {
     thread_record *thread = logger();
     if (!thread || thread->recorded.inside_pool) return;
 
+    recorder_share *share = &thread->recorded;
     int64_t now = clock_now();
-    if (now - thread->recorded.offered_at < OFFER_PERIOD) return;
+    if (now - share->offered_at < (object == share->offered ? SAME_OFFER_PERIOD : OFFER_PERIOD))
+        return;
 
-    thread->recorded.offered_at = now;
-    recorder_add(
-        &(recorded_event){EVENT_OFFER, now, thread->id, {object, length, recorder_stack(thread)}});
+    bool with_stack = now - share->offer_stack_at >= OFFER_STACK_PERIOD;
+    if (with_stack) share->offer_stack_at = now;
+    share->offered = object;
+    share->offered_at = now;
+    uint32_t stack = with_stack ? recorder_stack(thread) : 0;
+    recorder_add(&(recorded_event){EVENT_OFFER, now, thread->id, {object, length, stack}});
 }

@@ -1,5 +1,6 @@
 #include "vm/recorder.h"
 
+#include <errno.h>
 #include <ruby.h>
 #include <ruby/fiber/scheduler.h>
 #include <ruby/thread.h>
@@ -121,6 +122,7 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
 /* Hook context. */
 static void on_event(const gvl_coz_event *event, void *unused) {
     thread_record *thread = event_record(event);
+    int saved_errno = errno;
     recorded_event logged = {.time = event->time_ns, .thread = thread->id};
     if (event->type == GVL_COZ_RELEASE) {
         logged.type = EVENT_RELEASED;
@@ -144,6 +146,7 @@ static void on_event(const gvl_coz_event *event, void *unused) {
         logged.fields[0] = creator ? creator->id : 0;
     }
     event_buffer_add(recorder.buffer, &logged);
+    errno = saved_errno;
 }
 
 void recorder_log_states(void) {

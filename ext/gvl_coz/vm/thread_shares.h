@@ -25,7 +25,8 @@ typedef struct {
     thread_cpu cpu;
     reply_share replies;
     bool inside_pool;
-    int64_t offered_at;
+    uint64_t offered;
+    int64_t offered_at, offer_stack_at;
     bool described;
     long kernel_id;
 } recorder_share;

@@ -5,6 +5,7 @@ module GvlCoz
     # Fits the experiments to the time that is left, where units are so slow or few that they would not fit.
     class Budget
       WANTED_ROUNDS = 10
+      FEWEST_ROUNDS = 4.5
       FEWEST_TARGETS = 3
 
       # In virtual seconds, with its settling. Experiments that are this quick are never cut.
@@ -38,19 +39,20 @@ module GvlCoz
       def targets
         return if @asked || !tight?
 
-        each = [experiment, @usual].min.to_f
-        (FEWEST_TARGETS..Shortlist::MOST_FINALISTS).take_while { |count| slots(count) * each * WANTED_ROUNDS <= @seconds }
-                                                   .last || (experiment > @shortest ? FEWEST_TARGETS : 2)
+        counts = FEWEST_TARGETS..Shortlist::MOST_FINALISTS
+        fitting = counts.select { |count| round(count) * WANTED_ROUNDS <= @seconds }
+        fitting.last || (experiment > @shortest ? FEWEST_TARGETS : 2)
       end
 
       # The seconds that it would take to get any verdict, if there are not so many.
       def shortfall
-        round = slots(@asked || targets || FEWEST_TARGETS) * [experiment, @usual].min.to_f
-        round * WANTED_ROUNDS if tight? && round * Analysis::Comparison::ENOUGH_ROUNDS * 1.5 > @seconds
+        each = round(@asked || targets || FEWEST_TARGETS)
+        each * WANTED_ROUNDS if tight? && each * FEWEST_ROUNDS > @seconds
       end
 
       private
 
+      def round(arms) = slots(arms) * [experiment, @usual].min.to_f
       def slots(arms) = (arms * STRETCH) + Math.sqrt(arms).ceil + CHECKS
     end
   end

@@ -63,6 +63,8 @@ module GvlCoz
         def log(action, pool)
           description = @descriptions[pool] ||= describe(pool)
           Native.log_pool(action, pool.__id__, description >> 2, description & 3) if description.positive?
+        rescue StandardError
+          nil # As in another Ractor. The program's call goes on.
         end
 
         private
@@ -85,8 +87,6 @@ module GvlCoz
 
           flags = pool.respond_to?(:db_config) ? OF_ACTIVE_RECORD : 0
           (size << 2) | flags | (size == ENV["RAILS_MAX_THREADS"].to_i || sidekiqs?(pool) ? SIZED_BY_THREADS : 0)
-        rescue StandardError
-          0
         end
 
         # Each capsule has a pool as large as its concurrency.

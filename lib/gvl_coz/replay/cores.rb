@@ -18,25 +18,35 @@ module GvlCoz
       # In cores, on average.
       def taken_by_others = @taken_by_others ||= @hosts.sum(0.0) { |tracks| others_on(tracks) }
 
-      # For a replay. Other programs' work is taken to grow with ours, as that of a database beside it does.
-      # Cores that are added are free. Where the processes could already fill the cores, the waits for one are in
-      # the recording.
+      # For a replay. Other programs' work may stay as it was, or grow with ours as that of a database beside it does,
+      # so it is taken to be half way between. Cores that are added are free. Where the processes could already fill
+      # the cores, the waits for one are in the recording.
       def settings(change, steady_neighbours: false)
         cores = change.cores || count
-        free = steady_neighbours ? left_by_steady_neighbours(change.processes || @fleet.processes) : left_in_proportion
+        most = left_by_steady_neighbours(change.processes || @fleet.processes)
+        free = steady_neighbours ? most : Math.sqrt(most * left_in_proportion)
         { cores: cores > count ? free + cores - count : free * cores / count, spared:,
           all_cores: @fleet.processes < count ? cores : 0 }
       end
 
       private
 
-      def own = @hosts.sum(0.0) { |tracks| uses(tracks).sum(0.0) { |use| use["own"] } / turns(tracks) }
+      def in_cores(seconds) = seconds / @fleet.total(:duration) * @fleet.processes
+      def crowded? = @coreless > CROWDED
 
-      # What a replay counts as taking a core: the holds, and the hand-overs between them.
-      def busy
-        seconds = @fleet.total(:held) - @fleet.total(:coreless) - @fleet.total(:asleep)
+      # What the processes used, but for the recorder.
+      def own
+        used = @hosts.sum(0.0) { |tracks| uses(tracks).sum(0.0) { |use| use["own"] } / turns(tracks) }
+        [used - in_cores(@fleet.total(:recording)), 0.01].max
+      end
+
+      # What a replay counts as taking a core, for each that is really used. Others can use it during a hand-over.
+      def weight
+        return 1.0 unless taken_by_others.positive?
+
         handovers = @fleet.subjects.sum(0.0) { |subject| subject.track.timeline.losses.first }
-        [(seconds + handovers) / @fleet.total(:duration) * @fleet.processes, own].max
+        idle = @fleet.total(:asleep) + @fleet.total(:recording) + (crowded? ? @fleet.total(:coreless) : 0.0)
+        [in_cores(@fleet.total(:held) + handovers - idle) / own, 1.0].max
       end
 
       def uses(tracks) = tracks.filter_map { |track| track.ending&.fetch("cores", nil) }
@@ -55,14 +65,14 @@ module GvlCoz
 
       # Never less than the recorded processes really got.
       def left_in_proportion
-        share = taken_by_others.positive? ? busy / (own + taken_by_others) : 1.0
+        share = weight * own / (own + taken_by_others)
         [count * share, @fleet.processes * (1 - @coreless)].max.clamp(0.01, count.to_f)
       end
 
       def left_by_steady_neighbours(processes)
         rivals = [(count / (1 - @coreless)) - @fleet.processes, 0.0].max
-        fair_share = @coreless > CROWDED ? count * processes / (processes + rivals) : 0.0
-        [count - taken_by_others, fair_share, left_in_proportion].max
+        fair_share = crowded? ? count * processes / (processes + rivals) : 0.0
+        [(count - taken_by_others) * weight, fair_share].max.clamp(left_in_proportion, count.to_f)
       end
 
       # The replay puts back as much of the holders' lack of a core as crowding explains.

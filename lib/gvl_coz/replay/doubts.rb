@@ -11,7 +11,7 @@ module GvlCoz
 
       # How far an answer may move, as a logarithm, before it is no answer.
       TOLERANCE = 0.06
-      NEIGHBOURS_TOLERANCE = 0.2
+      NEIGHBOURS_TOLERANCE = 0.15
 
       # Less than this part of the work, the holds or the cores cannot move an answer.
       SLIGHT = 0.005

@@ -16,9 +16,10 @@ module GvlCoz
       LARGE = 0.2
 
       # A program with more methods than the caches hold runs quicker once it waits less, which no recording shows.
-      # Its gain from shorter waits may be larger by this part.
+      # Its gain from shorter waits, or from processes that keep the cores awake, may be larger by these parts.
       MANY_METHODS = 500
-      WARMER = 0.5
+      WARMER_FOR_WAITS = 0.5
+      WARMER_FOR_PROCESSES = 0.25
 
       def initialize(fleet, change)
         @fleet = fleet
@@ -31,7 +32,7 @@ module GvlCoz
         weight = [[effect, size].max / LARGE, 1.0].min
         error = Math.hypot((MODEL_ERROR[metric] * sensitivity) + missed, crowding)
         reach = Math.hypot(error * weight, effect * PART_OF_CHANGE)
-        for_better = warms? ? Math.hypot(reach, effect * WARMER) : reach
+        for_better = Math.hypot(reach, effect * warming)
         metric == :throughput ? interval.widen(reach, for_better) : interval.widen(for_better, reach)
       end
 
@@ -39,10 +40,11 @@ module GvlCoz
 
       def crowding = [CROWDING * @fleet.total(:coreless) / @fleet.own_time, MOST_FOR_CROWDING].min
 
-      def warms?
-        @change.speedups.keys.any? do |target|
-          Target.kind(target) == "wait"
-        end && @fleet.busiest.methods_seen > MANY_METHODS
+      def warming
+        return 0.0 if @fleet.busiest.methods_seen <= MANY_METHODS
+        return WARMER_FOR_WAITS if @change.speedups.keys.any? { |target| Target.kind(target) == "wait" }
+
+        @change.processes.to_i > @fleet.processes ? WARMER_FOR_PROCESSES : 0.0
       end
 
       # How far what is asked lies from what was recorded.

@@ -18,6 +18,7 @@ module GvlCoz
       # In a recording shorter than this, the mean cost of a unit has to be known so closely, 19 times in 20.
       SHORT = 10.0
       PRECISION = 0.07
+      AMPLE = 30.0
 
       PLAIN_THREADS = "Live experiments need the same, so run the work on plain threads, or really make the change."
 
@@ -69,9 +70,9 @@ module GvlCoz
         error = 2.0 * Float(deviation) / Float([mean, with_locks, 1e-9].max) / Math.sqrt(@fleet.total(:jobs))
         return if seconds >= SHORT || error <= PRECISION
 
+        needed = [seconds * ((error / PRECISION)**2), AMPLE].min
         "The recording is too short: its #{@fleet.total(:jobs)} units differ so much that their mean cost is known " \
-          "only to within #{Reports::Figures.percent(error)}. #{record_for([seconds * ((error / PRECISION)**2),
-                                                                            30].min)}"
+          "only to within #{Reports::Figures.percent(error)}. #{record_for(needed)}"
       end
 
       def record_for(seconds) = "Record for at least #{[seconds, SHORT].max.ceil} s."

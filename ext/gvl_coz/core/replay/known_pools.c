@@ -130,7 +130,7 @@ void find_unsized_pool(builder *build) {
         uint32_t number = number_map_get(&numbers, offer->object);
         if (number >= objects.count) {
             number = objects.count;
-            offered_object added = {0, 0, NONE, 0, known_stack(build, offer->stack)};
+            offered_object added = {.shortest = NONE};
             if (!build_requires(build, APPEND(objects, added) &&
                                            number_map_put(&numbers, offer->object, number))) {
                 break;
@@ -138,6 +138,7 @@ void find_unsized_pool(builder *build) {
         }
         offered_object *own = &objects.items[number];
         own->offers++;
+        if (!own->stack) own->stack = known_stack(build, offer->stack);
         own->awaited += woke_a_thread(build, offer->span);
         own->shortest = (uint32_t)earlier(own->shortest, offer->length);
         own->longest = (uint32_t)later(own->longest, offer->length);

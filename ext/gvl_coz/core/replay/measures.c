@@ -20,9 +20,25 @@ int64_t native_time(const span *part) {
 }
 
 typedef struct {
+    int64_t count, time, capped_time;
+} handover_sums;
+
+static void count_handover(handover_sums *sums, int64_t length) {
+    sums->count++;
+    sums->time += length;
+    sums->capped_time += earlier(length, SLOW_HANDOVER);
+}
+
+static int64_t mean_handover(const handover_sums *sums) {
+    if (!sums->count) return USUAL_HANDOVER;
+    return (sums->count < FEW_HANDOVERS ? sums->capped_time : sums->time) / sums->count;
+}
+
+typedef struct {
     int waiting;
     int64_t contended_since, hold_began, last_release;
-    int64_t handovers, handover_time, capped_time;
+    int64_t last_handover;
+    handover_sums all, by_kind[HANDOVER_KINDS];
     int64_t releases, recording, last_recording;
     int64_t *wanted_at; /* by thread; 0 unless waiting */
 } gvl_state;
@@ -34,10 +50,11 @@ static void on_hold(builder *build, gvl_state *gvl, uint32_t number) {
     if (*wanted_at) {
         if (*wanted_at <= gvl->last_release && in_window(build, part) &&
             gvl->last_release >= build->window.start) {
-            gvl->handovers++;
             int64_t length = later(part->start - gvl->last_release - gvl->last_recording, 0);
-            gvl->handover_time += length;
-            gvl->capped_time += earlier(length, SLOW_HANDOVER);
+            int kind = handover_kind((double)(gvl->last_release - gvl->last_handover));
+            count_handover(&gvl->all, length);
+            count_handover(&gvl->by_kind[kind], length);
+            gvl->last_handover = part->start;
         }
         *wanted_at = 0;
         gvl->waiting--;
@@ -73,8 +90,11 @@ static void measure_handover(builder *build) {
             gvl.wanted_at[part->thread] = part->start + 1;
         }
     }
-    int64_t total = gvl.handovers < FEW_HANDOVERS ? gvl.capped_time : gvl.handover_time;
-    build->out->handover = gvl.handovers ? total / gvl.handovers : USUAL_HANDOVER;
+    for (int kind = 0; kind < HANDOVER_KINDS; kind++) {
+        bool enough = gvl.by_kind[kind].count >= FEW_HANDOVERS;
+        build->out->handovers[kind] = mean_handover(enough ? &gvl.by_kind[kind] : &gvl.all);
+    }
+    build->out->recording = gvl.recording;
     build->out->recorder_cost = gvl.recording / later(gvl.releases, 1);
     free(gvl.wanted_at);
 }

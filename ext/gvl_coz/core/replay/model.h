@@ -150,13 +150,22 @@ typedef struct {
     uint32_t stack;
 } cross_check_result;
 
+/* A hand-over takes longer when the last was long ago, as the core that it wakes has gone to sleep.
+ */
+#define HANDOVER_KINDS 3
+
+static inline int handover_kind(double since_last) {
+    return (since_last > 200 * MICROSECOND) + (since_last > 2 * MILLISECOND);
+}
+
 typedef enum { TIME_RUNNING, TIME_OUTSIDE, TIME_QUEUED, TIME_KINDS } time_kind;
 
 typedef struct {
     bool failed; /* out of memory */
     int cores, workers, priority, clients;
     int starved_workers; /* they finished nothing */
-    int64_t timeslice, handover;
+    int64_t timeslice;
+    int64_t handovers[HANDOVER_KINDS];
     int64_t waking; /* what a release that waits for nothing takes longer, if another thread is
                        queued */
     int64_t recorder_cost; /* of a release. It is left out of the steps and the hand-over */
@@ -177,6 +186,7 @@ typedef struct {
 
     /* Every replayed thread's holds, and the parts in which it slept or had no core. */
     int64_t held, asleep, coreless;
+    int64_t recording; /* the recorder's own time at their releases */
     int64_t (*stack_times)[TIME_KINDS];
     int64_t *path_times;
 

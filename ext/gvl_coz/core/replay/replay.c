@@ -46,7 +46,9 @@ void want_gvl(simulation *sim, uint32_t number) {
 static void release_gvl(simulation *sim, process *own) {
     uint32_t next = line_leave(sim, &own->queue);
     if (next != NONE) {
-        double handover = (double)sim->program->handover + sim->recorder_cost;
+        int kind = handover_kind(sim->now - own->last_handover);
+        double handover = (double)sim->program->handovers[kind] + sim->recorder_cost;
+        own->last_handover = sim->now + handover;
         grant(sim, own, next, sim->change->no_gvl ? 0 : handover);
         return;
     }
@@ -349,9 +351,12 @@ static replay_status run(simulation *sim, gate *gates, size_t gates_each) {
     }
     for (int i = 0; i < sim->process_count; i++) {
         gate *own = gates + (size_t)i * gates_each;
-        sim->processes[i] =
-            (process){NONE, NOBODY_IN_LINE, INFINITY, INFINITY,
-                      0,    false,          own,      own + sim->program->resource_count};
+        sim->processes[i] = (process){.holder = NONE,
+                                      .queue = NOBODY_IN_LINE,
+                                      .busy_until = INFINITY,
+                                      .next_tick = INFINITY,
+                                      .resources = own,
+                                      .channels = own + sim->program->resource_count};
     }
     start_threads(sim);
     dispatch_begin(sim);

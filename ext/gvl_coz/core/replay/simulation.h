@@ -40,6 +40,7 @@ typedef struct {
     int64_t ticks;
     bool preemptible;
     gate *resources, *channels;
+    double last_handover;
 } process;
 
 typedef struct {
