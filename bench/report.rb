@@ -20,24 +20,19 @@ def generate(kind, name)
   end
 end
 
-def timed
-  began = Bench.now
-  yield
-  Bench.now - began
-end
-
 def build(page, paths)
   cpu = -> { Process.times.then { |times| times.cutime + times.cstime } }
   before = cpu.call
   command = [RbConfig.ruby, "#{Bench::ROOT}/exe/gvl_coz", "report", "--no-source", "--html", page, *paths]
-  { build: timed { system("timeout", "600", *command, err: File::NULL, exception: true) }, cpu: cpu.call - before }
+  seconds = Bench.timed { system("timeout", "600", *command, err: File::NULL, exception: true) }
+  { build: seconds, cpu: cpu.call - before }
 end
 
 def opening(page)
   return unless Chromium.path
 
   browser = Chromium.new
-  timed { browser.visit(page) }.tap { raise "#{page}: #{browser.complaints}" if browser.complaints.any? }
+  Bench.timed { browser.visit(page) }.tap { raise "#{page}: #{browser.complaints}" if browser.complaints.any? }
 ensure
   browser&.close
 end

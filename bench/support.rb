@@ -20,6 +20,13 @@ module Bench
   def live? = ENV["LIVE"] != "0"
   def full? = ENV["FULL"] == "1"
 
+  # The seconds that the block took.
+  def timed
+    began = now
+    yield
+    now - began
+  end
+
   # Compiles native/, and returns the folder that it is in.
   def build
     @build ||= File.join(OUTPUT, "build-#{RUBY_VERSION}").tap do |chdir|

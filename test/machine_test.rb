@@ -35,8 +35,8 @@ class MachineTest < GvlCozTest
     end
 
     assert_in_delta 9, alone.throughput.change, 0.2
-    assert_in_delta (10 * Math.sqrt(0.2 / 0.24 * 0.98)) - 1, beside.throughput.change, 0.2
-    assert_operator beside.throughput.high, :>, 8.5
+    assert_in_delta 8.8, beside.throughput.change, 0.15
+    assert_operator beside.throughput.low, :<, (10 * 0.2 / 0.24) - 1
   end
 
   def test_each_host_brings_its_own_cores

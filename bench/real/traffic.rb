@@ -47,7 +47,7 @@ module RealBench
       began = Bench.now
       threads = Array.new(count) do |number|
         sleep [began + (number / rate) - Bench.now, 0].max
-        Thread.new { timed { request(number, "X-Request-Start" => "t=#{Time.now.to_f}") } }
+        Thread.new { Bench.timed { request(number, "X-Request-Start" => "t=#{Time.now.to_f}") } }
       end
       threads.map(&:value)
     end
@@ -57,15 +57,9 @@ module RealBench
     # Every third order has the same number of lines.
     def request(serial, headers = {})
       round = serial / CYCLE
-      get(PATHS.fetch(serial % CYCLE).then do |path|
-        path.include?("%") ? format(path, number: 1 + (round * 7 % 50), order: 1 + (round % 13 * 3)) : path
-      end, headers)
-    end
-
-    def timed
-      began = Bench.now
-      yield
-      Bench.now - began
+      path = PATHS.fetch(serial % CYCLE)
+      path = format(path, number: 1 + (round * 7 % 50), order: 1 + (round % 13 * 3)) if path.include?("%")
+      get(path, headers)
     end
   end
 end

@@ -8,7 +8,11 @@ module GvlCoz
     # Logs the use of pools while a recording runs, since one that nobody waits for shows in no event of the GVL.
     module Pools
       # The numbers are those of core/events.h.
-      WATCHED, ASKED, TAKEN, GIVEN, GIVING = *0..4
+      WATCHED = 0
+      ASKED = 1
+      TAKEN = 2
+      GIVEN = 3
+      GIVING = 4
       OF_ACTIVE_RECORD = 1
       SIZED_BY_THREADS = 2
 

@@ -18,20 +18,19 @@ module GvlCoz
       # In cores, on average.
       def taken_by_others = @taken_by_others ||= @hosts.sum(0.0) { |tracks| others_on(tracks) }
 
-      # For a replay. Other programs' work may stay as it was, or grow with ours as that of a database beside it does,
-      # so it is taken to be half way between. Cores that are added are free. Where the processes could already fill
-      # the cores, the waits for one are in the recording.
-      def settings(change, steady_neighbours: false)
+      # For a replay. Other programs are taken to use what they did: a database beside ours would use more, but much of
+      # what counts as theirs is the cost of waking idle cores, which falls. Cores that are added are free. Where the
+      # processes could already fill the cores, the waits for one are in the recording.
+      def settings(change, growing_neighbours: false)
         cores = change.cores || count
-        most = left_by_steady_neighbours(change.processes || @fleet.processes)
-        free = steady_neighbours ? most : Math.sqrt(most * left_in_proportion)
+        free = growing_neighbours ? left_in_proportion : left_by_steady_neighbours(change.processes || @fleet.processes)
         { cores: cores > count ? free + cores - count : free * cores / count, spared:,
           all_cores: @fleet.processes < count ? cores : 0 }
       end
 
       private
 
-      def in_cores(seconds) = seconds / @fleet.total(:duration) * @fleet.processes
+      def in_cores(seconds) = seconds / Float(@fleet.total(:duration)) * @fleet.processes
       def crowded? = @coreless > CROWDED
 
       # What the processes used, but for the recorder.

@@ -11,7 +11,7 @@ module GvlCoz
 
       # How far an answer may move, as a logarithm, before it is no answer.
       TOLERANCE = 0.06
-      NEIGHBOURS_TOLERANCE = 0.15
+      NEIGHBOURS_TOLERANCE = 0.2
 
       # Less than this part of the work, the holds or the cores cannot move an answer.
       SLIGHT = 0.005
@@ -76,7 +76,7 @@ module GvlCoz
         doubt("Other programs used #{Reports::Figures.number(taken)} of the " \
               "#{Text.count(@fleet.cores.count, "core")}, and the recording does not show whether their work " \
               "grows with this program's.",
-              both: { steady_neighbours: true }, tolerance: NEIGHBOURS_TOLERANCE)
+              both: { growing_neighbours: true }, tolerance: NEIGHBOURS_TOLERANCE)
       end
     end
   end

@@ -127,12 +127,12 @@ module GvlCoz
       def baseline(together, **variant) = @baselines[[together, variant]] ||= run(Change.new, together, **variant)
 
       # To vary their number, the busiest stands for them all and takes all their traffic.
-      def run(change, together, steady_neighbours: false, **variant)
+      def run(change, together, growing_neighbours: false, **variant)
         outcome = Native::Outcome.new
         shared = together ? processes.clamp(1, Native::Model::MAX_PROCESSES) : 1
         chosen = together ? [busiest] : subjects
         load = @shared_loop ? 1 : shared
-        variant = variant.merge(cores.settings(change, steady_neighbours:)) if together
+        variant = variant.merge(cores.settings(change, growing_neighbours:)) if together
         return outcome if chosen.all? { |subject| subject.replay?(outcome, change, shared:, load:, **variant) }
 
         raise Unanswerable, "The replay got stuck: its threads wait for each other in a way that it cannot follow."

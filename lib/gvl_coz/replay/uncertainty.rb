@@ -38,7 +38,7 @@ module GvlCoz
 
       private
 
-      def crowding = [CROWDING * @fleet.total(:coreless) / @fleet.own_time, MOST_FOR_CROWDING].min
+      def crowding = [CROWDING * Float(@fleet.total(:coreless)) / @fleet.own_time, MOST_FOR_CROWDING].min
 
       def warming
         return 0.0 if @fleet.busiest.methods_seen <= MANY_METHODS
