@@ -23,8 +23,8 @@ class CertaintyTest < GvlCozTest
     short, long = [50, 1100].map { |units| recording(units:, jitter: 1) }
 
     assert_nil short.sizing.recommended
-    assert_match(/too short: its 50 units.*Record for at least 10 s/, short.sizing.advice)
-    assert_match(/Record for at least 10 s/, recording(units: 10).what_if(threads: 2).reason)
+    assert_match(/too short: its 50 units.*Record for longer: at least 10 s/, short.sizing.advice)
+    assert_match(/Record for longer: at least 10 s/, recording(units: 10).what_if(threads: 2).reason)
     assert_in_delta 2 / 3.0, long.what_if(speedup: { "region:db" => 0.5 }).throughput.change, 0.03
   end
 

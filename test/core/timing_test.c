@@ -92,21 +92,24 @@ static void test_a_bucket_includes_its_bound(void) {
     CHECK_EQUAL(histogram_bucket(INT64_MAX), HISTOGRAM_BUCKETS - 1);
 }
 
-/* A send of 10 µs and 5 ms in the queue; perhaps a wait of `reply`; and 2 ms more in the queue. */
-static query_watch query_with(int64_t reply) {
+/* A release of `send` and 5 ms in the queue; one of `reply`; and 2 ms more in the queue. */
+static void check_query(int64_t send, int64_t reply, int64_t gvl_alone, int64_t doubtful) {
     stopwatch watch = {0};
-    int64_t at = 10 * MICROSECOND + 5 * MILLISECOND;
-    stopwatch_acquired(&watch, 10 * MICROSECOND, at, false);
+    int64_t at = send + 5 * MILLISECOND;
+    stopwatch_acquired(&watch, send, at, false);
     stopwatch_released(&watch, at, at);
     stopwatch_acquired(&watch, at + reply, at + reply + 2 * MILLISECOND, false);
-    return watch.query;
+    CHECK_EQUAL(query_watch_gvl_alone(&watch.query), gvl_alone);
+    CHECK_EQUAL(watch.query.doubtful, doubtful);
 }
 
+/* The longer send, and the middling reply, are releases that lack of a core drew out. */
 static void test_only_waits_after_a_reply_are_surely_no_part_of_its_query(void) {
-    CHECK_EQUAL(query_with(MILLISECOND).waited, 2 * MILLISECOND);
-    CHECK_EQUAL(query_with(MILLISECOND).doubtful, 0);
-    CHECK_EQUAL(query_with(MICROSECOND).waited, 0);
-    CHECK_EQUAL(query_with(MICROSECOND).doubtful, 7 * MILLISECOND);
+    for (int64_t send = 10 * MICROSECOND; send <= MILLISECOND; send *= 100) {
+        check_query(send, 4 * MILLISECOND, 2 * MILLISECOND, 0);
+        check_query(send, 400 * MICROSECOND, 0, 7 * MILLISECOND);
+        check_query(send, MICROSECOND, 0, 7 * MILLISECOND);
+    }
 }
 
 int main(void) {

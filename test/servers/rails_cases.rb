@@ -72,11 +72,11 @@ class RailsCases < Minitest::Test
 
   # Beside a thread that never lets go, each query's answer waits a timeslice. This one outlasts the first.
   def test_database_time_net_of_gvl_wait
-    app = proc { Product.connection.execute("SELECT pg_sleep(0.6)").then { [200, {}, []] } }
+    app = proc { Product.connection.execute("SELECT pg_sleep(1.5)").then { [200, {}, []] } }
     Product.connection.execute("SELECT 1")
     unit = beside_a_hog { Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/") }
 
-    assert_in_delta 0.62, unit.db_net, 0.03
+    assert_in_delta 1.52, unit.db_net, 0.05
     assert_operator unit.db - unit.db_net, :>, 0.05
     assert_operator unit.db - unit.db_net, :<=, unit.waited + 1e-9
   end

@@ -99,7 +99,7 @@ static VALUE native_begin_query(VALUE self) {
 static VALUE native_query_waited(VALUE self) {
     thread_record *record = timed_thread();
     if (record) timers_catch_up(record, clock_now());
-    return LL2NUM(record ? record->watch.query.waited : 0);
+    return LL2NUM(record ? query_watch_gvl_alone(&record->watch.query) : 0);
 }
 
 static VALUE native_query_doubtful(VALUE self) {

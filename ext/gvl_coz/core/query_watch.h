@@ -14,20 +14,38 @@
 #define SHORTEST_WAIT_FOR_A_REPLY (150 * MICROSECOND)
 
 typedef struct {
-    int64_t waited;   /* for the GVL and nothing else */
-    int64_t doubtful; /* and perhaps for the reply too */
+    int64_t preempted, since_reply; /* waits for the GVL and nothing else */
+    int64_t doubtful;               /* and perhaps for the reply too */
+    int64_t releases;
     bool replied;
 } query_watch;
 
+/*
+ * Lack of a core can draw out any release. So a first one that another follows was only the send,
+ * and a later one shows the reply only if it is long beside the waits that it would account for.
+ */
 static inline void query_watch_blocked(query_watch *query, int64_t length) {
-    if (length < SHORTEST_WAIT_FOR_A_REPLY) return;
+    if (length == 0) return;
 
-    query->replied = true;
-    query->doubtful = 0;
+    int64_t unsettled = query->doubtful + query->since_reply;
+    if (length >= SHORTEST_WAIT_FOR_A_REPLY && 2 * length >= unsettled) {
+        query->replied = true;
+        query->doubtful = query->since_reply = 0;
+    } else if (query->releases == 1) {
+        query->replied = false;
+        query->doubtful = unsettled;
+        query->since_reply = 0;
+    }
+    query->releases++;
 }
 
 static inline void query_watch_waited(query_watch *query, int64_t length, bool preempted) {
-    *(query->replied || preempted ? &query->waited : &query->doubtful) += length;
+    int64_t *unpreempted = query->replied ? &query->since_reply : &query->doubtful;
+    *(preempted ? &query->preempted : unpreempted) += length;
+}
+
+static inline int64_t query_watch_gvl_alone(const query_watch *query) {
+    return query->preempted + query->since_reply;
 }
 
 #endif

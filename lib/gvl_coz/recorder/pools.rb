@@ -55,7 +55,10 @@ module GvlCoz
         # Call it again from time to time: a library may load later.
         def watch
           (METHODS.keys - @watched).each do |name|
-            stand_ins = @stand_ins[name] ||= stand_ins_for(name) or next
+            stand_ins = @stand_ins[name] || stand_ins_for(name)
+            next unless stand_ins
+
+            @stand_ins[name] = stand_ins
             stand_ins.each(&:install)
             Native.log_pool(WATCHED, 0, 0, 0)
             @watched << name

@@ -75,7 +75,7 @@ module GvlCoz
           "only to within #{Reports::Figures.percent(error)}. #{record_for(needed)}"
       end
 
-      def record_for(seconds) = "Record for at least #{[seconds, SHORT].max.ceil} s."
+      def record_for(seconds) = "Record for longer: at least #{[seconds, SHORT].max.ceil} s."
 
       def unsuitable
         tracks = @fleet.subjects.map(&:track)
