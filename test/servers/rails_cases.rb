@@ -63,6 +63,7 @@ class RailsCases < Minitest::Test
 
   def beside_a_hog
     get("/products/3?stores=2")
+    Product.connection.execute("SELECT 1") # Or Active Record would first check the connection, inside the query.
     hog = Thread.new { loop { nil } }
     yield
     units.last
@@ -73,7 +74,6 @@ class RailsCases < Minitest::Test
   # Beside a thread that never lets go, each query's answer waits a timeslice. This one outlasts the first.
   def test_database_time_net_of_gvl_wait
     app = proc { Product.connection.execute("SELECT pg_sleep(1.5)").then { [200, {}, []] } }
-    Product.connection.execute("SELECT 1")
     unit = beside_a_hog { Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/") }
 
     assert_in_delta 1.52, unit.db_net, 0.05
