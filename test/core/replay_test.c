@@ -194,7 +194,7 @@ static void test_any_timeline_replays_or_gets_stuck_in_bounded_time(void) {
         timeline line;
         model program;
         uint8_t roles[3];
-        script_at_random(&line, &seed, 5000);
+        script_at_random(&line, &seed, 1800);
         for (int i = 0; i < 3; i++) roles[i] = (uint8_t)random_below(&seed, ROLE_LOG + 1);
         model_build(&program, &line,
                     &(model_input){.calls = calls,

@@ -48,6 +48,9 @@ static inline void script_at_random(timeline *line, uint64_t *seed, int block_ev
             if (event.type == EVENT_THREAD_EXIT && random_below(seed, 30)) continue;
             for (int f = 0; f < EVENT_FIELDS; f++)
                 event.fields[f] = (uint64_t)random_below(seed, 4);
+            /* Each of these would leave out all that came before it. */
+            bool watches = event.type == EVENT_POOL && event.fields[0] == POOL_WATCHED;
+            if (watches && random_below(seed, 300)) continue;
             if (!random_below(seed, 50)) event.fields[random_below(seed, EVENT_FIELDS)] = *seed;
             script_add(&events, &event);
         }
