@@ -35,7 +35,7 @@ module GvlCoz
 
       # What the processes used, but for the recorder.
       def own
-        used = @hosts.sum(0.0) { |tracks| uses(tracks).sum(0.0) { |use| use["own"] } / turns(tracks) }
+        used = @hosts.sum(0.0) { |tracks| ours_on(tracks) }
         [used - in_cores(@fleet.total(:recording)), 0.01].max
       end
 
@@ -43,23 +43,24 @@ module GvlCoz
       def weight
         return 1.0 unless taken_by_others.positive?
 
-        handovers = @fleet.subjects.sum(0.0) { |subject| subject.track.timeline.losses.first }
         idle = @fleet.total(:asleep) + @fleet.total(:recording) + (crowded? ? @fleet.total(:coreless) : 0.0)
         [in_cores(@fleet.total(:held) + handovers - idle) / own, 1.0].max
       end
 
+      def handovers = @handovers ||= @fleet.subjects.sum(0.0) { |subject| subject.track.timeline.losses.fetch(0) }
       def uses(tracks) = tracks.filter_map { |track| track.ending&.fetch("cores", nil) }
 
       # How many ran there one after another.
       def turns(tracks) = [tracks.size.fdiv(Fleet.side_by_side(tracks)), 1.0].max
+
+      def ours_on(tracks) = uses(tracks).sum(0.0) { |use| use["own"] } / turns(tracks)
 
       def others_on(tracks)
         known = uses(tracks)
         return 0.0 if known.size < tracks.size
 
         idle = known.sum(0.0) { |use| use["idle"] } / known.size
-        ours = known.sum(0.0) { |use| use["own"] } / turns(tracks)
-        [tracks.fetch(0).fact("cores") - ours - idle, 0.0].max
+        [tracks.fetch(0).fact("cores") - ours_on(tracks) - idle, 0.0].max
       end
 
       # Never less than the recorded processes really got.
