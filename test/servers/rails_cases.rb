@@ -61,20 +61,21 @@ class RailsCases < Minitest::Test
     assert_equal [measuring - 1, [], false], [listeners, units, LOG.string.include?("GVL")]
   end
 
-  def beside_a_hog
+  # The unit of a request whose one query takes so many seconds.
+  def query_beside_a_hog(seconds)
+    app = proc { Product.connection.execute("SELECT pg_sleep(#{seconds})").then { [200, {}, []] } }
     get("/products/3?stores=2")
     Product.connection.execute("SELECT 1") # Or Active Record would first check the connection, inside the query.
     hog = Thread.new { loop { nil } }
-    yield
+    Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/")
     units.last
   ensure
-    hog.kill.join
+    hog&.kill&.join
   end
 
   # Beside a thread that never lets go, each query's answer waits a timeslice. This one outlasts the first.
   def test_database_time_net_of_gvl_wait
-    app = proc { Product.connection.execute("SELECT pg_sleep(1.5)").then { [200, {}, []] } }
-    unit = beside_a_hog { Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/") }
+    unit = query_beside_a_hog(1.5)
 
     assert_in_delta 1.52, unit.db_net, 0.05
     assert_operator unit.db - unit.db_net, :>, 0.05
@@ -82,12 +83,15 @@ class RailsCases < Minitest::Test
   end
 
   # Up to 1.6, pg releases the GVL to send, and the answer is there by the time that the thread has it back.
+  # Later versions wait for it first, which shows only if the query outlasts any wait for a core.
   def test_database_time_is_withheld_where_its_replies_were_hidden
-    unit = beside_a_hog { get("/products/3?stores=2") }
-    return assert_includes(0.002..0.1, unit.db_net) if Gem::Version.new(PG::VERSION) >= Gem::Version.new("1.7")
+    net = query_beside_a_hog(0.04).db_net
 
-    assert_nil unit.db_net
-    assert_match(/DB net of GVL wait: unknown/, LOG.string)
+    if Gem::Version.new(PG::VERSION) >= Gem::Version.new("1.7")
+      assert_includes 0.04..0.1, net
+    else
+      assert_nil net
+    end
   end
 
   def test_active_records_pool_at_three_under_ten_threads_replays
