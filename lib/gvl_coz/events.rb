@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "constants"
 require_relative "target"
 
 module GvlCoz
@@ -65,14 +66,9 @@ module GvlCoz
         key == :queries ? notifications.subscribe(QUERY, Queries) : notifications.subscribe(key, Region.new(key.to_s))
       end
 
-      # Never sets off an autoload, nor uses a file that another thread is still loading.
-      def loaded?
-        Object.const_defined?(:ActiveSupport) && !Object.autoload?(:ActiveSupport) &&
-          ::ActiveSupport.const_defined?(:Notifications, false) && !::ActiveSupport.autoload?(:Notifications) &&
-          notifications.respond_to?(:notifier) && !notifications.notifier.nil?
-      end
-
-      def notifications = ::ActiveSupport::Notifications
+      # Another thread may still be loading its file.
+      def loaded? = notifications.respond_to?(:notifier) && !notifications.notifier.nil?
+      def notifications = Constants.loaded("ActiveSupport::Notifications")
     end
   end
   private_constant :Events

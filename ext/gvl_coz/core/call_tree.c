@@ -12,7 +12,7 @@ static uint32_t frame_number(call_tree *tree, uintptr_t identity, bool native) {
     }
     if (tree->frame_count == CALL_TREE_FRAMES) return NO_FRAME;
 
-    tree->frames[tree->frame_count] = (call_frame){identity, native, AIM_NOWHERE};
+    tree->frames[tree->frame_count] = (call_frame){.identity = identity, .native = native};
     tree->frame_slots[slot] = ++tree->frame_count;
     return tree->frame_count - 1;
 }

@@ -21,7 +21,8 @@
 typedef struct {
     uintptr_t identity; /* a Ruby frame's VALUE, or a C function's address */
     bool native;
-    int aim; /* the line of it that is the target */
+    int8_t repeats; /* how often a stack that ended in it came again; see stack_repeats.h */
+    int aim;        /* the line of it that is the target */
 } call_frame;
 
 /* `queued` is time waiting for the GVL or for another thread, which no speedup shortens directly.

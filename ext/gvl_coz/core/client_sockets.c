@@ -83,8 +83,10 @@ static int find_listeners(client_sockets *list) {
 static void note_client(client_sockets *list, client_socket found) {
     int place = 0;
     while (place < list->count && list->items[place].descriptor != found.descriptor) place++;
-    bool closed_meanwhile = !client_sockets_admit(list, found.descriptor);
-    if (place == MAX_CLIENT_SOCKETS || (client_socket_sent(&found) < 0 && !closed_meanwhile)) {
+    /* One that has closed meanwhile cannot be read either, and is no loss. */
+    bool unreadable =
+        client_socket_sent(&found) < 0 && client_sockets_admit(list, found.descriptor);
+    if (place == MAX_CLIENT_SOCKETS || unreadable) {
         list->complete = false;
         return;
     }

@@ -11,8 +11,6 @@
 
 #include "core/nanoseconds.h"
 
-#define SHORTEST_WAIT_FOR_A_REPLY (150 * MICROSECOND)
-
 typedef struct {
     int64_t preempted, since_reply; /* waits for the GVL and nothing else */
     int64_t doubtful;               /* and perhaps for the reply too */

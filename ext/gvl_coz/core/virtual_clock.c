@@ -5,8 +5,7 @@
 #define HANDOVER_SMOOTHING 1024
 #define FEWEST_HANDOVERS 256
 
-/* A driver that sends without the GVL is back this soon, and runs this little before it waits. */
-#define SENDING (150 * MICROSECOND)
+/* A driver that sends without the GVL runs this little before it waits. */
 #define BEFORE_WAITING (100 * MICROSECOND)
 
 static bool is_in_line(const virtual_thread *thread) {
@@ -90,7 +89,7 @@ static int64_t end_of_wait(const virtual_clock *clock, virtual_thread *thread, i
     int64_t time = virtual_clock_read(clock, thread, now);
     if (thread->released_at - thread->acquired_at > BEFORE_WAITING) thread->sent_at = 0;
     int64_t sent_at = thread->sent_at;
-    if (now - thread->released_at > SENDING) {
+    if (now - thread->released_at > SHORTEST_WAIT_FOR_A_REPLY) {
         thread->sent_at = 0;
         if (sent_at)
             return later(time, thread->sent_time + shrink(clock, thread->in_target, now - sent_at));

@@ -49,8 +49,12 @@ void recorder_sampled(uint32_t stack) {
                          &(recorded_event){EVENT_SAMPLE, clock_now(), thread->id, {stack}});
 }
 
+static bool can_read_stack(const thread_record *own) {
+    return with_stacks && !own->ending && !rb_during_gc();
+}
+
 uint32_t recorder_stack(const thread_record *own) {
-    return with_stacks && !own->ending && !rb_during_gc() ? stacks_capture() : ROOT_NODE;
+    return can_read_stack(own) ? stacks_capture() : ROOT_NODE;
 }
 
 /* The holder, if this event fired on its native thread. */
@@ -111,7 +115,9 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
     int64_t reply = replies_take(&share->replies);
     if (reply >= 0) recorder_log(EVENT_REPLY, thread, event->time_ns, (uint64_t)reply, 0);
 
-    fields[0] = recorder_stack(thread);
+    int64_t held = event->time_ns - event->since_ns;
+    share->stack = can_read_stack(thread) ? stacks_capture_after(share->stack, held) : ROOT_NODE;
+    fields[0] = share->stack;
     fields[1] = !share->outside;
     fields[3] = (uint64_t)(stalled.length / MICROSECOND);
     fields[4] = stalled.asleep;

@@ -4,6 +4,7 @@
 #include <ruby/debug.h>
 #include <stdatomic.h>
 
+#include "core/stack_repeats.h"
 #include "vm/guard.h"
 #include "vm/unwinder.h"
 
@@ -118,6 +119,23 @@ uint32_t stacks_capture(void) {
     uint32_t node = add_stack();
     set_capturing(false);
     return node;
+}
+
+static bool ends_as(uint32_t stack) {
+    VALUE frames[FRAMES_COMPARED];
+    int lines[FRAMES_COMPARED];
+    int count = rb_profile_frames(0, FRAMES_COMPARED, frames, lines);
+    return count == FRAMES_COMPARED && stack_ends_with(stacks, stack, frames, lines, count);
+}
+
+uint32_t stacks_capture_after(uint32_t last, int64_t held) {
+    static uint32_t noise;
+    if (held > LONGEST_HOLD_IN_A_CALL || native_watchers || !ends_as(last)) return stacks_capture();
+    if (stack_is_trusted_to_repeat(stacks, last, &noise)) return last;
+
+    uint32_t stack = stacks_capture();
+    stack_note_repeat(stacks, last, stack);
+    return stack;
 }
 
 uint32_t stacks_sample(void *signal_context) {

@@ -26,6 +26,9 @@ bool stacks_are_native(void);
 /* On the GVL's holder, in any context but a signal handler. */
 uint32_t stacks_capture(void);
 
+/* The same, at a release after a hold of this length. `last` is the stack of the release before. */
+uint32_t stacks_capture_after(uint32_t last, int64_t held);
+
 /* In the signal handler. May be NO_SAMPLE. Without its context, C frames are left out. */
 uint32_t stacks_sample(void *signal_context);
 

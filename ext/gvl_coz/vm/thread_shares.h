@@ -21,7 +21,8 @@ typedef struct {
 } blame_share;
 
 typedef struct {
-    bool outside; /* its last release was for I/O or C code */
+    bool outside;   /* its last release was for I/O or C code */
+    uint32_t stack; /* of that release */
     thread_cpu cpu;
     reply_share replies;
     bool inside_pool;

@@ -47,7 +47,14 @@ module GvlCoz
         [in_cores(@fleet.total(:held) + handovers - idle) / own, 1.0].max
       end
 
-      def handovers = @handovers ||= @fleet.subjects.sum(0.0) { |subject| subject.track.timeline.losses.fetch(0) }
+      # The timeline's are for the whole recording, of which the model may cover only a part.
+      def handovers
+        @handovers ||= @fleet.subjects.map do |subject|
+          modelled = [subject[:duration] / [subject.track.seconds, 1e-9].max, 1.0].min
+          subject.track.timeline.losses.fetch(0) * modelled
+        end.sum(0.0)
+      end
+
       def uses(tracks) = tracks.filter_map { |track| track.ending&.fetch("cores", nil) }
 
       # How many ran there one after another.

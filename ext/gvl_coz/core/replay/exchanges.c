@@ -7,9 +7,6 @@
  */
 #include "core/replay/builder.h"
 
-/* A release shorter than this waited for nothing. */
-#define SHORTEST_WAIT (150 * MICROSECOND)
-
 #define LONGEST_POLL MILLISECOND
 #define FEWEST_REPLIES 5
 
@@ -56,8 +53,8 @@ static exchange follow(const builder *build, const span *send) {
             break;
         }
         found.reads |= role == ROLE_READ;
-        if (found.wait == NONE && own_length(part) - native_time(part) > SHORTEST_WAIT)
-            found.wait = at;
+        bool waited = own_length(part) - native_time(part) > SHORTEST_WAIT_FOR_A_REPLY;
+        if (found.wait == NONE && waited) found.wait = at;
     }
     return found;
 }
