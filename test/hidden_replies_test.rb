@@ -32,6 +32,18 @@ class HiddenRepliesTest < GvlCozTest
     assert_in_delta(-0.5, recording.what_if(threads: 1, speedup: { "wait:app.rb:1" => 0.5 }).throughput.change, 0.01)
   end
 
+  # Replies of 3 ms, of which 0.75 may have been a wait for a core where other programs share the host.
+  def test_a_service_on_the_same_host_may_answer_sooner_with_fewer_threads
+    alone, shared = [3.0, 2.5].map do |idle|
+      made_up = MadeUpClient.new(look: MadeUpClient::SENT, replies: [0.003]).recording
+      load(made_up.ending(cores: { own: 1.0, idle: })).what_if(threads: 1).throughput
+    end
+
+    assert_equal [alone.change, alone.low], [shared.change, shared.low]
+    assert_operator alone.high, :<, (2 / 4.25) - 1
+    assert_includes ((2 / 4.25) - 1)..-0.5, shared.high
+  end
+
   def test_a_recording_with_no_looks_gets_bounds_and_no_thread_count
     recording = load(MadeUpClient.new.recording)
     prediction = recording.what_if(threads: 1)

@@ -243,6 +243,7 @@ static scenario to_scenario(VALUE hash) {
                        .spared = real_number(hash, "spared", 0, 1),
                        .more_sleep = real_number(hash, "more_sleep", -1, 1e6),
                        .late_replies = RTEST(field(hash, "late_replies")),
+                       .quick_replies = RTEST(field(hash, "quick_replies")),
                        .recorded = RTEST(field(hash, "recorded")),
                        .backlog = RTEST(field(hash, "backlog")),
                        .no_gvl = RTEST(field(hash, "no_gvl")),

@@ -39,6 +39,9 @@ module GvlCoz
       def reach = (@below + @above) / 2
       def at_least(reach) = Interval.new(@centre, [@below, reach].max, [@above, reach].max)
 
+      # On that side alone.
+      def widen_towards(other) = other.change > change ? widen(0.0, distance(other)) : widen(distance(other), 0.0)
+
       # Adds an independent source of error.
       def widen(below, above = below)
         Interval.new(@centre, Math.hypot(@below, below), Math.hypot(@above, above))

@@ -8,6 +8,10 @@ module GvlCoz
     class CoreUse
       TICKS_A_SECOND = 100.0
 
+      # Idle, awaiting the disk, and stolen. What a virtual machine's host takes is no other program's use of a core:
+      # it slows whoever runs, and the recorded holds already have that.
+      UNUSED_TICKS = /^cpu(\d+) \d+ \d+ \d+ (\d+) (\d+) \d+ \d+ (\d+)/
+
       def initialize
         @before = read
       end
@@ -24,8 +28,8 @@ module GvlCoz
       def read
         allowed = ProcessFacts.read("/proc/self/status").to_s[/^Cpus_allowed:\s*(\S+)/, 1] or return
         mask = allowed.delete(",").hex
-        cores = ProcessFacts.read("/proc/stat").to_s.scan(/^cpu(\d+) \d+ \d+ \d+ (\d+) (\d+)/) #: untyped
-        idle = cores.sum { |core, asleep, awaiting_disk| mask[core.to_i] * (asleep.to_i + awaiting_disk.to_i) }
+        cores = ProcessFacts.read("/proc/stat").to_s.scan(UNUSED_TICKS) #: untyped
+        idle = cores.sum { |core, *ticks| mask[core.to_i] * ticks.sum(&:to_i) }
         [Clock.now, Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID), idle / TICKS_A_SECOND] if idle.positive?
       end
     end

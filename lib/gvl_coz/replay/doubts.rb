@@ -27,6 +27,13 @@ module GvlCoz
         [unknown_sizes, unsized_pool(change), hidden_replies, sleeping_holders(change), neighbours(change)].compact
       end
 
+      # A service on the same host has to wait for a core while the GVL is full, and less with fewer threads. No
+      # recording can tell that from a slow reply, so these settings give the far end of the interval.
+      def quick_replies(change)
+        fewer = change.threads&.<(recorded_threads)
+        { quick_replies: true } if fewer && @fleet.cores.taken_by_others >= SLIGHT
+      end
+
       private
 
       def doubt(reason, both: {}, changed: {}, tolerance: TOLERANCE) = Doubt.new(reason, both, changed, tolerance)

@@ -82,9 +82,11 @@ module GvlCoz
           [doubt, intervals(change, seed, { label:, backlog:, **doubt.both }, doubt.changed)]
         end
         refuse_if_apart(usual[:throughput], others.transform_values { |other| other[:throughput] })
+        quick = Doubts.new(self).quick_replies(change)&.then do |variant|
+          intervals(change, seed, { label:, backlog:, **variant })
+        end
         usual.to_h do |metric, interval|
-          distances = others.values.map { |other| interval.distance(other.fetch(metric, interval)) }
-          [metric, distances.reduce(interval) { |wider, distance| wider.widen(distance) }]
+          [metric, widen(interval, others.values.filter_map { |other| other[metric] }, quick.to_h[metric])]
         end
       end
 
@@ -107,6 +109,11 @@ module GvlCoz
 
       def by_metric(values) = Prediction::METRICS.zip(values).to_h.compact
       def together?(change) = [change.processes, change.cores, @shared_loop].any?
+
+      def widen(interval, opposites, far_end)
+        wider = opposites.reduce(interval) { |so_far, other| so_far.widen(interval.distance(other)) }
+        far_end ? wider.widen_towards(far_end) : wider
+      end
 
       def refuse_if_apart(usual, others)
         return unless usual

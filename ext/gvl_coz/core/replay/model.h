@@ -97,6 +97,7 @@ typedef struct {
     bool sends, answers;
     bool polls;    /* it waits for nothing, and its length leaves out the waking of a successor */
     bool hidden;   /* an answer that was not waited for, and is not if it has come */
+    bool crowded;  /* an outside wait that began while other threads wanted the GVL */
     bool doubtful; /* a hidden one that may not exist, at the longest that it can have taken */
 } step;
 

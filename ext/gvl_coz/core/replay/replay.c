@@ -210,6 +210,10 @@ static bool has_come(const simulation *sim, const runner *own, const step *reply
 }
 
 static void take_timed_step(simulation *sim, process *home, const step *next, double length) {
+    /* A service that wakes meets the middle of a slice on average, and needs time of its own. */
+    if (next->crowded && sim->change->quick_replies && length > BRIEF_RELEASE) {
+        length -= fmin(WAIT_FOR_A_CORE / 2.0, length / 2);
+    }
     if (next->hidden && has_come(sim, runner_at(sim, home->holder), next, length)) return;
 
     if (next->kind <= STEP_GC) length *= 1 - sim->change->spared;

@@ -195,6 +195,7 @@ static void add_hidden_reply(compiler *state, step reply, const span_notes *note
 static void add_outside(compiler *state, uint32_t number, int64_t length) {
     const span_notes *notes = &state->build->notes[number];
     step plain = timed_step(state, STEP_OUTSIDE, span_of(state->build, number), length);
+    plain.crowded = notes->contended && span_of(state->build, number)->why == WHY_OUTSIDE;
     step added = plain;
     added.answers = notes->exchange == EXCHANGE_ANSWERS;
     added.sends = notes->exchange >= EXCHANGE_SENDS && !added.answers;
