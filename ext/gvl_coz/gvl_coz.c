@@ -48,6 +48,7 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     define_mark_methods(native);
     define_experiment_methods(native);
     define_stack_methods(native);
+    define_stack_sum_methods(native);
     define_machine_methods(native);
     define_recorder_methods(native);
     define_timeline_class(native);

@@ -13,6 +13,7 @@ void define_timer_methods(VALUE native);
 void define_mark_methods(VALUE native);
 void define_experiment_methods(VALUE native);
 void define_stack_methods(VALUE native);
+void define_stack_sum_methods(VALUE native);
 void define_machine_methods(VALUE native);
 void define_recorder_methods(VALUE native);
 void define_timeline_class(VALUE native);
@@ -41,7 +42,8 @@ static inline VALUE problem_to_string(const char *problem) {
     return problem ? rb_str_new_cstr(problem) : Qnil;
 }
 
-static inline VALUE seconds(int64_t time) { return DBL2NUM((double)time / (double)SECOND); }
+static inline double to_seconds(int64_t time) { return (double)time / (double)SECOND; }
+static inline VALUE seconds(int64_t time) { return DBL2NUM(to_seconds(time)); }
 
 static inline VALUE name_to_string(const short_name *name) {
     return rb_utf8_str_new(name->bytes, (long)name->length);

@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "core/helper_process.h"
+
 static VALUE native_hostname(VALUE self) {
     char name[_POSIX_HOST_NAME_MAX + 1] = {0};
     return gethostname(name, sizeof name - 1) == 0 ? rb_utf8_str_new_cstr(name) : Qnil;
@@ -18,7 +20,20 @@ static VALUE native_cores(VALUE self) {
     return LONG2NUM(later(sysconf(_SC_NPROCESSORS_ONLN), 1));
 }
 
+static VALUE native_start_helper(VALUE self, VALUE words, VALUE seconds) {
+    unsigned limit = NUM2UINT(seconds);
+    Check_Type(words, T_STRING);
+    bool started = helper_process_start(RSTRING_PTR(words), (size_t)RSTRING_LEN(words), limit);
+    return started ? Qtrue : Qfalse;
+}
+
+static VALUE native_helper_running_p(VALUE self) {
+    return helper_process_running() ? Qtrue : Qfalse;
+}
+
 void define_machine_methods(VALUE native) {
+    rb_define_singleton_method(native, "start_helper", native_start_helper, 2);
+    rb_define_singleton_method(native, "helper_running?", native_helper_running_p, 0);
     rb_define_singleton_method(native, "hostname", native_hostname, 0);
     rb_define_singleton_method(native, "cores", native_cores, 0);
 }

@@ -28,8 +28,8 @@ static VALUE native_begin_recording(VALUE self, VALUE bytes, VALUE keep, VALUE l
                                             : status_to_problem(status);
 }
 
-static VALUE native_set_steward(VALUE self, VALUE thread) {
-    recorder_set_steward(thread);
+static VALUE native_set_recorder_thread(VALUE self, VALUE thread) {
+    recorder_set_own_thread(thread);
     return Qnil;
 }
 
@@ -57,18 +57,6 @@ static VALUE native_recorder_status(VALUE self) {
                                 LL2NUM(recorder.buffer->lost_until), LL2NUM(recorder.long_wait_at),
                                 problem_to_string(recorder_sampler_problem()),
                                 recorder.saw_fiber_scheduler ? Qtrue : Qfalse);
-}
-
-/* After the recording has stopped, and with no file: the blocks of events that it kept. */
-static VALUE native_recorded_blocks(VALUE self) {
-    VALUE blocks = rb_ary_new();
-    if (!recorder.buffer || recorder_running() || recorder.writer) return blocks;
-
-    event_buffer_seal(recorder.buffer);
-    for (const event_block *each = recorder.buffer->oldest; each; each = each->next) {
-        rb_ary_push(blocks, rb_str_new((const char *)each->bytes, (long)each->used));
-    }
-    return blocks;
 }
 
 static chunk to_chunk(int kind, VALUE bytes) {
@@ -202,12 +190,11 @@ void define_recorder_methods(VALUE native) {
     rb_define_singleton_method(native, "most_sockets", native_most_sockets, 0);
     rb_define_singleton_method(native, "log_pool", native_log_pool, 4);
     rb_define_singleton_method(native, "begin_recording", native_begin_recording, 5);
-    rb_define_singleton_method(native, "set_steward", native_set_steward, 1);
+    rb_define_singleton_method(native, "set_recorder_thread", native_set_recorder_thread, 1);
     rb_define_singleton_method(native, "log_states", native_log_states, 0);
     rb_define_singleton_method(native, "stop_recording", native_stop_recording, 0);
     rb_define_singleton_method(native, "end_recording", native_end_recording, 0);
     rb_define_singleton_method(native, "recorder_status", native_recorder_status, 0);
-    rb_define_singleton_method(native, "recorded_blocks", native_recorded_blocks, 0);
     rb_define_singleton_method(native, "open_output", native_open_output, 4);
     rb_define_singleton_method(native, "write_note", native_write_note, 1);
     rb_define_singleton_method(native, "write_calls", native_write_calls, 1);

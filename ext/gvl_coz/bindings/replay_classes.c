@@ -5,6 +5,7 @@
 
 #include "bindings/timeline_class.h"
 #include "core/replay/replay.h"
+#include "core/stack_sums.h"
 
 static void free_model(void *program) {
     model_free(program);
@@ -200,16 +201,19 @@ static VALUE model_job_times(VALUE self) {
                       (long)(program->times.count * sizeof(job_times)));
 }
 
-/* Each stack with any time: its number, and its seconds running, outside and queued. */
+/* A stack_time for each stack that has any. */
 static VALUE model_stack_times(VALUE self) {
     const model *program = to_model(self);
-    VALUE rows = rb_ary_new();
+    VALUE rows = rb_str_buf_new(0);
     for (uint32_t i = 1; i < program->calls.count; i++) {
         const int64_t *times = program->stack_times[i];
         if (!times[TIME_RUNNING] && !times[TIME_OUTSIDE] && !times[TIME_QUEUED]) continue;
-        rb_ary_push(rows, rb_ary_new_from_args(4, UINT2NUM(i), seconds(times[TIME_RUNNING]),
-                                               seconds(times[TIME_OUTSIDE]),
-                                               seconds(times[TIME_QUEUED])));
+
+        stack_time row = {.stack = i,
+                          .running = to_seconds(times[TIME_RUNNING]),
+                          .outside = to_seconds(times[TIME_OUTSIDE]),
+                          .queued = to_seconds(times[TIME_QUEUED])};
+        rb_str_cat(rows, (const char *)&row, sizeof row);
     }
     return rows;
 }

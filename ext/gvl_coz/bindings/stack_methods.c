@@ -3,6 +3,7 @@
 #include <ruby/debug.h>
 
 #include "core/events.h"
+#include "core/stack_sums.h"
 #include "vm/attribution.h"
 #include "vm/experiment.h"
 #include "vm/sampler.h"
@@ -34,23 +35,29 @@ static VALUE frame_to_array(const call_frame *frame) {
     return rb_ary_new_from_args(4, function_name(frame->identity), Qnil, Qnil, Qtrue);
 }
 
-/* The name, path, first line and nativeness of each frame from the given one on. */
+/* So many take well under a millisecond, and the caller can let other threads run in between. */
+#define FRAMES_AT_ONCE 128
+#define CALLS_AT_ONCE 16384
+
+/* The name, path, first line and nativeness of some frames from the given one on. */
 static VALUE native_frames(VALUE self, VALUE first) {
     VALUE frames = rb_ary_new();
-    if (stacks_are_native()) unwinder_find_libraries();
-    for (uint32_t i = NUM2UINT(first); stacks && i < stacks->frame_count; i++) {
+    uint32_t from = NUM2UINT(first);
+    if (stacks_are_native() && stacks && from < stacks->frame_count) unwinder_find_libraries();
+    for (uint32_t i = from; stacks && i < stacks->frame_count && i - from < FRAMES_AT_ONCE; i++) {
         rb_ary_push(frames, frame_to_array(&stacks->frames[i]));
     }
     return frames;
 }
 
-/* The parent, frame and line of each node from the given one on, as little-endian 32-bit words. */
+/* The parent, frame and line of some nodes from the given one on, as little-endian 32-bit words. */
 static VALUE native_calls(VALUE self, VALUE first) {
     uint32_t from = NUM2UINT(first);
     uint32_t count = stacks && stacks->node_count >= from ? stacks->node_count + 1 - from : 0;
-    VALUE calls = rb_str_new(NULL, (long)count * 12);
+    if (count > CALLS_AT_ONCE) count = CALLS_AT_ONCE;
+    VALUE calls = rb_str_new(NULL, (long)count * CALL_BYTES);
     uint8_t *bytes = (uint8_t *)RSTRING_PTR(calls);
-    for (uint32_t i = from; i < from + count; i++, bytes += 12) {
+    for (uint32_t i = from; i < from + count; i++, bytes += CALL_BYTES) {
         put_little_endian(bytes, stacks->nodes[i].parent, 4);
         put_little_endian(bytes + 4, stacks->nodes[i].frame, 4);
         put_little_endian(bytes + 8, (uint32_t)stacks->nodes[i].line, 4);
@@ -58,22 +65,21 @@ static VALUE native_calls(VALUE self, VALUE first) {
     return calls;
 }
 
-static VALUE call_times_to_array(uint32_t number, const call_times *node) {
-    return rb_ary_new_from_args(6, UINT2NUM(number), seconds(node->spent[SPENT_RUNNING]),
-                                seconds(node->spent[SPENT_OUTSIDE]),
-                                seconds(node->spent[SPENT_QUEUED]), seconds(node->first_seen),
-                                seconds(node->last_seen));
-}
-
-/* What was spent at each node since the last call. Only a running thread adds to it, so no lock. */
-static VALUE native_take_call_times(VALUE self) {
-    VALUE times = rb_ary_new();
-    for (uint32_t i = 1; stacks && i <= stacks->node_count; i++) {
-        call_times *node = &stacks->times[i];
+/* A stack_time for each of some nodes from the given one on. Only a running thread adds to them. */
+static VALUE native_call_times(VALUE self, VALUE first) {
+    VALUE times = rb_str_buf_new(0);
+    uint32_t from = NUM2UINT(first);
+    for (uint32_t i = from; stacks && i <= stacks->node_count && i - from < CALLS_AT_ONCE; i++) {
+        const call_times *node = &stacks->times[i];
         if (!node->first_seen) continue;
 
-        rb_ary_push(times, call_times_to_array(i, node));
-        memset(node->spent, 0, sizeof node->spent);
+        stack_time time = {i,
+                           to_seconds(node->spent[SPENT_RUNNING]),
+                           to_seconds(node->spent[SPENT_OUTSIDE]),
+                           to_seconds(node->spent[SPENT_QUEUED]),
+                           to_seconds(node->first_seen),
+                           to_seconds(node->last_seen)};
+        rb_str_cat(times, (const char *)&time, sizeof time);
     }
     return times;
 }
@@ -121,7 +127,8 @@ void define_stack_methods(VALUE native) {
     rb_define_singleton_method(native, "start_sampling", native_start_sampling, 1);
     rb_define_singleton_method(native, "frames", native_frames, 1);
     rb_define_singleton_method(native, "calls", native_calls, 1);
-    rb_define_singleton_method(native, "take_call_times", native_take_call_times, 0);
+    rb_define_singleton_method(native, "call_times", native_call_times, 1);
+    rb_define_const(native, "CALLS_AT_ONCE", INT2FIX(CALLS_AT_ONCE));
     rb_define_singleton_method(native, "aim", native_aim, 1);
     rb_define_singleton_method(native, "sampler_trouble", native_sampler_trouble, 0);
 }

@@ -70,6 +70,18 @@ static thread_record *timed_thread(void) {
     return timers_running() && in_main_ractor() ? hook_current_thread() : NULL;
 }
 
+/* Well under the 5 ms that a thread of ours may hold the GVL for, as the next step has to fit too.
+ */
+#define LONGEST_TURN (2 * MILLISECOND)
+
+static VALUE native_pass_if_due(VALUE self) {
+    thread_record *record = timed_thread();
+    if (record && clock_now() - thread_state_since(&record->state) > LONGEST_TURN) {
+        rb_thread_schedule();
+    }
+    return Qnil;
+}
+
 /* A thread's counts (nil if unknown), the timers' epoch, the delay phase and its unit's delay. */
 static VALUE native_read_for_unit(VALUE self, VALUE thread) {
     thread_reading reading;
@@ -173,6 +185,7 @@ void define_timer_methods(VALUE native) {
     rb_define_singleton_method(native, "release_for_mode", native_release_for_mode, 0);
     rb_define_singleton_method(native, "started?", native_started_p, 0);
     rb_define_singleton_method(native, "hook_installed?", native_hook_installed_p, 0);
+    rb_define_singleton_method(native, "pass_if_due", native_pass_if_due, 0);
     rb_define_singleton_method(native, "epoch", native_epoch, 0);
     rb_define_singleton_method(native, "fault", native_fault, 0);
     rb_define_singleton_method(native, "handover", native_handover, 0);

@@ -17,7 +17,7 @@ recorder_state recorder;
 static gvl_coz_subscription subscription;
 static recorder_plan settings;
 static bool with_stacks;
-static VALUE steward; /* only compared */
+static VALUE own_thread; /* only compared */
 
 /* Only the holder sets these. Another thread may read them, to learn that it is not the holder. */
 static thread_record *_Atomic holder;
@@ -30,7 +30,7 @@ const char *recorder_sampler_problem(void) {
     return avoids ? "the sampler stops once a second Ractor runs" : recorder.sampler_problem;
 }
 
-void recorder_set_steward(VALUE thread) { steward = thread; }
+void recorder_set_own_thread(VALUE thread) { own_thread = thread; }
 
 void recorder_add(const recorded_event *event) {
     if (subscription) event_buffer_add(recorder.buffer, event);
@@ -93,7 +93,7 @@ static void follow(thread_record *thread) {
 }
 
 static uint64_t describe_acquired(thread_record *thread, const gvl_coz_event *event) {
-    if (event->time_ns - event->since_ns >= settings.long_wait && event->thread != steward) {
+    if (event->time_ns - event->since_ns >= settings.long_wait && event->thread != own_thread) {
         recorder.long_wait_at = event->time_ns;
     }
     if (event->flags & GVL_COZ_FLAG_PREEMPTED) return ACQUIRED_PREEMPTED;

@@ -26,7 +26,7 @@ extern recorder_state recorder;
 gvl_coz_status recorder_begin(const recorder_plan *plan);
 
 /* That thread's waits never count as long. */
-void recorder_set_steward(VALUE thread);
+void recorder_set_own_thread(VALUE thread);
 
 /* Logs what each thread is doing, so that those with no other event are known too. */
 void recorder_log_states(void);
