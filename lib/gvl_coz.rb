@@ -1,22 +1,23 @@
 # frozen_string_literal: true
 
+require_relative "gvl_coz/api/collectors"
+require_relative "gvl_coz/api/modes"
+require_relative "gvl_coz/api/timers"
+require_relative "gvl_coz/collecting/marks"
+require_relative "gvl_coz/support/clock"
+require_relative "gvl_coz/support/errors"
+require_relative "gvl_coz/support/text"
 require_relative "gvl_coz/version"
-require_relative "gvl_coz/clock"
-require_relative "gvl_coz/errors"
-require_relative "gvl_coz/platform"
-require_relative "gvl_coz/extension"
-require_relative "gvl_coz/marks"
-require_relative "gvl_coz/timers"
-require_relative "gvl_coz/profiling"
-require_relative "gvl_coz/recording_api"
-require_relative "gvl_coz/mode_api"
 
 # Times every thread's use of the Global VM Lock, and predicts what making a part faster would gain.
-# Loading it installs no hook, thread or signal handler.
+# Loading it installs no hook, thread or signal handler. docs/architecture.md is the guide to the folders.
 module GvlCoz
-  unless supported?
-    autoload :Profile, "#{__dir__}/gvl_coz/profile"
-    autoload :Recording, "#{__dir__}/gvl_coz/recording"
+  { Profile: "results/profile", Recording: "results/recording", RunningProfile: "api/running_profile",
+    RunningRecording: "api/running_recording", Estimate: "values/estimate", Prediction: "values/prediction",
+    ReplayPrediction: "values/replay_prediction", Sizing: "reports/sizing", UnitTiming: "integrations/unit_timing",
+    Middleware: "integrations/middleware", SidekiqMiddleware: "integrations/sidekiq_middleware",
+    Prometheus: "integrations/prometheus", OpenTelemetry: "integrations/open_telemetry" }.each do |name, part|
+    autoload name, "#{__dir__}/gvl_coz/#{part}"
   end
 
   # The folder that holds gvl_coz.h, for another extension's extconf.rb.
@@ -25,4 +26,4 @@ module GvlCoz
   end
 end
 
-require_relative "gvl_coz/railtie" if defined?(Rails::Railtie)
+require_relative "gvl_coz/integrations/railtie" if defined?(Rails::Railtie)

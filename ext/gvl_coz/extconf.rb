@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../../lib/gvl_coz/platform"
+require_relative "../../lib/gvl_coz/support/platform"
 
 unless GvlCoz.const_get(:Platform).suitable?
   # The gem still installs, so that one Gemfile serves every Ruby.

@@ -5,8 +5,8 @@
 require_relative "../gvl_coz"
 
 if GvlCoz.supported?
-  require_relative "order_follower"
-  GvlCoz.const_get(:OrderFollower).begin
+  require_relative "integrations/auto_attach"
+  GvlCoz.const_get(:Integrations)::AutoAttach.begin
 else
   warn "gvl_coz: not profiling #{$PROGRAM_NAME}: #{GvlCoz.const_get(:Extension)::PROBLEM}"
 end

@@ -51,7 +51,7 @@ static VALUE native_time_under(VALUE self, VALUE calls, VALUE times, VALUE frame
 typedef struct {
     place_times lines, libraries;
     uint32_t most;
-    double total;
+    double active, queued;
 } found_places;
 
 static VALUE places_to_array(const place_times *places, uint32_t most) {
@@ -66,9 +66,9 @@ static VALUE places_to_array(const place_times *places, uint32_t most) {
 
 static VALUE found_to_array(VALUE data) {
     const found_places *found = (const found_places *)data;
-    return rb_ary_new_from_args(3, places_to_array(&found->lines, found->most),
+    return rb_ary_new_from_args(4, places_to_array(&found->lines, found->most),
                                 places_to_array(&found->libraries, found->most),
-                                DBL2NUM(found->total));
+                                DBL2NUM(found->active), DBL2NUM(found->queued));
 }
 
 static VALUE free_found(VALUE data) {
@@ -78,14 +78,16 @@ static VALUE free_found(VALUE data) {
     return Qnil;
 }
 
-/* The user's heaviest lines and the hottest library methods, as frame, line and time; all time. */
+/* The user's heaviest lines and the hottest library methods, as frame, line and time; then
+ * all the active and all the queued time. */
 static VALUE native_time_by_place(VALUE self, VALUE calls, VALUE times, VALUE owners, VALUE most) {
     check_strings(calls, times);
     Check_Type(owners, T_STRING);
     found_places found = {.most = NUM2UINT(most)};
     timed_stacks tree = to_stacks(calls, times);
     for (const stack_time *time = tree.times; time < tree.times + tree.time_count; time++) {
-        found.total += time->running + time->outside + time->queued;
+        found.active += time->running + time->outside;
+        found.queued += time->queued;
     }
     if (!stack_sums_by_place(&tree, (const uint8_t *)RSTRING_PTR(owners),
                              (uint32_t)RSTRING_LEN(owners), &found.lines, &found.libraries)) {
@@ -120,6 +122,7 @@ static VALUE native_weights_beneath(VALUE self, VALUE entries, VALUE starts, VAL
 }
 
 void define_stack_sum_methods(VALUE native) {
+    rb_define_const(native, "CALL_BYTES", INT2FIX(CALL_BYTES));
     rb_define_singleton_method(native, "time_under", native_time_under, 4);
     rb_define_singleton_method(native, "time_by_place", native_time_by_place, 4);
     rb_define_singleton_method(native, "weights_beneath", native_weights_beneath, 4);

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "interval"
 require_relative "latency_sample"
 require_relative "ratio"
 

@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "../blame"
+require_relative "comparison"
+require_relative "../stacks/target"
+require_relative "../support/spans"
+require_relative "../values/blame"
 
 module GvlCoz
   module Analysis
@@ -64,7 +67,7 @@ module GvlCoz
             .to_h { |name| [name, mean(runs.map { |run| run.library_shares.fetch(name, 0.0) }).to_f] }
       end
 
-      def nearest(target) = Target.nearest(target, entered_targets | runs.flat_map(&:sampled_names))
+      def nearest(target) = Target.new(target).nearest(entered_targets | runs.flat_map(&:sampled_names))
 
       # How long anything was being profiled.
       def duration
@@ -81,7 +84,7 @@ module GvlCoz
       private
 
       def measure_share(target)
-        return mean(runs.filter_map { |run| run.sampled_share(target) }) if Target.sampled?(target)
+        return mean(runs.filter_map { |run| run.sampled_share(target) }) if Target.new(target).sampled?
 
         work = undelayed_windows.sum(0.0, &:work)
         (undelayed_windows.sum(0.0) { |window| window.time_in(target) } / work).clamp(0.0, 1.0) if work.positive?
@@ -116,17 +119,11 @@ module GvlCoz
 
       def mean(values) = (values.sum(0.0) / values.size if values.any?)
 
+      # From the first start, since seconds since 1970 would leave a Float too few digits.
       def covered(runs)
-        reached = 0.0
-        # Not `sum` with a block, which Ruby 4.0.6 can call twice for one element.
-        spans = runs.sort_by(&:began).map do |run|
-          overlap = [reached - run.began, 0.0].max
-          reached = [reached, run.began + run.duration].max
-          [run.duration - overlap, 0.0].max
-        end
-        spans.sum(0.0)
+        first = runs.map(&:began).min
+        Spans.covered(runs.map { |run| [run.began - first, run.began - first + run.duration] }).to_f
       end
     end
   end
-  private_constant :Analysis
 end

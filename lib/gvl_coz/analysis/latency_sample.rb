@@ -1,7 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "interval"
 require_relative "ratio"
-require_relative "../latency_buckets"
+require_relative "../formats/latency_buckets"
 
 module GvlCoz
   module Analysis

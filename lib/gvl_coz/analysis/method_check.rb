@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "comparison"
+require_relative "dataset"
+require_relative "interval"
+require_relative "ratio"
 
 module GvlCoz
   module Analysis

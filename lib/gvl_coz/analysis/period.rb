@@ -1,7 +1,10 @@
 # frozen_string_literal: true
 
 require_relative "comparison"
-require_relative "../estimate"
+require_relative "interval"
+require_relative "latency_sample"
+require_relative "ratio"
+require_relative "../values/estimate"
 
 module GvlCoz
   module Analysis

@@ -1,5 +1,9 @@
 # frozen_string_literal: true
 
+require_relative "comparison"
+require_relative "../stacks/target"
+require_relative "../values/estimate"
+
 module GvlCoz
   module Analysis
     # The warnings about one point. Each point is judged alone.

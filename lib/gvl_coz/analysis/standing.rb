@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../values/estimate"
+
 module GvlCoz
   module Analysis
     # Whether more experiments could still change which target is best.

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "point_warnings"
+require_relative "../stacks/target"
 
 module GvlCoz
   module Analysis

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../support/files"
+
 module GvlCoz
   module CLI
     # The profiled command. Its streams, the signals meant for it and its exit status pass through.
@@ -30,7 +32,7 @@ module GvlCoz
         program = command.fetch(0)
         @pid = Process.spawn(environment, [program, program], *command.drop(1))
       rescue SystemCallError => e
-        raise NotStarted, "cannot run #{command.first}: #{OutputFile.cause(e)}"
+        raise NotStarted, "cannot run #{command.first}: #{Files.cause(e)}"
       end
 
       def wait

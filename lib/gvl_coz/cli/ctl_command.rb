@@ -1,5 +1,11 @@
 # frozen_string_literal: true
 
+require_relative "console"
+require_relative "control_client"
+require_relative "../reports/sections"
+require_relative "../reports/table"
+require_relative "../support/figures"
+
 module GvlCoz
   module CLI
     # `gvl_coz ctl`
@@ -20,7 +26,6 @@ module GvlCoz
 
       def call
         Extension.require_support
-        require_relative "../control/client"
         statuses = ask((@action unless @action == "status"), @settings)
         statuses = wait(statuses) if @wait
         puts @json ? JSON.generate({ format: "gvl_coz.status", version: 1, processes: statuses }) : describe(statuses)
@@ -29,7 +34,7 @@ module GvlCoz
 
       private
 
-      def ask(mode, settings = {}) = Control::Client.new(@folder).call(mode, settings)
+      def ask(mode, settings = {}) = ControlClient.new(@folder).call(mode, settings)
 
       def check_settings
         stray = (@settings.keys - OPTIONS.fetch(@action, [])).first
@@ -50,7 +55,7 @@ module GvlCoz
 
       def describe(statuses)
         rows = statuses.map do |status|
-          times = status.values_at("seconds_left", "held", "waited").map { |time| Reports::Figures.time(time) }
+          times = status.values_at("seconds_left", "held", "waited").map { |time| Figures.time(time) }
           [status["pid"].to_s, status["program"].to_s, status["mode"] || "?", *times]
         end
         Reports::Sections.join(Reports::Table.lines([%w[pid program mode left held waited], *rows], left: [1, 2]),

@@ -1,5 +1,10 @@
 # frozen_string_literal: true
 
+require_relative "console"
+require_relative "inputs"
+require_relative "../diff/report"
+require_relative "../stacks/target"
+
 module GvlCoz
   module CLI
     # `gvl_coz diff`
@@ -16,9 +21,12 @@ module GvlCoz
       end
 
       def call
-        require_relative "../recording"
-        require_relative "../diff/report"
-        report = Diff::Report.load(@paths.fetch(0), @paths.fetch(1), **@options)
+        before, after = @paths.map { |path| Inputs.load(path) } #: untyped
+        unless before.instance_of?(after.class)
+          raise Error, "diff compares two profiles or two recordings: one of each would also differ in how they measure"
+        end
+
+        report = Diff::Report.new(before, after, **@options)
         CLI.show(@json ? JSON.generate(report.to_h) : report.to_s)
       rescue ArgumentError => e
         raise Error, e.message
@@ -30,7 +38,7 @@ module GvlCoz
         CLI.option_parser(USAGE) do |parser|
           parser.separator("Both are profiles, or both recordings, made under the same load.")
           parser.on("--target T", "What you made faster (default: judged from the files)") do |text|
-            @options[:target] = Text.valid(Target.parse(text))
+            @options[:target] = Text.valid(Target.spelling(text))
           end
           parser.on("--speedup PERCENT", "By how much (default: as its time in each unit fell)") do |text|
             @options[:speedup] = CLI.speedup(text)

@@ -1,5 +1,9 @@
 # frozen_string_literal: true
 
+require_relative "console"
+require_relative "../collecting/obstacles"
+require_relative "../support/figures"
+
 module GvlCoz
   module CLI
     # `gvl_coz doctor`
@@ -28,7 +32,7 @@ module GvlCoz
       private
 
       def machine_passes?
-        return false unless passes?("threads", "one native thread each", Experiments::Obstacles.thread_mode)
+        return false unless passes?("threads", "one native thread each", Obstacles.thread_mode)
 
         results = [clock_passes?, timers_pass?]
         unwinder = Native.load_unwinder
@@ -67,7 +71,7 @@ module GvlCoz
       end
 
       def answer_passes?(estimate, truth)
-        text = "predicted #{Reports::Figures.change(estimate)}; the answer is #{Reports::Figures.signed(truth)}%"
+        text = "predicted #{Figures.change(estimate)}; the answer is #{Figures.signed(truth)}%"
         low = estimate.low.to_f
         high = estimate.high.to_f
         right = truth.between?(low - ALLOWANCE, high + ALLOWANCE) && high - low <= WIDEST_INTERVAL * (1 + truth)

@@ -1,6 +1,12 @@
 # frozen_string_literal: true
 
-require_relative "files"
+require_relative "console"
+require_relative "inputs"
+require_relative "../exports/coz"
+require_relative "../formats/file_format"
+require_relative "../reports/sections"
+require_relative "../results/recording"
+require_relative "../support/files"
 
 module GvlCoz
   module CLI
@@ -29,9 +35,8 @@ module GvlCoz
       def export_curves(path)
         raise UsageError, "Coz's format cannot be compressed: name the file *.coz" if path.end_with?(".gz")
 
-        require_relative "../exports/coz"
-        Files.check_output(path, "export")
-        findings = Files.findings(@paths)
+        FileFormat.refuse_to_overwrite(path, "export")
+        findings = Inputs.findings(@paths)
         Reports::Sections.warnings(findings.warnings).each { |line| CLI.say(line) }
         Files.write(path, Exports::Coz.new(findings.predictions).to_s)
         CLI.say("Wrote #{Text.printable(path)}; open it with `coz plot`, and set its minimum points to 2." \

@@ -1,7 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "child_process"
-require_relative "../output_file"
+require_relative "console"
+require_relative "../analyst/server"
+require_relative "../formats/run_order"
 
 module GvlCoz
   module CLI
@@ -21,9 +23,11 @@ module GvlCoz
 
       def call
         Extension.require_support
-        require_relative "../run_order"
         file.create(@output).close
-        status = execute
+        status = Analyst::Server.open do |folder|
+          @questions = folder
+          execute
+        end
         report
         ChildProcess.exit_like(status)
       rescue ChildProcess::NotStarted => e
@@ -54,9 +58,8 @@ module GvlCoz
 
       # RUBYOPT cannot hold a path with spaces, so the folders go in RUBYLIB.
       def environment(settings)
-        extension = $LOADED_FEATURES.grep(%r{/gvl_coz/gvl_coz\.\w+\z}).map { |path| File.dirname(path, 2) }
-        folders = [File.expand_path("../..", __dir__.to_s), *extension, *ENV.fetch("RUBYLIB", nil)].uniq
-        RunOrder.new(File.expand_path(@output), settings).to_environment.merge(
+        folders = [*Extension.load_path, *ENV.fetch("RUBYLIB", nil)].uniq
+        RunOrder.new(File.expand_path(@output), settings, @questions).to_environment.merge(
           "RUBYLIB" => folders.join(File::PATH_SEPARATOR),
           "RUBYOPT" => [*ENV.fetch("RUBYOPT", nil), "-rgvl_coz/autostart"].join(" ")
         )

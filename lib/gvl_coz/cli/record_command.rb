@@ -1,7 +1,10 @@
 # frozen_string_literal: true
 
+require_relative "console"
 require_relative "launch_command"
-require_relative "../recorder/settings"
+require_relative "../formats/file_format"
+require_relative "../results/recording"
+require_relative "../values/settings"
 
 module GvlCoz
   module CLI
@@ -15,8 +18,8 @@ module GvlCoz
 
       private
 
-      def file = OutputFile::RECORDING
-      def settings = Recorder::Settings.new(**@options)
+      def file = FileFormat::RECORDING
+      def settings = Settings.new(:recording, **@options)
       def execute = launch(settings)
 
       def summary

@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "../results/profile"
+require_relative "../stacks/target"
+
 module GvlCoz
   module CLI
     # The runs of `gvl_coz run --end-to-end`. The first looks for targets, and the rest form rounds of
@@ -23,7 +26,7 @@ module GvlCoz
         targets = status.success? && File.size?(@path) ? Profile.load(@path).targets : []
         return status if targets.empty?
 
-        settings = Settings.new(**@settings.to_h, targets:)
+        settings = @settings.with(targets:)
         plan(targets).each do |round, *arm|
           status = yield turn(settings, round, *arm)
           break unless status.success?
@@ -39,8 +42,9 @@ module GvlCoz
       end
 
       def turn(settings, round, *arm)
-        affordable = ((((@count - 1) / WANTED_ROUNDS) - 1) / @settings.speedups.size).clamp(1, MOST_TARGETS)
-        Settings.new(**settings.to_h, turn: [@series, round, Clock.now, affordable, *arm])
+        runs_in_a_round = (@count - 1) / WANTED_ROUNDS
+        affordable = ((runs_in_a_round - 1) / @settings.speedups.size).clamp(1, MOST_TARGETS)
+        settings.with(turn: [@series, round, Clock.now, affordable, *arm])
       end
     end
   end

@@ -1,6 +1,10 @@
 # frozen_string_literal: true
 
-require_relative "files"
+require_relative "console"
+require_relative "inputs"
+require_relative "../formats/file_format"
+require_relative "../reports/page"
+require_relative "../support/files"
 
 module GvlCoz
   module CLI
@@ -18,18 +22,15 @@ module GvlCoz
       end
 
       def call
-        @html&.then { |path| Files.check_output(path, "page") }
-        findings = Files.findings(@paths, by: @by)
+        @html&.then { |path| FileFormat.refuse_to_overwrite(path, "page") }
+        findings = Inputs.findings(@paths, by: @by)
         @html&.then { |path| write_page(findings, path) }
-        return CLI.show(JSON.generate(findings.to_h)) if @json
-
-        @html ? 0 : CLI.show(findings.to_s)
+        @html && !@json ? 0 : CLI.show_findings(findings, json: @json)
       end
 
       private
 
       def write_page(findings, path)
-        require_relative "../reports/page"
         page = Reports::Page.new(findings, source: @source)
         Files.write(path, page.to_s)
         files = page.quoted_files.join(", ")

@@ -1,9 +1,12 @@
 # frozen_string_literal: true
 
+require_relative "console"
 require_relative "launch_command"
 require_relative "progress_line"
 require_relative "repeats"
-require_relative "../settings"
+require_relative "../formats/file_format"
+require_relative "../results/profile"
+require_relative "../values/settings"
 
 module GvlCoz
   module CLI
@@ -18,8 +21,8 @@ module GvlCoz
 
       private
 
-      def file = OutputFile::PROFILE
-      def settings = Settings.new(replay: !@end_to_end, **@options)
+      def file = FileFormat::PROFILE
+      def settings = Settings.new(:profile, replay: !@end_to_end, **@options)
       def summary = Profile.load(@output).to_s
 
       def execute

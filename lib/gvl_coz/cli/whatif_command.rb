@@ -1,6 +1,11 @@
 # frozen_string_literal: true
 
+require_relative "console"
 require_relative "progress_line"
+require_relative "../replay/change"
+require_relative "../reports/findings"
+require_relative "../reports/replay_findings"
+require_relative "../results/recording"
 
 module GvlCoz
   module CLI
@@ -20,13 +25,13 @@ module GvlCoz
 
       def call
         Extension.require_support
-        require_relative "../replay/report"
         change = checked_change
-        report = ProgressLine.painting do |line|
+        replay = ProgressLine.painting do |line|
           line&.paint("gvl_coz: reading")
-          Replay::Report.new(Recording.load(*@paths), change, **@options) { |text| line&.paint("gvl_coz: #{text}") }
+          recording = Recording.load(*@paths)
+          Reports::ReplayFindings.new(recording, change, **@options) { |text| line&.paint("gvl_coz: #{text}") }
         end
-        CLI.show(@json ? JSON.generate(report.to_h) : report.to_s)
+        CLI.show_findings(Reports::Findings.new(replay:), json: @json)
       rescue ArgumentError => e
         raise Error, e.message
       end

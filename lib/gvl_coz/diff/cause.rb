@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../stacks/target"
+
 module GvlCoz
   module Diff
     # What was changed at one point: as the user said, or as far as the two files show.

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../values/estimate"
+
 module GvlCoz
   module Diff
     # A profile's prediction for a speedup between those that it tried. Past the largest there is none.

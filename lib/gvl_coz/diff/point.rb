@@ -2,6 +2,8 @@
 
 require_relative "cause"
 require_relative "curve"
+require_relative "../values/estimate"
+require_relative "../values/prediction"
 
 module GvlCoz
   module Diff
@@ -49,7 +51,7 @@ module GvlCoz
 
       private
 
-      def recorded? = @before.is_a?(Recording)
+      def recorded? = @before.respond_to?(:what_if)
 
       def settings(*sides)
         before, after = sides.map { |side| side.what_if(point: name).recorded.to_h.slice(:threads, :processes) }

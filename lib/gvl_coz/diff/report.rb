@@ -2,20 +2,13 @@
 
 require_relative "point"
 require_relative "../reports/diff_text"
-require_relative "../reports/findings"
+require_relative "../values/rows"
 
 module GvlCoz
   module Diff
     # What `gvl_coz diff` says: at each point, what a change did, and what the run before it had predicted.
     class Report
       POINTS = 5
-
-      def self.load(*paths, **stated)
-        sides = paths.map { |path| Reports::Findings.recording?(path) ? Recording.load(path) : Profile.load(path) }
-        return new(sides.fetch(0), sides.fetch(1), **stated) if sides.map(&:class).uniq.one?
-
-        raise Error, "diff compares two profiles or two recordings: one of each would also differ in how they measure"
-      end
 
       attr_reader :points
 
@@ -35,9 +28,9 @@ module GvlCoz
           own = side.warnings.reject { |warning| warning.code == "imprecise" }
           lone = side.points - @sides.values.map(&:points).reduce(:&)
           if lone.any?
-            own << Profile::Warning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.")
+            own << ReportWarning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.")
           end
-          own.map { |warning| Profile::Warning.new(warning.code, "(#{name}) #{warning.message}") }
+          own.map { |warning| ReportWarning.new(warning.code, "(#{name}) #{warning.message}") }
         end
       end
 
@@ -49,5 +42,4 @@ module GvlCoz
       def listed(side) = side.points.first(POINTS).inspect
     end
   end
-  private_constant :Diff
 end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "shortlist"
+
 module GvlCoz
   module Experiments
     # Fits the experiments to the time that is left, where units are so slow or few that they would not fit.

@@ -1,15 +1,16 @@
 # frozen_string_literal: true
 
+require_relative "advice"
 require_relative "budget"
-require_relative "conductor"
-require_relative "crew"
-require_relative "obstacles"
 require_relative "pace"
 require_relative "planner"
-require_relative "stopper"
-require_relative "../events"
-require_relative "../method_points"
-require_relative "../target"
+require_relative "process_group"
+require_relative "schedule"
+require_relative "window_runner"
+require_relative "../collecting/events"
+require_relative "../collecting/holds"
+require_relative "../collecting/method_points"
+require_relative "../collecting/obstacles"
 
 module GvlCoz
   module Experiments
@@ -19,19 +20,15 @@ module GvlCoz
       OPENING_WINDOW = 0.025 # At most, of the time that there is.
       POLL = 0.02
       SLOWEST_POLL = 0.25
-      CUE_POLL = 0.005
+      FOLLOWING_POLL = 0.005
 
-      def self.stop_delaying
-        Native.switch(nil, 0.0, false, 0.0)
-      end
-
-      def initialize(settings, log, stopper, journal)
+      def initialize(settings, log, stopper, summaries)
         @settings = settings
         @log = log
         @stopper = stopper
-        @journal = journal
-        @planner = Planner.new(settings, log)
-        @conductor = Conductor.new(stopper, @planner)
+        @summaries = summaries
+        @planner = Planner.new(settings, log, Advice.new(log, stopper))
+        @runner = WindowRunner.new(stopper, @planner)
         @method_points = MethodPoints.new(progress: settings.progress, latency: settings.latency)
         @pace = Pace.new
       end
@@ -40,15 +37,15 @@ module GvlCoz
       def run
         catch(:obstacle) do
           await_first_visit
-          @crew = join_crew
-          following = @crew unless @crew&.lead?
-          @planner.begin(scout: following.nil?)
+          @group = join_group
+          following = @group unless @group&.lead?
+          @planner.begin(leading: following.nil?)
           follow(following) if following
           lead
         end
       ensure
-        @planner.stop_scouting
-        @crew&.leave
+        @planner.close
+        @group&.leave
       end
 
       def conclude
@@ -63,7 +60,7 @@ module GvlCoz
         while Native.visits.empty?
           attach
           check_thread_mode
-          @journal.summarize_if_due
+          @summaries.summarize_if_due
           @stopper.sleep(poll)
           poll = [poll * 1.2, SLOWEST_POLL].min
         end
@@ -72,7 +69,7 @@ module GvlCoz
       # To whatever the program has loaded since.
       def attach
         @method_points.install
-        Events.hold(:profile, @settings.targets)
+        Holds.follow_events(:profile, Events.named_by(@settings.targets))
       end
 
       def check_thread_mode
@@ -80,9 +77,9 @@ module GvlCoz
         throw :obstacle, obstacle if obstacle
       end
 
-      def join_crew
+      def join_group
         attach
-        Crew.join(@settings.crew)
+        ProcessGroup.join(@settings.crew)
       rescue FileError, SystemCallError => e
         @log.warning("out_of_step", "Workers could not run their experiments in step (#{e.message}), so those that " \
                                     "share a socket will have skewed each other's.")
@@ -90,13 +87,13 @@ module GvlCoz
       end
 
       # Until the leader has gone.
-      def follow(crew)
-        until crew.lead?
-          cue = crew.next_cue or next @stopper.sleep(CUE_POLL)
-          throw :stopped if cue.plan.kind == Crew::LAST.kind
-          @planner.adopt(cue.plan)
-          @last_round = cue.round
-          run_experiment(cue.round, cue.plan) { @conductor.in_step(cue) }
+      def follow(group)
+        until group.lead?
+          scheduled = group.next_experiment or next @stopper.sleep(FOLLOWING_POLL)
+          throw :stopped if scheduled.plan.kind == ProcessGroup::LAST.kind
+          @planner.adopt(scheduled.plan)
+          @last_round = scheduled.round
+          run_experiment(scheduled.round, scheduled.plan) { @runner.in_step(scheduled) }
         end
       end
 
@@ -104,7 +101,7 @@ module GvlCoz
         @began = Clock.now
         @pace.limit = [@stopper.seconds_left * OPENING_WINDOW, Budget::QUICK].max
         OPENING_WINDOWS.times { run_round(0, [Plan.new(:opening)]) }
-        run_round(0, [Plan.new(:opening)]) while @planner.scouting?
+        run_round(0, [Plan.new(:opening)]) while @planner.opening?
         @planner.allow_for(@pace.longest_unit)
         @planner.end_opening(fit_to_time)
         number = @last_round.to_i
@@ -130,29 +127,29 @@ module GvlCoz
       def run_round(number, plans)
         attach
         @began = Clock.now if @planner.screening? # Screening should stay brief.
-        results = plans.map { |plan| [plan, run_experiment(number, plan) { conduct(number, plan) }] } #: untyped
+        results = plans.map { |plan| [plan, run_experiment(number, plan) { run_window(number, plan) }] } #: untyped
         @planner.observe(results.select(&:last))
-        @crew&.dismiss if @planner.done?
+        @group&.dismiss if @planner.done?
         throw :stopped if @planner.done?
         @pace.adjust(Clock.now - @began)
       end
 
-      def conduct(number, plan)
-        crew = @crew
-        return @conductor.alone(plan, @pace) unless crew&.followed?
+      def run_window(number, plan)
+        group = @group
+        return @runner.alone(plan, @pace) unless group&.followed?
 
-        @conductor.in_step(crew.post(number, plan, @pace.window_in_step(plan)))
+        @runner.in_step(group.post(number, plan, @pace.window_in_step(plan)))
       end
 
       # Returns its record, if the block returned a window.
       def run_experiment(number, plan, &)
         check_thread_mode
-        window = (plan.delays? ? @journal.delaying(&) : @journal.undelayed(&)) or return
+        window = (plan.delays? ? @summaries.delaying(&) : @summaries.undelayed(&)) or return
         @pace.observe(window) unless plan.delays?
         record = { "round" => number, "kind" => plan.kind.to_s, "target" => plan.target,
                    "speedup" => plan.speedup, "at" => Clock.now }.merge(window)
         @log.write("experiment", record)
-        @journal.summarize_if_due
+        @summaries.summarize_if_due
         record
       end
     end

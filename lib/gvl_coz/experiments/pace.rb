@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../latency_buckets"
+require_relative "../formats/latency_buckets"
 
 module GvlCoz
   module Experiments

@@ -1,10 +1,11 @@
 # frozen_string_literal: true
 
-require_relative "referee"
+require_relative "opening_recording"
+require_relative "sampling"
 require_relative "schedule"
-require_relative "scout"
+require_relative "settling_check"
 require_relative "shortlist"
-require_relative "survey"
+require_relative "../stacks/target"
 
 module GvlCoz
   module Experiments
@@ -13,29 +14,34 @@ module GvlCoz
     class Planner
       SCREENING_SPEEDUP = 0.5
       CURVE = [0.25, 0.75].freeze
-      WORTH_TRYING = 0.02
-      FIRST_RESURVEY = 4.0
 
-      def initialize(settings, log)
+      # Of a window. With less GC or waiting than this, removing it all would gain next to nothing.
+      WORTH_TRYING = 0.02
+
+      # Seconds between searches for candidates: at first, and later as a part of the run so far.
+      FIRST_RESURVEY = 4.0
+      RESURVEY_GROWTH = 1 / 3.0
+
+      def initialize(settings, log, advice)
         @settings = settings
+        @advice = advice
         @schedule = Schedule.new(settings.speedups)
-        @survey = Survey.new(settings, log)
-        @scout = Scout.new(settings, log)
+        @sampling = Sampling.new(settings, log)
+        @opening = OpeningRecording.new(settings, log)
         @shortlist = Shortlist.new
         @whole_process = []
         @adopted = []
-        @referee = Referee.new(Target.ranking_speedup(settings.speedups))
+        @settling = SettlingCheck.new(Target.ranking_speedup(settings.speedups), advice)
       end
 
-      def begin(scout:)
-        asked = @settings.targets
+      def begin(leading:)
         @began = @resurvey_at = Clock.now
         @discovering = @settings.discovers?(Native.regions)
-        @survey.start if @discovering || asked&.any? { |target| Target.sampled?(target) }
-        @scout.begin(discovering: @discovering, stacks: @survey.running?) if scout && @settings.replay?
+        @sampling.start if @discovering || @settings.sampled_targets?
+        @opening.begin(discovering: @discovering, stacks: @sampling.running?) if leading && @settings.replay?
       end
 
-      def scouting? = !@scout.enough?
+      def opening? = !@opening.enough?
 
       # How many arms each round must have, or nil if the targets are ours to choose.
       def asked_arms = ([Target.arms(targets, @settings.speedups).size, 1].max unless @discovering)
@@ -45,35 +51,36 @@ module GvlCoz
       def end_opening(few)
         return unless @settings.replay? || few
 
-        resurvey
-        candidates = targets | @shortlist.to_screen | (@discovering ? [Target::GC, Target::GVL] : [])
-        gains = @scout.conclude(candidates)
+        whole_process = @discovering ? [Target::GC, Target::GVL] : []
+        gains = resurvey { |question| @opening.add_to(question, (@discovering ? regions : targets) | whole_process) }
+        @opening.close
+        candidates = targets | @shortlist.to_screen | whole_process
         @shortlist.narrow(gains) if gains
         @chosen = choose(candidates - [Target::GVL], gains.to_h, few) if few
       end
 
       def allow_for(longest_unit) = @schedule.allow_for(longest_unit, @settings.max_delay)
-      def stop_scouting = @scout.close
+      def close = @opening.close
 
-      def screening? = !@chosen && @shortlist.screening? && @survey.running?
-      def done? = @settings.until_settled? && @referee.settled?
-      def aim(target) = @survey.aim(target)
+      def screening? = !@chosen && @shortlist.screening? && @sampling.running?
+      def done? = @settings.until_settled? && @settling.settled?
+      def aim(target) = @sampling.aim(target)
 
       def report
-        @survey.report(@settings.targets || ((@chosen || @shortlist.finalists) | @adopted), @shortlist.screened)
+        @sampling.report(@settings.targets || ((@chosen || @shortlist.finalists) | @adopted), @shortlist.screened)
       end
 
       # Takes a plan that another process made.
       def adopt(plan)
         target = plan.target
-        @adopted |= [target] if target && plan.kind == :target && Target.sampled?(target)
+        @adopted |= [target] if target && plan.kind == :target && Target.new(target).sampled?
       end
 
       def round(number)
         return @schedule.round(number, targets, []) if @chosen
 
         resurvey if Clock.now >= @resurvey_at && !screening?
-        screens = @survey.running? ? @shortlist.to_screen.map { |each| Plan.new(:screen, each, SCREENING_SPEEDUP) } : []
+        screens = @sampling.running? ? @shortlist.to_screen.map { |each| Plan.new(:screen, each, SCREENING_SPEEDUP) } : []
         screening? ? screens.shuffle : (@schedule.round(number, targets, curves) + screens).shuffle
       end
 
@@ -90,14 +97,14 @@ module GvlCoz
 
       # Without gains, the sampler's heaviest take turns with the events.
       def choose(candidates, gains, count)
-        kinds = candidates.partition { |target| Target.event?(target) }
+        kinds = candidates.partition { |target| Target.new(target).event? }
         candidates.min_by(count) { |target| [-gains.fetch(target, 0.0), kinds.filter_map { _1.index(target) }.sum] }
       end
 
       def targets
         @chosen&.then { |chosen| return chosen }
         asked = @settings.targets
-        sampled = @survey.running? ? @survey.seen(asked || @shortlist.finalists) : []
+        sampled = @sampling.running? ? @sampling.seen(asked || @shortlist.finalists) : []
         return sampled + (asked & [*regions, Target::GC, Target::GVL]) if asked
 
         sampled + (regions - (events - @shortlist.finalists)) + @whole_process
@@ -106,11 +113,11 @@ module GvlCoz
       def regions = Native.regions.map { |name| Target.for_region(name) }
 
       # Nobody chose these, so they compete with what the sampler finds.
-      def events = @discovering && @survey.running? ? regions.select { |target| Target.event?(target) } : []
+      def events = @discovering && @sampling.running? ? regions.select { |target| Target.new(target).event? } : []
 
       def judge(results)
-        results.to_h.each_value { |record| @referee.add(record) }
-        @referee.end_round(targets) if results.any? { |plan, _record| plan.kind == :target }
+        results.to_h.each_value { |record| @settling.add(record) }
+        @settling.end_round(targets) if results.any? { |plan, _record| plan.kind == :target }
       end
 
       # Most candidates gain next to nothing, so a screening round's median stands in for a baseline.
@@ -131,17 +138,30 @@ module GvlCoz
 
       # Once the ranking has settled, the leaders get other speedups too.
       def curves
-        return [] unless @discovering && @settings.default_speedups? && @survey.running?
+        return [] unless @discovering && @settings.default_speedups? && @sampling.running?
 
-        @referee.leaders.product(CURVE).map { |target, speedup| Plan.new(:target, target, speedup) }
+        @settling.leaders.product(CURVE).map { |target, speedup| Plan.new(:target, target, speedup) }
       end
 
-      # A program can move on to other code, so the search is repeated, ever more rarely.
+      # A program can move on to other code, so the search is repeated, ever more rarely. The block adds to the
+      # question, and then the replay's gains are returned.
       def resurvey
-        candidates = report
-        @shortlist.offer(candidates.to_a + events) if candidates && @discovering
-        @resurvey_at = Clock.now + [(Clock.now - @began) / 3, FIRST_RESURVEY].max
+        report
+        searching = @discovering && @sampling.started?
+        if searching || @opening.recording?
+          answer = @advice.ask(:targets) do |question|
+            yield question if block_given?
+            @sampling.add_to(question) if searching
+          end
+        end
+        offer(answer ? answer.fetch(:candidates) : @sampling.plain_choice) if searching
+        answer&.[](:replay)&.then { |replay| @opening.log(replay) }
+        answer&.[](:gains)
+      ensure
+        @resurvey_at = Clock.now + [(Clock.now - @began) * RESURVEY_GROWTH, FIRST_RESURVEY].max
       end
+
+      def offer(candidates) = @shortlist.offer(candidates + events)
 
       def note_whole_process(windows)
         elapsed = windows.sum(0.0) { |window| window["elapsed"] }

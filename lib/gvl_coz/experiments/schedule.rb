@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../stacks/target"
+
 module GvlCoz
   module Experiments
     # One experiment to run. `kind` is :target, :screen, :baseline, :placebo, :undelayed or :opening.

@@ -1,5 +1,10 @@
 # frozen_string_literal: true
 
+require_relative "../timers/origin"
+require_relative "../values/allocations"
+require_relative "../values/blame_table"
+require_relative "../values/times"
+
 module GvlCoz
   module Experiments
     # Adds up threads' times, blame and allocations over the periods without delays.
@@ -30,7 +35,7 @@ module GvlCoz
         @totals += period.totals
         @handover += [Native.handover - @handover_before, 0.0].max
         count_lengths(period)
-        period.threads.each { |thread| @threads[thread.id] = thread + @threads.fetch(thread.id) { Times.new } }
+        period.threads.each { |thread| add(thread) }
         forget_finished(period.threads.select(&:alive?).map(&:id))
       end
 
@@ -46,7 +51,7 @@ module GvlCoz
       end
 
       def blame_record(final:)
-        @blame.to_record(limit: final ? BLAME_ROWS : BLAME_ROWS_MEANWHILE, except_victim: Controller::NAME)
+        @blame.to_record(limit: final ? BLAME_ROWS : BLAME_ROWS_MEANWHILE)
       end
 
       # Each is pairs of a bucket's upper bound and its count.
@@ -62,6 +67,11 @@ module GvlCoz
       end
 
       private
+
+      def add(thread)
+        @threads[thread.id] = thread + @threads.fetch(thread.id) { Times.new }
+        BackgroundThread.give_way
+      end
 
       def count_lengths(period)
         { wait_histogram: period.wait_histogram, hold_histogram: period.hold_histogram }.each do |key, histogram|

@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "survey"
+require_relative "advice"
+require_relative "sampling"
+require_relative "../collecting/events"
+require_relative "../collecting/holds"
 
 module GvlCoz
   module Experiments
@@ -15,17 +18,16 @@ module GvlCoz
         @settings = settings
         @log = log
         @series, @round, @started_at, @most_targets, @target, @speedup = turn
-        @survey = Survey.new(settings, log)
+        @sampling = Sampling.new(settings, log)
       end
 
       def delays? = @speedup.to_f.positive?
 
       # On the main thread, before the program.
       def begin
-        asked = @settings.targets
-        @survey.start if asked.nil? || asked.any? { |target| Target.sampled?(target) }
+        @sampling.start if @settings.targets.nil? || @settings.sampled_targets?
         sleep 0.001 # The sampler follows a thread from its next acquire.
-        Native.switch(@target && @survey.aim(@target), @speedup.to_f, true, NO_LIMIT)
+        Native.switch(@target && @sampling.aim(@target), @speedup.to_f, true, NO_LIMIT)
         Native.open_window
         @startup = Clock.now - @started_at.to_f
       end
@@ -34,8 +36,8 @@ module GvlCoz
       def follow(stopper)
         loop do
           stopper.sleep(POLL)
-          Events.hold(:profile, @settings.targets)
-          @survey.aim(@target) if @target
+          Holds.follow_events(:profile, Events.named_by(@settings.targets))
+          @sampling.aim(@target) if @target
         end
       end
 
@@ -53,13 +55,19 @@ module GvlCoz
       end
 
       def conclude
-        candidates = (@survey.report([], 0) if searching?)&.to_a
-        @survey.report(@settings.targets || candidates&.first(Integer(@most_targets)) || [], candidates&.size || 0)
+        candidates = searching? ? search : []
+        @sampling.report(@settings.targets || candidates.first(Integer(@most_targets)), candidates.size)
       end
 
       private
 
-      def searching? = @settings.discovers?(Native.regions)
+      def searching? = @settings.discovers?(Native.regions) && @sampling.started?
+
+      def search
+        @sampling.report([], 0)
+        answer = Advice.new(@log).ask(:targets) { |question| @sampling.add_to(question) }
+        answer ? answer.fetch(:candidates) : @sampling.plain_choice
+      end
     end
   end
 end

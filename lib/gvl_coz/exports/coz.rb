@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../stacks/target"
+
 module GvlCoz
   module Exports
     # Predictions as a Coz profile. Its viewer pools all baselines and knows nothing of placebos, so it is given one
@@ -48,5 +50,4 @@ module GvlCoz
       end
     end
   end
-  private_constant :Exports
 end

@@ -3,6 +3,9 @@
 require_relative "firefox"
 require_relative "markers"
 require_relative "perfetto"
+require_relative "../formats/file_format"
+require_relative "../support/checks"
+require_relative "../support/files"
 
 module GvlCoz
   module Exports
@@ -45,9 +48,7 @@ module GvlCoz
       def seconds(time) = (time / 1e9).round(3)
 
       def check(path, force)
-        kept = [OutputFile::RECORDING, OutputFile::PROFILE].find { |kind| kind.match?(path) }
-        raise FileError, "#{path} is a #{kept.noun}, which the export would overwrite: choose another name" if kept
-
+        FileFormat.refuse_to_overwrite(path, "export")
         count = @tracks.sum { |track| track.timeline.count(range(track).begin, range(track).end) }
         return if force || count <= MOST_ITEMS
 
@@ -74,9 +75,8 @@ module GvlCoz
         File.binwrite(path, path.end_with?(".gz") ? Zlib.gzip(text) : text)
         nil
       rescue SystemCallError => e
-        raise FileError, "cannot write #{path}: #{OutputFile.cause(e)}"
+        raise FileError, "cannot write #{path}: #{Files.cause(e)}"
       end
     end
   end
-  private_constant :Exports
 end

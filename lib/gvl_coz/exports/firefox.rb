@@ -6,10 +6,6 @@ module GvlCoz
   module Exports
     # Firefox Profiler's processed format, at a version that the viewer upgrades by itself.
     class Firefox
-      CATEGORIES = {
-        other: %w[Other grey], held: %w[Held green], waited: %w[Waited red], blocked: %w[Blocked lightblue],
-        gc: %w[GC orange], unit: %w[Unit purple], region: %w[Region blue]
-      }.freeze
       FIELDS = {
         waited: { holder: "Chief holder", holders: "Held by", reason: "Released for", waker: "Woken by" },
         blocked: { reason: "Reason", waker: "Woken by" },
@@ -40,7 +36,7 @@ module GvlCoz
         notes = @warnings.map { |value| { label: "Warning", format: "string", value: } }
         { version: 28, preprocessedProfileVersion: 48, interval: 1, startTime: @start / 1e6, processType: 0,
           product: "gvl_coz", stackwalk: 0, symbolicated: true, markerSchema: FIELDS.keys.map { |each| schema(each) },
-          categories: CATEGORIES.values.map { |name, color| { name:, color:, subcategories: ["Other"] } },
+          categories: FirefoxThread::CATEGORIES.values.map { |name, color| { name:, color:, subcategories: ["Other"] } },
           initialVisibleThreads: (0...thread_count).to_a, usesOnlyOneStackType: true,
           doesNotUseFrameImplementation: true, sourceCodeIsNotOnSearchfox: true,
           extra: notes.empty? ? [] : [{ label: "gvl_coz", entries: notes }] }

@@ -4,6 +4,11 @@ module GvlCoz
   module Exports
     # One thread's tables for Firefox Profiler: each a set of parallel columns.
     class FirefoxThread
+      CATEGORIES = {
+        other: %w[Other grey], held: %w[Held green], waited: %w[Waited red], blocked: %w[Blocked lightblue],
+        gc: %w[GC orange], unit: %w[Unit purple], region: %w[Region blue]
+      }.freeze
+
       # The innermost frame of a sample that was not running Ruby, or has no stack.
       STATES = { waited: "(waiting for the GVL)", blocked: "(blocked)", gc: "(GC)", held: "(running)" }.freeze
       MARKER_COLUMNS = %i[name category startTime endTime phase data].freeze
@@ -41,7 +46,7 @@ module GvlCoz
       end
 
       def time(monotonic) = (monotonic - @process.offset) / 1e6
-      def category(name) = Firefox::CATEGORIES.keys.index(name)
+      def category(name) = CATEGORIES.keys.index(name)
       def number(table, row) = @numbers[table][row] ||= @numbers[table].size
 
       def table(columns, rows)

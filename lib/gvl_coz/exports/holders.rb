@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../reports/figures"
+require_relative "../support/figures"
+require_relative "../values/blame"
 
 module GvlCoz
   module Exports
@@ -50,7 +51,7 @@ module GvlCoz
         times[rest] += wait.finish - wait.start - times.values.sum
         chief = times.max_by(NAMED) { |_name, time| time }
         { holder: chief.dig(0, 0),
-          holders: chief.map { |name, time| "#{name} #{Reports::Figures.time(time / 1e9)}" }.join(", ") }
+          holders: chief.map { |name, time| "#{name} #{Figures.time(time / 1e9)}" }.join(", ") }
       end
     end
   end

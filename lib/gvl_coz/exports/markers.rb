@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "holders"
+require_relative "../values/blame"
 
 module GvlCoz
   module Exports

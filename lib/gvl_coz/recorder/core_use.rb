@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../process_facts"
+require_relative "../support/process_facts"
 
 module GvlCoz
   module Recorder

@@ -1,27 +1,28 @@
 # frozen_string_literal: true
 
-require_relative "../output_file"
+require_relative "../formats/file_format"
+require_relative "../support/files"
 
 module GvlCoz
   module Recorder
-    # A file that a recording goes to, and the way back from it to a Recording.
+    # A file that a recording goes to, and the way to read it back.
     class Destination
       attr_reader :path, :file
 
       # Without a path, a temporary file that nothing else can see.
       def self.create(path)
-        return shared(File.path(path), OutputFile::RECORDING.create(path)).tap(&:open_for_reading) if path
+        return shared(File.path(path), FileFormat::RECORDING.create(path)).tap(&:open_for_reading) if path
 
-        file = OutputFile.temporary
+        file = Files.temporary
         new(file.path.to_s, file).tap do |destination|
           destination.open_for_reading
           File.delete(destination.path)
         end
       rescue SystemCallError => e
-        raise FileError, "cannot write #{path || "a temporary file"}: #{OutputFile.cause(e)}"
+        raise FileError, "cannot write #{path || "a temporary file"}: #{Files.cause(e)}"
       end
 
-      def self.shared(path, file = OutputFile::RECORDING.append(path)) = new(Text.absolute_path(path), file)
+      def self.shared(path, file = FileFormat::RECORDING.append(path)) = new(Text.absolute_path(path), file)
 
       def initialize(path, file)
         @path = path
@@ -47,16 +48,15 @@ module GvlCoz
         nil # The program closed it for us.
       end
 
-      # It is read only once something is asked of it.
-      def to_recording
-        Recording.new do
-          reader = Recordings::Reader.new(@warnings.dup)
-          @reader&.then { |io| reader.read(io, Text.valid(path)) if io.size.positive? }
-          @reader&.close
-          reader
-        rescue FileError
-          @warnings.empty? ? raise : Recordings::Reader.new(@warnings)
-        end
+      # Returns a Reader that has read it. Only once.
+      def read
+        Parts.load("formats/recording/reader")
+        reader = RecordingFile::Reader.new(@warnings.dup)
+        @reader&.then { |io| reader.read(io, Text.valid(path)) if io.size.positive? }
+        @reader&.close
+        reader
+      rescue FileError
+        @warnings.empty? ? raise : RecordingFile::Reader.new(@warnings)
       end
     end
   end

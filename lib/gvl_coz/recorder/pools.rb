@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "stand_in"
-require_relative "../constants"
+require_relative "method_swap"
+require_relative "../support/constants"
 
 module GvlCoz
   module Recorder
@@ -47,7 +47,7 @@ module GvlCoz
         "Thread::Queue" => %i[push << enq].to_h { |name| [name, Offering.instance_method(:push)] }
       }.freeze
 
-      @stand_ins = {}
+      @swaps = {}
       @watched = []
       @descriptions = ObjectSpace::WeakMap.new
 
@@ -55,17 +55,17 @@ module GvlCoz
         # Call it again from time to time: a library may load later.
         def watch
           (METHODS.keys - @watched).each do |name|
-            stand_ins = @stand_ins[name] || stand_ins_for(name)
-            next unless stand_ins
+            swaps = @swaps[name] || swaps_for(name)
+            next unless swaps
 
-            @stand_ins[name] = stand_ins
-            stand_ins.each(&:install)
+            @swaps[name] = swaps
+            swaps.each(&:install)
             Native.log_pool(WATCHED, 0, 0, 0)
             @watched << name
           end
         end
 
-        def unwatch = @watched.pop(@watched.size).each { |name| @stand_ins[name]&.each(&:remove) }
+        def unwatch = @watched.pop(@watched.size).each { |name| @swaps[name]&.each(&:remove) }
 
         def log(action, pool)
           description = @descriptions[pool] ||= describe(pool)
@@ -77,12 +77,12 @@ module GvlCoz
         private
 
         # Nil until the class has its methods.
-        def stand_ins_for(name)
+        def swaps_for(name)
           owner = Constants.loaded(name) or return
           methods = METHODS.fetch(name)
           return if owner.frozen? || !methods.keys.all? { |method| owner.public_method_defined?(method, false) }
 
-          methods.map { |method, replacement| StandIn.new(owner, method, replacement) }
+          methods.map { |method, replacement| MethodSwap.new(owner, method, replacement) }
         rescue NameError
           nil
         end

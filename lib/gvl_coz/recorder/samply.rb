@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../collecting/analyst_client"
+
 module GvlCoz
   module Recorder
     # samply's marker files. It gives a file's markers to the thread that mapped the file, and reads
@@ -8,7 +10,6 @@ module GvlCoz
       MOST_FILES = 256
 
       def initialize(folder)
-        require_relative "../exports/export"
         @folder = folder
         @pid = Process.pid
         @paths = {}
@@ -20,9 +21,7 @@ module GvlCoz
 
       def finish(recording, stream)
         @trace.disable
-        reader = Recordings::Reader.new([], only: stream)
-        reader.read_file(recording) if File.size?(recording)
-        reader.tracks.each { |track| write(track) }
+        fill(recording, stream) if File.size?(recording)
         (@paths.values - [@main]).each { |path| File.delete(path) if File.empty?(path) }
       end
 
@@ -39,15 +38,10 @@ module GvlCoz
         nil # Its waits go in the main thread's file.
       end
 
-      def write(track)
-        Exports::Markers.new(track, track.start..track.finish).lanes.each do |lane|
-          path = @paths[lane.thread.kernel_id]
-          name = path ? "GVL wait" : "GVL wait of #{Text.printable(lane.thread.name)}"
-          lines = lane.states.select { |marker| marker.category == :waited }.map do |wait|
-            "#{wait.start} #{wait.finish} #{name}, held by #{Text.printable(wait.data.fetch(:holder))}\n"
-          end
-          File.write(path || @main, lines.join, mode: "ab")
-        end
+      def fill(recording, stream)
+        AnalystClient.new(Kernel).ask(:samply) { |question| question.add(recording:, stream:, paths: @paths, main: @main) }
+      rescue AnalystClient::Unavailable => e
+        warn "gvl_coz: samply's marker files stay empty: #{e.message}"
       end
     end
   end

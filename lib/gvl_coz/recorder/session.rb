@@ -1,11 +1,16 @@
 # frozen_string_literal: true
 
 require_relative "core_use"
-require_relative "memory_output"
-require_relative "output"
+require_relative "destination"
+require_relative "name_writer"
 require_relative "pools"
-require_relative "../allocation_counter"
-require_relative "../experiments/obstacles"
+require_relative "../collecting/holds"
+require_relative "../collecting/obstacles"
+require_relative "../formats/file_format"
+require_relative "../formats/recording/writer"
+require_relative "../stacks/scope"
+require_relative "../support/process_facts"
+require_relative "../timers/allocation_counter"
 
 module GvlCoz
   module Recorder
@@ -13,12 +18,20 @@ module GvlCoz
     class Session
       FULL = "The recording reached its size limit and ended early. Record for less time, or keep the last seconds."
 
+      RECLAIM_POLL = 0.001
+
       # Tells this process's part of a file from the others'.
       attr_reader :stream
 
       class << self
         # A profile's own, which ends if the program wants the recorder.
         attr_accessor :borrowed
+
+        def reclaim
+          session = borrowed or return
+          sleep RECLAIM_POLL while session.handing_over?
+          session.close
+        end
       end
 
       def initialize(settings, destination)
@@ -30,16 +43,16 @@ module GvlCoz
       end
 
       def begin
-        Session.borrowed&.close
+        Session.reclaim
+        @served_before = App.units_served
         @allocated = AllocationCounter.counts
         @core_use = CoreUse.new
-        Native.distrust_top_line(ProcessFacts.stale_lines?)
-        problem = Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait,
-                                         (@settings.interval if @settings.stacks?), @settings.native?)
-        raise Error, problem if problem
-
+        ProcessFacts.follow_yjit
+        period = @settings.interval if @settings.stacks?
+        Holds.take(:recording) do
+          Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait, period, @settings.native?)
+        end
         @began = Clock.nanoseconds
-        Marks.hold(:recording)
         Native.log_states
         Pools.watch
         @output = @destination&.then { |file| open_output(file, @began) } unless @settings.keep
@@ -50,12 +63,21 @@ module GvlCoz
         Session.borrowed = self
       end
 
-      # Ends the events, and returns them. Nil if it was closed meanwhile.
-      def to_track
+      # Ends a borrowed one, and writes it to a file. False if it was reclaimed first.
+      def handed_over?(path)
+        @handing_over = Thread.current
+        return false unless begun?
+
         stop_events
-        track = MemoryOutput.new(@facts.merge(from: [@began.to_i, status[1]].max, thread_mode:)).track if begun?
-        track if begun?
+        dump(Destination.shared(path))
+        true
+      ensure
+        close
+        @handing_over = nil
       end
+
+      # A forked child has not got that thread.
+      def handing_over? = @handing_over&.alive? || false
 
       def begun? = !@began.nil?
 
@@ -67,7 +89,7 @@ module GvlCoz
 
       def tend
         @profiled ||= Native.profiling?
-        Native.distrust_top_line(ProcessFacts.stale_lines?) # Rails turns YJIT on late.
+        ProcessFacts.follow_yjit
         Pools.watch
         output = @output
         describe(output) if output && !output.behind?
@@ -104,8 +126,7 @@ module GvlCoz
 
         @began = nil
         Pools.unwatch
-        Native.end_recording
-        Marks.release(:recording)
+        Holds.release(:recording) { Native.end_recording }
       end
 
       def warning(code, message) = @warnings << [code, message]
@@ -113,13 +134,13 @@ module GvlCoz
       private
 
       def facts
-        ProcessFacts.header(OutputFile::RECORDING).merge(
+        ProcessFacts.header(FileFormat::RECORDING).merge(
           ProcessFacts.clocks, { cores: ProcessFacts.cores, program: File.basename($PROGRAM_NAME.to_s[/\A\S*/].to_s),
                                  folders: Scope.folders, thread_mode: }
         )
       end
 
-      def thread_mode = Experiments::Obstacles.thread_mode_cause&.first
+      def thread_mode = Obstacles.thread_mode_cause&.first
 
       def too_small(from)
         "The buffer held only the last #{((Clock.nanoseconds - from) / 1e9).round(2)} s of the #{@settings.keep} s " \
@@ -127,7 +148,10 @@ module GvlCoz
       end
 
       def status = Native.recorder_status || [0, 0, 0, nil, false]
-      def open_output(destination, from) = Output.new(destination, stream, @facts.merge(from:))
+
+      def open_output(destination, from)
+        RecordingFile::Writer.new(destination, stream, @facts.merge(from:)).tap { |file| @names = NameWriter.new(file) }
+      end
 
       def ending
         { dropped: status[0], resident: ProcessFacts.resident_bytes, fault: Native.fault, cores: @core_use&.to_h,
@@ -135,8 +159,9 @@ module GvlCoz
       end
 
       def describe(output, all_threads: false)
-        output.describe(all_threads:)
-        output.thread_mode(thread_mode)
+        @names.pass_on(all_threads:)
+        thread_mode&.then { |cause| output.note_once("thread_mode", cause:) }
+        output.note_once("served") if App.units_served > @served_before
         [*@warnings, *troubles].each { |code, message| output.warning(code.to_s, message.to_s) }
       end
 
@@ -146,7 +171,7 @@ module GvlCoz
         [(["sampling_unavailable", "The recording lacks samples: #{stacks}."] if stacks),
          (["native_unavailable", "The recording has no C functions, because #{unwinder}."] if unwinder),
          (["delays_recorded", "A profile's experiments delayed the program during this recording."] if @profiled),
-         Experiments::Obstacles.sampler_trouble].compact
+         Obstacles.sampler_trouble].compact
       end
     end
   end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../estimate"
+require_relative "../support/figures"
+require_relative "../values/estimate"
 
 module GvlCoz
   module Replay
@@ -36,10 +37,10 @@ module GvlCoz
       # Why latency cannot be predicted, or nil.
       def problem(change, capacity)
         if unknown > UNKNOWN
-          "Workers were all busy when #{Reports::Figures.percent(unknown)} of the units were picked up, and the " \
+          "Workers were all busy when #{Figures.percent(unknown)} of the units were picked up, and the " \
             "recording does not say when those arrived, so their queueing is unknown. Give each unit its arrived_at."
         elsif utilisation(change, capacity) > SATURATED
-          "It saturates at #{Reports::Figures.number(rate(capacity, capacity.change))} a second, so the queue would " \
+          "It saturates at #{Figures.number(rate(capacity, capacity.change))} a second, so the queue would " \
             "grow for as long as this load lasts."
         elsif !limit?
           "More work arrived than was done, so the recorded latency is that of a growing queue."

@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "../settings"
+require_relative "../stacks/target"
+require_relative "../support/checks"
+require_relative "../values/settings"
 
 module GvlCoz
   module Replay
@@ -40,9 +42,8 @@ module GvlCoz
           raise ArgumentError, "a what-if takes at most #{Native::Model::MAX_TARGETS} targets"
         end
 
-        speedups.to_h { |target, speedup| [Text.valid(Target.parse(target)), Settings.speedup(speedup)] }
+        speedups.to_h { |target, speedup| [Text.valid(Target.spelling(target)), Settings.speedup(speedup)] }
       end
     end
   end
-  private_constant :Replay
 end

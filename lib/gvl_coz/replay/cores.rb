@@ -7,9 +7,16 @@ module GvlCoz
       # Of the holds. A holder that lacked a core for more than this was up against programs that never rest.
       CROWDED = 0.2
 
+      # How many of these recordings were being made at once.
+      def self.side_by_side(tracks)
+        spans = tracks.map { |track| [track.wall_start.to_f, track.wall_start + (track.seconds * 1e9)] }
+        middles = spans.map { |start, finish| (start.to_f + finish.to_f) / 2 }
+        middles.map { |time| spans.count { |start, finish| time.between?(start.to_f, finish.to_f) } }.max || 1
+      end
+
       def initialize(fleet)
         @fleet = fleet
-        @hosts = fleet.subjects.map(&:track).group_by { |track| [track.host, track.fact("clock")] }.values
+        @hosts = fleet.models.map(&:track).group_by { |track| [track.host, track.fact("clock")] }.values
         @coreless = (fleet.total(:coreless) / [fleet.total(:held), 1e-9].max).clamp(0.0, 0.99)
       end
 
@@ -49,16 +56,16 @@ module GvlCoz
 
       # The timeline's are for the whole recording, of which the model may cover only a part.
       def handovers
-        @handovers ||= @fleet.subjects.map do |subject|
-          modelled = [subject[:duration] / [subject.track.seconds, 1e-9].max, 1.0].min
-          subject.track.timeline.losses.fetch(0) * modelled
+        @handovers ||= @fleet.models.map do |model|
+          modelled = [model[:duration] / [model.track.seconds, 1e-9].max, 1.0].min
+          model.track.timeline.losses.fetch(0) * modelled
         end.sum(0.0)
       end
 
       def uses(tracks) = tracks.filter_map { |track| track.ending&.fetch("cores", nil) }
 
       # How many ran there one after another.
-      def turns(tracks) = [tracks.size.fdiv(Fleet.side_by_side(tracks)), 1.0].max
+      def turns(tracks) = [tracks.size.fdiv(Cores.side_by_side(tracks)), 1.0].max
 
       def ours_on(tracks) = uses(tracks).sum(0.0) { |use| use["own"] } / turns(tracks)
 

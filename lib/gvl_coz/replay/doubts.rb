@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "../reports/figures"
+require_relative "../support/figures"
 
 module GvlCoz
   module Replay
@@ -41,28 +41,28 @@ module GvlCoz
       def recorded_threads = @fleet.busiest[:workers]
 
       def unknown_sizes
-        subject = @fleet.subjects.find { |each| each[:unknowns].any? } or return
-        doubt(unknown_size(subject, subject[:unknowns]), both: { wary: true })
+        model = @fleet.models.find { |each| each[:unknowns].any? } or return
+        doubt(unknown_size(model, model[:unknowns]), both: { wary: true })
       end
 
       def unsized_pool(change)
-        subject = @fleet.subjects.find { |each| each[:unsized_pool] }
-        return unless subject && change.threads.to_i > recorded_threads
+        model = @fleet.models.find { |each| each[:unsized_pool] }
+        return unless model && change.threads.to_i > recorded_threads
 
-        doubt(unknown_size(subject, [subject[:unsized_pool]]), changed: { threads: recorded_threads })
+        doubt(unknown_size(model, [model[:unsized_pool]]), changed: { threads: recorded_threads })
       end
 
-      def unknown_size(subject, stacks)
+      def unknown_size(model, stacks)
         "The answer depends on the size of a lock, pool or queue that the recording does not show: " \
-          "#{stacks.first(3).map { |stack| subject.place(stack) }.join(", ")}."
+          "#{stacks.first(3).map { |stack| model.place(stack) }.join(", ")}."
       end
 
       def hidden_replies
         return if share(:doubtful, :work) < SLIGHT
 
-        subject = @fleet.most(:doubtful)
+        model = @fleet.most(:doubtful)
         doubt("Replies may have arrived while their threads waited for the GVL, and this recording could not " \
-              "observe when: #{subject.place(subject[:doubtful_stack])}. A new recording on Linux times replies on " \
+              "observe when: #{model.place(model[:doubtful_stack])}. A new recording on Linux times replies on " \
               "sockets, and one made with a single thread hides none.", both: { late_replies: true })
       end
 
@@ -71,7 +71,7 @@ module GvlCoz
         threads = change.threads
         return unless threads && recorded_threads > 1 && share(:asleep, :held) >= MUCH_SLEEP
 
-        doubt("Threads were asleep in C code for #{Reports::Figures.percent(share(:asleep, :held))} of the time that " \
+        doubt("Threads were asleep in C code for #{Figures.percent(share(:asleep, :held))} of the time that " \
               "they held the GVL, and the recording does not show whether they were waiting for each other.",
               changed: { more_sleep: (threads - 1).fdiv(recorded_threads - 1) - 1 })
       end
@@ -80,7 +80,7 @@ module GvlCoz
         taken = @fleet.cores.taken_by_others
         return unless (change.processes || change.cores) && taken >= SLIGHT
 
-        doubt("Other programs used #{Reports::Figures.number(taken)} of the " \
+        doubt("Other programs used #{Figures.number(taken)} of the " \
               "#{Text.count(@fleet.cores.count, "core")}, and the recording does not show whether their work " \
               "grows with this program's.",
               both: { growing_neighbours: true }, tolerance: NEIGHBOURS_TOLERANCE)

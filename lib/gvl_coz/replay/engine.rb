@@ -1,8 +1,13 @@
 # frozen_string_literal: true
 
+require_relative "change"
 require_relative "predictor"
+require_relative "process_model"
 require_relative "targets"
-require_relative "../sizing"
+require_relative "../stacks/target"
+require_relative "../support/checks"
+require_relative "../values/prediction"
+require_relative "../values/rows"
 
 module GvlCoz
   module Replay
@@ -17,7 +22,7 @@ module GvlCoz
       attr_reader :targets
 
       def initialize(tracks, point, traffic: nil, scope: nil)
-        unless Subject::OVERRIDES.key?(traffic)
+        unless ProcessModel::OVERRIDES.key?(traffic)
           raise ArgumentError, "traffic is :closed or :arrivals, not #{traffic.inspect}"
         end
 
@@ -40,25 +45,26 @@ module GvlCoz
       # Yields after each replay, with how many there are.
       def ranking(by: nil, seed: 0)
         metric = by ? Checks.known(by.to_sym, Prediction::METRICS, "metric", "recording") : usual_metric
-        all = targets.to_a.select { |target| Target::SPELLING.match?(target.b) }
+        all = targets.to_a.select { |target| Target.new(target).valid? }
         predictions = all.map do |target|
           predict(Change.new(speedup: { target => Target::USUAL_SPEEDUP }), seed:).tap do
             yield all.size if block_given?
           end
         end
         predictions.sort_by { |each| order(each, metric) }.map do |each|
-          Profile::Rank.new(each.target, @predictor.point, metric, targets.share(each.target), each[metric].gain)
+          RankRow.new(each.target, @predictor.point, metric, targets.share(each.target), each[metric].gain)
         end
       end
 
-      def sizing(seed: 0)
-        recorded = @predictor.fleet.subjects.first(1).map { |subject| subject[:workers] }
+      # A prediction for each.
+      def thread_counts(seed: 0)
+        recorded = @predictor.fleet.models.first(1).map { |model| model[:workers] }
         counts = (THREAD_COUNTS | recorded.grep(1..Native::Model::MAX_WORKERS)).sort
         predictions = counts.map { |threads| predict(Change.new(threads:), seed:) }
         MORE_THREADS.select { |threads| threads > counts.fetch(-1) }.each do |threads|
           predictions << predict(Change.new(threads:), seed:) if gaining?(predictions)
         end
-        Sizing.new(predictions)
+        predictions
       end
 
       def rough_gain(speedup) = @predictor.rough_gain(Change.new(speedup:))

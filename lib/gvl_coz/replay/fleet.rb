@@ -3,9 +3,9 @@
 require_relative "change"
 require_relative "cores"
 require_relative "doubts"
-require_relative "subject"
+require_relative "process_model"
 require_relative "../analysis/interval"
-require_relative "../prediction"
+require_relative "../values/prediction"
 
 module GvlCoz
   module Replay
@@ -22,38 +22,31 @@ module GvlCoz
         end
       end
 
-      # How many of these recordings were being made at once.
-      def self.side_by_side(tracks)
-        spans = tracks.map { |track| [track.wall_start.to_f, track.wall_start + (track.seconds * 1e9)] }
-        middles = spans.map { |start, finish| (start.to_f + finish.to_f) / 2 }
-        middles.map { |time| spans.count { |start, finish| time.between?(start.to_f, finish.to_f) } }.max || 1
-      end
-
-      # `tracks` have units at the point, and `subjects` enough of them.
-      attr_reader :point, :tracks, :subjects
+      # `tracks` have units at the point, and `models` enough of them.
+      attr_reader :point, :tracks, :models
 
       def initialize(tracks, point, traffic:, scope:)
         @point = point
         @tracks = tracks.select { |track| track.visits.key?(point) }
-        all = @tracks.map { |track| Subject.new(track, point, traffic, scope) }
-        @subjects = all.select { |subject| subject[:jobs].positive? }.sort_by { |subject| -subject[:visits] }
+        all = @tracks.map { |track| ProcessModel.new(track, point, traffic, scope) }
+        @models = all.select { |model| model[:jobs].positive? }.sort_by { |model| -model[:visits] }
         @baselines = {}
         @shared_loop = find_shared_loop(traffic, scope)
       end
 
-      def total(fact) = subjects.map { |subject| subject[fact] }.sum
-      def busiest = @shared_loop || subjects.fetch(0)
-      def traffic = (busiest.traffic if subjects.any?)
+      def total(fact) = models.map { |model| model[fact] }.sum
+      def busiest = @shared_loop || models.fetch(0)
+      def traffic = (busiest.traffic if models.any?)
       def clients = @shared_loop&.[](:clients) || total(:clients)
-      def most(fact) = subjects.max_by(1) { |subject| subject[fact] }.fetch(0)
-      def processes = @processes ||= Fleet.side_by_side(subjects.map(&:track))
+      def most(fact) = models.max_by(1) { |model| model[fact] }.fetch(0)
+      def processes = @processes ||= Cores.side_by_side(models.map(&:track))
       def cores = @cores ||= Cores.new(self)
 
       # What the jobs would take with nothing in their way.
-      def own_time = subjects.map { |subject| subject[:job_lengths].first * subject[:jobs] }.sum(1e-9)
+      def own_time = models.map { |model| model[:job_lengths].first * model[:jobs] }.sum(1e-9)
 
       # Of the working threads' time.
-      def share(target) = subjects.map { |subject| subject.time_in(target) }.sum(0.0) / [total(:work), 1e-9].max
+      def share(target) = models.map { |model| model.time_in(target) }.sum(0.0) / [total(:work), 1e-9].max
 
       # As they were recorded.
       def settings
@@ -64,7 +57,7 @@ module GvlCoz
       # For each metric: what one process really did, on average.
       def recorded(label)
         outcome = Native::Outcome.new
-        subjects.each { |subject| subject.add_recorded(outcome, label) }
+        models.each { |model| model.add_recorded(outcome, label) }
         by_metric(outcome.values)
       end
 
@@ -100,10 +93,10 @@ module GvlCoz
 
       # Clients who take whichever worker answers look like arrivals to each one. Only all together show the loop.
       def find_shared_loop(traffic, scope)
-        return if subjects.size < 2 || processes < subjects.size || subjects.all? { |each| each.traffic == :backlog }
-        return if subjects.uniq { |each| [each.track.host, each.track.fact("clock")] }.size > 1
+        return if models.size < 2 || processes < models.size || models.all? { |each| each.traffic == :backlog }
+        return if models.uniq { |each| [each.track.host, each.track.fact("clock")] }.size > 1
 
-        whole = Subject.new(subjects.fetch(0).track, point, traffic, scope, subjects.drop(1))
+        whole = ProcessModel.new(models.fetch(0).track, point, traffic, scope, models.drop(1))
         whole if whole.traffic == :clients
       end
 
@@ -137,10 +130,10 @@ module GvlCoz
       def run(change, together, growing_neighbours: false, **variant)
         outcome = Native::Outcome.new
         shared = together ? processes.clamp(1, Native::Model::MAX_PROCESSES) : 1
-        chosen = together ? [busiest] : subjects
+        chosen = together ? [busiest] : models
         load = @shared_loop ? 1 : shared
         variant = variant.merge(cores.settings(change, growing_neighbours:)) if together
-        return outcome if chosen.all? { |subject| subject.replay?(outcome, change, shared:, load:, **variant) }
+        return outcome if chosen.all? { |model| model.replay?(outcome, change, shared:, load:, **variant) }
 
         raise Unanswerable, "The replay got stuck: its threads wait for each other in a way that it cannot follow."
       end

@@ -4,7 +4,10 @@ require_relative "arrivals"
 require_relative "fleet"
 require_relative "uncertainty"
 require_relative "verification"
-require_relative "../replay_prediction"
+require_relative "../support/figures"
+require_relative "../values/estimate"
+require_relative "../values/prediction"
+require_relative "../values/replay_prediction"
 
 module GvlCoz
   module Replay
@@ -75,7 +78,7 @@ module GvlCoz
       def bounded(label, reason, low, high)
         throughput = Estimate.new(:throughput, baseline: baselines(nil)[:throughput], low:, high:,
                                                verdict: :inconclusive)
-        range = [low, high].map { |change| "#{Reports::Figures.signed(change)}%" }.join(" and ")
+        range = [low, high].map { |change| "#{Figures.signed(change)}%" }.join(" and ")
         [unanswered(label).merge(throughput:), "#{reason} Throughput would change by between #{range}."]
       end
 
@@ -135,20 +138,20 @@ module GvlCoz
       end
 
       def assumptions(estimates)
-        subject = fleet.subjects.first or return {}
+        model = fleet.models.first or return {}
         queued = traffic != :backlog && estimates[:mean]&.change
         { traffic: traffic == :arrivals ? :arrivals : :closed, clients: (fleet.clients if traffic == :clients),
           queueing: queued ? :included : :inconclusive, ranked_by: arrival_limited? ? :p95 : :throughput,
-          recorded: { threads: subject[:workers], processes: fleet.processes, cores: fleet.cores.count } }
+          recorded: { threads: model[:workers], processes: fleet.processes, cores: fleet.cores.count } }
       end
 
       # At one database connection for each worker, and no memory shared between processes.
       def costs(change)
-        subject = fleet.subjects.first or return {}
+        model = fleet.models.first or return {}
         processes = (change.processes || fleet.processes) + (change.isolate ? 1 : 0)
-        { connections: processes * (change.threads || subject[:workers]), pools: subject[:pools],
-          connected: subject[:pools].any? { |_size, of_database| of_database } || subject.track.connected?,
-          memory: subject.track.ending&.fetch("resident", nil)&.*(processes) }
+        { connections: processes * (change.threads || model[:workers]), pools: model[:pools],
+          connected: model[:pools].any? { |_size, of_database| of_database } || model.track.connected?,
+          memory: model.track.ending&.fetch("resident", nil)&.*(processes) }
       end
     end
   end

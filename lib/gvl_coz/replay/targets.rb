@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../candidates"
+require_relative "../analysis/candidates"
+require_relative "../stacks/target"
 
 module GvlCoz
   module Replay
@@ -11,29 +12,27 @@ module GvlCoz
 
       def initialize(fleet)
         @fleet = fleet
-        @subjects = fleet.subjects
+        @models = fleet.models
       end
 
       def to_a
         @to_a ||= begin
-          regions = @subjects.flat_map { |subject| subject.regions.keys }.uniq
-          sampled = Candidates.new(@subjects.flat_map(&:samples), @fleet.total(:duration)).to_a
+          regions = @models.flat_map { |model| model.regions.keys }.uniq
+          sampled = Analysis::Candidates.new(@models.map(&:samples), @fleet.total(:duration)).to_a
           sampled = sampled.map { |target| stand_in(target) || target }.uniq
           regions + sampled + [Target::GC].select { |target| share(target) > WORTH_TRYING }
         end
       end
 
       def share(target) = @fleet.share(target)
-      def seen?(target) = @subjects.any? { |subject| subject.seen?(target) }
-      def stand_in(target) = @subjects.first&.stand_in(target)
+      def seen?(target) = @models.any? { |model| model.seen?(target) }
+      def stand_in(target) = @models.first&.stand_in(target)
 
       def check(target)
-        return if @subjects.empty? || seen?(target)
+        return if @models.empty? || seen?(target)
 
-        nearest = Target.nearest(target, to_a | @subjects.flat_map(&:names))
-        hint = " It was made without stacks." if Target.sampled?(target) && @subjects.all? do |each|
-          each.samples.empty?
-        end
+        nearest = Target.new(target).nearest(to_a | @models.flat_map(&:names))
+        hint = " It was made without stacks." if Target.new(target).sampled? && @models.none?(&:stacks?)
         raise ArgumentError, "this recording never enters #{target}.#{hint}" \
                              "#{" The nearest names: #{nearest.join(", ")}." if nearest.any?}"
       end

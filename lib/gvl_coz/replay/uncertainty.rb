@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../stacks/target"
+
 module GvlCoz
   module Replay
     # What an interval must allow for besides the luck of which units were recorded. All are logarithms.
@@ -42,7 +44,7 @@ module GvlCoz
 
       def warming
         return 0.0 if @fleet.busiest.methods_seen <= MANY_METHODS
-        return WARMER_FOR_WAITS if @change.speedups.keys.any? { |target| Target.kind(target) == "wait" }
+        return WARMER_FOR_WAITS if @change.speedups.keys.any? { |target| Target.new(target).kind == "wait" }
 
         @change.processes.to_i > @fleet.processes ? WARMER_FOR_PROCESSES : 0.0
       end

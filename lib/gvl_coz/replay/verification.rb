@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "../reports/figures"
+require_relative "fleet"
+require_relative "../support/figures"
 
 module GvlCoz
   module Replay
@@ -44,7 +45,7 @@ module GvlCoz
 
       # The part of the units' own time that calls made beside other threads surely lack in the model.
       def missing
-        chance = Math.sqrt(@fleet.subjects.map { |subject| subject[:missing_deviation]**2 }.sum(0.0))
+        chance = Math.sqrt(@fleet.models.map { |model| model[:missing_deviation]**2 }.sum(0.0))
         [@fleet.total(:missing) - (CHANCE * chance), 0.0].max / @fleet.own_time
       end
 
@@ -56,7 +57,7 @@ module GvlCoz
       def simulated = @simulated ||= @fleet.replayed(@label)
 
       def too_few
-        return unless @fleet.subjects.empty?
+        return unless @fleet.models.empty?
 
         rate = @fleet.tracks.map { |track| track.visits.fetch(@fleet.point) / [track.seconds, 1e-3].max }.max
         "Too few units finished to replay: it takes #{Native::Model::FEWEST_JOBS} in one process. " \
@@ -72,14 +73,14 @@ module GvlCoz
 
         needed = [seconds * ((error / PRECISION)**2), AMPLE].min
         "The recording is too short: its #{@fleet.total(:jobs)} units differ so much that their mean cost is known " \
-          "only to within #{Reports::Figures.percent(error)}. #{record_for(needed)}"
+          "only to within #{Figures.percent(error)}. #{record_for(needed)}"
       end
 
       def record_for(seconds) = "Record for longer: at least #{[seconds, SHORT].max.ceil} s."
 
       def unsuitable
-        tracks = @fleet.subjects.map(&:track)
-        mode = @fleet.subjects.filter_map(&:thread_mode).first
+        tracks = @fleet.models.map(&:track)
+        mode = @fleet.models.filter_map(&:thread_mode).first
         return "Replay models plain threads on one GVL, and this process had #{mode}. #{PLAIN_THREADS}" if mode
         return if tracks.none? { |track| track.warnings.assoc("delays_recorded") }
 
@@ -91,7 +92,7 @@ module GvlCoz
         return if share <= UNEXPLAINED
 
         worst = @fleet.most(:unexplained)
-        "Workers spent #{Reports::Figures.percent(share)} of their time waiting for other threads in a way that " \
+        "Workers spent #{Figures.percent(share)} of their time waiting for other threads in a way that " \
           "the recording does not explain: #{worst.place(worst[:unexplained_stack])}."
       end
 
@@ -99,9 +100,9 @@ module GvlCoz
         # The latency of a starved worker's unit is not in the recording.
         decisive = @fleet.total(:starved_workers).positive? ? [:throughput] : %i[throughput mean] #: Array[metric]
         metric = decisive.find { |each| !holds_for?(each) } or return
-        "Replayed with nothing changed, #{Reports::Figures::METRICS.fetch(metric)} misses the recorded by " \
-          "#{Reports::Figures.signed((simulated.fetch(metric) / real.fetch(metric)) - 1)}%, and " \
-          "#{Reports::Figures.percent(TOLERANCES.fetch(metric))} is allowed."
+        "Replayed with nothing changed, #{Figures::METRICS.fetch(metric)} misses the recorded by " \
+          "#{Figures.signed((simulated.fetch(metric) / real.fetch(metric)) - 1)}%, and " \
+          "#{Figures.percent(TOLERANCES.fetch(metric))} is allowed."
       rescue Fleet::Unanswerable => e
         e.message
       end

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "figures"
+require_relative "../stacks/target"
+require_relative "../support/figures"
 
 module GvlCoz
   module Reports

@@ -2,6 +2,8 @@
 
 require_relative "change_words"
 require_relative "sections"
+require_relative "table"
+require_relative "../support/figures"
 
 module GvlCoz
   module Reports

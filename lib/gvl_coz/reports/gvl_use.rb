@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "figures"
+require_relative "../support/figures"
 
 module GvlCoz
   module Reports

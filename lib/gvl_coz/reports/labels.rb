@@ -1,6 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "sections"
+require_relative "table"
+require_relative "../stacks/target"
+require_relative "../support/figures"
 
 module GvlCoz
   module Reports

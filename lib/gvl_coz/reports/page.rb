@@ -1,8 +1,10 @@
 # frozen_string_literal: true
 
 require_relative "document"
-require_relative "scene"
+require_relative "json_report"
 require_relative "source_lines"
+require_relative "text_report"
+require_relative "wait_timeline"
 
 module GvlCoz
   module Reports
@@ -19,7 +21,7 @@ module GvlCoz
       # `source` is the folder whose code may be quoted, or nil.
       def initialize(findings, source:)
         @findings = findings
-        @report = findings.to_h
+        @report = JsonReport.new(findings).to_h
         @sources = source ? SourceLines.new(source).around(ranked.map(&:last).uniq.first(MOST_QUOTED)) : {}
       end
 
@@ -29,7 +31,8 @@ module GvlCoz
         data = { report: shorten(@report).merge(kept_predictions), sources: @sources.to_a, scenes:, version: VERSION }
         points = @report.fetch(:answers).filter_map { |answer| answer[:point] }.uniq
         title = "gvl_coz report#{": #{points.join(", ")}" if points.any?}"
-        Document.new(title, data, SCRIPTS, @findings.to_s.lines.first(MOST_PREDICTIONS).join).to_s
+        text = TextReport.new(@findings).to_s.lines.first(MOST_PREDICTIONS).join
+        Document.new(title, data, SCRIPTS, text).to_s
       end
 
       private
@@ -60,8 +63,8 @@ module GvlCoz
       end
 
       def scenes
-        summary = @findings.survey&.recording&.summary or return []
-        summary.worst_waits.map { |wait| Scene.new(wait).to_h.merge(wait: summary.describe(wait)) }
+        summary = @findings.replay&.recording&.summary or return []
+        summary.worst_waits.map { |wait| WaitTimeline.new(wait).to_h.merge(wait: summary.describe(wait)) }
       end
     end
   end

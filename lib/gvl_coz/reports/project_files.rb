@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../support/files"
+
 module GvlCoz
   module Reports
     # The files that a page may quote. A profile can come from anyone, and its page goes to others, so these are only
@@ -15,7 +17,7 @@ module GvlCoz
       def initialize(folder)
         @root = Text.utf8(File.join(File.realpath(folder), ""))
       rescue SystemCallError => e
-        raise FileError, "cannot read #{folder}: #{OutputFile.cause(e)}"
+        raise FileError, "cannot read #{folder}: #{Files.cause(e)}"
       end
 
       # Its path within the folder, after any links, or nil if it may not be quoted.

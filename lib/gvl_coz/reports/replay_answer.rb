@@ -2,19 +2,21 @@
 
 require_relative "change_words"
 require_relative "shared_answers"
+require_relative "statement"
+require_relative "../support/figures"
 
 module GvlCoz
   module Reports
     # The sentences that a replay's report opens with, about one point.
     class ReplayAnswer
-      def initialize(report, part)
-        @report = report
+      def initialize(findings, part)
+        @findings = findings
         @part = part
         @any = part.without_gvl
       end
 
       def statements
-        use = SharedAnswers.gvl_use(@report.recording.measurements, @part.point, @report.recording.points)
+        use = SharedAnswers.gvl_use(@findings.recording.measurements, @part.point, @findings.recording.points)
         return [say(:fix, "Nothing can be predicted at #{@part.point}. #{@any.reason}"), use].compact if @part.hopeless?
 
         decoy = SharedAnswers.decoy(@part.ranks.zip(@part.ranked), metric(@any))
@@ -24,7 +26,7 @@ module GvlCoz
       private
 
       def say(topic, text, basis = nil) = Statement.new(@part.point, topic, :replay, text, basis)
-      def metric(prediction) = @report.by || prediction.ranked_by
+      def metric(prediction) = @findings.metric_for(prediction)
 
       def lead
         best = @part.ranked.find { |prediction| prediction.verdict(by: metric(prediction)) == :helps }

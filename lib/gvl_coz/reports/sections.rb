@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-require_relative "figures"
 require_relative "table"
-require_relative "../background_thread"
+require_relative "../support/figures"
+require_relative "../values/prediction"
 
 module GvlCoz
   module Reports
@@ -40,15 +40,12 @@ module GvlCoz
         end
 
         def contention(source, qualifier = "")
-          waits, holds = programs_blame(source)
-          [threads(source.threads, "Threads and the GVL#{qualifier}"), blame(waits.to_a, holds.to_a)]
+          [threads(source.threads, "Threads and the GVL#{qualifier}"),
+           blame(source.blame.to_a, programs_holds(source).to_a)]
         end
 
-        def contention_to_h(source)
-          waits, holds = programs_blame(source)
-          { threads: source.threads.map(&:to_h), blame: waits&.map(&:to_h), long_holds: holds&.map(&:to_h),
-            allocations: source.allocations&.to_h }
-        end
+        # A hold of ours is in the table of waits, but is nothing for the user to fix.
+        def programs_holds(source) = source.long_holds&.reject { |hold| BackgroundThread.named?(hold.holder) }
 
         def allocations(allocations)
           return [] unless allocations&.total&.positive?
@@ -63,12 +60,6 @@ module GvlCoz
         def more(count, what) = count.positive? ? ["  and #{count} #{what}; --json lists them all"] : []
 
         private
-
-        # Our own threads are shown only as holders in the table: those waits are the cost of measuring.
-        def programs_blame(source)
-          [source.blame&.reject { |row| BackgroundThread.named?(row.victim_label) },
-           source.long_holds&.reject { |hold| [hold.holder, hold.victim].any? { BackgroundThread.named?(_1) } }]
-        end
 
         def threads(all, title)
           return [] if all.empty?

@@ -1,8 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "figures"
 require_relative "gvl_use"
 require_relative "statement"
+require_relative "../stacks/target"
+require_relative "../support/figures"
 
 module GvlCoz
   module Reports

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "project_files"
+require_relative "../stacks/target"
 
 module GvlCoz
   module Reports
@@ -25,11 +26,11 @@ module GvlCoz
       private
 
       # A template's method is named by its path.
-      def named_place(target)
-        return [Target.name(target), 1] if Target.kind(target) == "method" && TEMPLATE.match?(target)
+      def named_place(spelling)
+        target = Target.new(spelling)
+        return [target.name, 1] if target.kind == "method" && TEMPLATE.match?(spelling)
 
-        path, _, line = Target.name(target).rpartition(":")
-        [path, line.to_i] if %w[line wait].include?(Target.kind(target)) && line.match?(/\A[1-9]\d{0,8}\z/)
+        [target.file, target.line] if target.place? && target.valid?
       end
 
       def quote(path, line)
@@ -61,8 +62,8 @@ module GvlCoz
 
       # The name, what its line looks like, and what else its file must have.
       def patterns_for(target)
-        name = Target.name(target)
-        case Target.kind(target)
+        name = Target.new(target).name
+        case Target.new(target).kind
         when "region"
           spelt = Regexp.escape(name)
           [name, /^[^#]*GvlCoz\.region[( ]\s*(?::#{spelt}(?![\w?!])|:?["']#{spelt}["'])/, //]

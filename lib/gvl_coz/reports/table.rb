@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../text"
-
 module GvlCoz
   module Reports
     # Lines of aligned columns. The first row is the heading.

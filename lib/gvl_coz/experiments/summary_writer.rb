@@ -1,0 +1,67 @@
+# frozen_string_literal: true
+
+require_relative "thread_ledger"
+require_relative "../collecting/obstacles"
+
+module GvlCoz
+  module Experiments
+    # Writes the running summary: threads' times, visits and regions. Each replaces the one before,
+    # and they come ever more rarely.
+    class SummaryWriter
+      FIRST_SUMMARY = 0.25
+      GROWTH = 1.1
+
+      # Summaries take one part in so many of the time, unless that would leave half of the run with none.
+      THRIFT = 2000
+
+      def initialize(log)
+        @log = log
+        restart
+      end
+
+      def restart
+        @ledger = ThreadLedger.new
+        @began = Clock.now
+        @due = FIRST_SUMMARY
+      end
+
+      # The counts stay paused from one delayed experiment to the next.
+      def delaying
+        @ledger.pause
+        yield
+      end
+
+      def undelayed
+        @ledger.resume
+        yield
+      end
+
+      def summarize_if_due
+        throw :stopped if @log.full?
+        summarize(final: false) if Clock.now - @began >= @due
+      end
+
+      def summarize(final:)
+        used = cpu_time
+        write_summary(final)
+        duration = Clock.now - @began
+        @due = [(duration * GROWTH) + FIRST_SUMMARY, duration + ((cpu_time - used) * THRIFT).clamp(0.0, duration)].max
+      end
+
+      private
+
+      def cpu_time = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
+
+      def write_summary(final)
+        @ledger.resume
+        @ledger.pause(stacks: true)
+        @ledger.resume
+        duration = Clock.now - @began
+        Obstacles.too_many_names.each { |message| @log.warning("too_many_names", message) }
+        @log.write("summary", final:, duration:, visits: Native.visits, regions: Native.regions,
+                              threads: @ledger.rows, blame: @ledger.blame_record(final:),
+                              handover: @ledger.handover, allocations: @ledger.allocations.to_h, **@ledger.histograms)
+      end
+    end
+  end
+end

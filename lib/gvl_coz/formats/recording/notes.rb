@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+require_relative "../profile/records"
+require_relative "../shapes"
+
+module GvlCoz
+  module RecordingFile
+    # The shape of each type of note in a recording, so that nothing downstream meets a damaged one.
+    module Notes
+      extend Shapes
+
+      COUNT = ProfileFile::Records::COUNT
+      TIME = ->(value) { value.is_a?(Integer) && value.between?(0, 2**62) }
+      INDEX = ->(value) { value.is_a?(Integer) && value.between?(0, 2**18) }
+      ANY = ->(_value) { true }
+
+      SHAPES = {
+        "header" => { "host" => maybe(String), "pid" => COUNT, "ruby" => String, "timeslice" => 0.001..1000,
+                      "cores" => ->(value) { value.is_a?(Integer) && value.between?(1, 2**16) }, "program" => String,
+                      "monotonic_ns" => TIME, "wall_ns" => TIME, "clock" => maybe(String), "from" => TIME,
+                      "thread_mode" => maybe(String),
+                      "folders" => { "root" => String, "ours" => String, "foreign" => list(String) } },
+        "names" => { "kind" => String, "first" => 0..512, "names" => list(String) },
+        "frames" => { "first" => INDEX, "frames" => list(tuple(maybe(String), maybe(String), maybe(Integer), ANY)) },
+        "threads" => { "threads" => list(tuple(COUNT, maybe(String), ANY, Integer, Integer)) },
+        "warning" => { "code" => String, "message" => String },
+        "thread_mode" => { "cause" => String },
+        "end" => { "dropped" => COUNT, "resident" => maybe(COUNT), "allocations" => maybe(table(COUNT)),
+                   "fault" => maybe(String), "sockets" => maybe(COUNT),
+                   "cores" => maybe({ "own" => 0..1e6, "idle" => 0..1e6 }) }
+      }.freeze
+
+      # Nil if it is damaged. A type that this version does not know is sound, and is skipped later.
+      def self.parse(payload)
+        note = JSON.parse(Text.valid(payload))
+        note if note.is_a?(Hash) && fits?(note, SHAPES.fetch(note["type"], {}))
+      rescue JSON::ParserError
+        nil
+      end
+    end
+  end
+end

@@ -1,0 +1,105 @@
+# frozen_string_literal: true
+
+require_relative "track"
+require_relative "../file_format"
+require_relative "../input_file"
+
+module GvlCoz
+  module RecordingFile
+    # Reads recording files into tracks, one for each process that wrote to them.
+    class Reader
+      MAGIC = "#{FileFormat::RECORDING.format}\0".b.freeze
+      HEADER_BYTES = 36
+      LARGEST_CHUNK = 64 * 1024 * 1024
+      SEARCH_BYTES = 4096
+
+      attr_reader :warnings
+
+      def initialize(warnings = [], only: nil)
+        @warnings = warnings
+        @only = only
+        @tracks = {}
+        @wasted = 0
+      end
+
+      def tracks = @tracks.values.select(&:header).sort_by(&:wall_start)
+
+      def read_file(path) = InputFile.open(path, @warnings) { |file, name| read(file, name) }
+
+      def read(file, name)
+        require "json" # Not before: the program's Gemfile may yet choose its version.
+        check_start(file, name)
+        damaged = []
+        offset = sound = @wasted = 0
+        while offset < file.size
+          size = read_chunk(file, offset, name)
+          size ? sound += 1 : damaged << offset
+          offset = size ? offset + size : next_chunk(file, offset + 1)
+        end
+        if sound.zero? || (!@only && tracks.empty?)
+          raise FileError,
+                "#{name} is damaged or cut off: none of it can be read"
+        end
+
+        report_damage(name, damaged, damaged.any? && next_chunk(file, damaged.last + 1) == file.size)
+      end
+
+      private
+
+      def check_start(file, name)
+        raise Errno::EISDIR if file.stat.directory?
+        raise FileError, "#{name} is not a plain file: save the recording to one" unless file.stat.file?
+        raise FileError, "#{name} is empty: the program wrote no recording" if file.stat.zero?
+        raise FileError, "#{name} is larger than 4 GB: record for less time" if file.size > InputFile::LARGEST
+
+        start = file.pread(200, 0)
+        return if start.start_with?(MAGIC) || MAGIC.start_with?(start)
+
+        hint = ": it is a profile, from `gvl_coz run`" if start.include?(FileFormat::PROFILE.format)
+        raise FileError, "#{name} is not a gvl_coz recording#{hint}"
+      end
+
+      # Returns its size, or nil if it is damaged.
+      def read_chunk(file, offset, name)
+        header = file.pread(HEADER_BYTES, offset).unpack("a18CaQ<VV") #: untyped
+        magic, version, kind, stream, size, checksum = header
+        return unless magic == MAGIC && checksum && size.between?(1, LARGEST_CHUNK)
+        return if offset + HEADER_BYTES + size > file.size
+        return HEADER_BYTES + size if @only && stream != @only
+
+        payload = file.pread(size, offset + HEADER_BYTES)
+        return count_waste(size, file, name) unless Native.checksum(payload) == checksum
+
+        FileFormat::RECORDING.check_version(version, name)
+        HEADER_BYTES + size if (@tracks[stream] ||= Track.new).accept?(kind, payload)
+      end
+
+      # Damaged chunks can claim to overlap, and checking them all would take the square of the file's size.
+      def count_waste(size, file, name)
+        @wasted += size
+        raise FileError, "#{name} is too badly damaged to read" if @wasted > 8 * file.size
+      end
+
+      def next_chunk(file, offset)
+        while offset < file.size
+          found = file.pread(SEARCH_BYTES + MAGIC.size, offset).index(MAGIC)
+          return offset + found if found
+
+          offset += SEARCH_BYTES
+        end
+        file.size
+      end
+
+      def report_damage(name, damaged, at_end)
+        if at_end
+          @warnings << ["cut_off",
+                        "#{name} ends in the middle of a chunk (byte #{damaged.pop}); all before it was read."]
+        end
+        return if damaged.empty?
+
+        @warnings << ["damaged_records", "#{name} has #{Text.count(damaged.size, "unreadable chunk")}, from byte " \
+                                         "#{damaged.first}; they were skipped."]
+      end
+    end
+  end
+end

@@ -1,0 +1,61 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module RecordingFile
+    # A recorded process's call tree. A stack is a number, and 0 is the empty one.
+    class Stacks
+      UNKNOWN_FRAME = ["(unknown)", nil, nil, false].freeze
+      MOST_CALLS = 2**18
+      MOST_FRAMES = 2**15
+      LOST_CALL = [0, MOST_FRAMES, 0].pack("l<*").freeze
+      CALL_BYTES = LOST_CALL.bytesize
+
+      def initialize
+        @frames = []
+        @calls = LOST_CALL.dup
+      end
+
+      def add_frames(first, frames)
+        @frames[first, frames.size] = frames
+      end
+
+      def accept_calls?(payload)
+        first = payload.unpack1("V") #: untyped
+        count, rest = (payload.bytesize - 4).divmod(CALL_BYTES)
+        return false unless first&.positive? && rest.zero? && first + count <= MOST_CALLS
+
+        @calls << (LOST_CALL * (first - size)) if first > size
+        @calls[first * CALL_BYTES, count * CALL_BYTES] = payload.byteslice(4..).to_s.b
+        true
+      end
+
+      # A stack's parent, frame number and line. Nil for the empty stack, or one whose record was lost.
+      def call(stack)
+        return unless stack < size
+
+        parent, frame, line = @calls.unpack("l<3", offset: stack * CALL_BYTES) #: [Integer, Integer, Integer]
+        [parent, frame, line] if parent.between?(0, stack - 1) && frame.between?(0, MOST_FRAMES - 1)
+      end
+
+      def size = @calls.bytesize / CALL_BYTES
+
+      # A frame's name, path, first line and nativeness.
+      def frame(number) = @frames[number] || UNKNOWN_FRAME
+
+      # Innermost first: each frame's name, path and line.
+      def backtrace(stack)
+        frames = []
+        while (parent, number, line = call(stack))
+          name, path, first_line = frame(number)
+          frames << [name, path, first_line && line]
+          stack = parent
+        end
+        frames
+      end
+
+      # As the C core gives them to a CallTree, but that a damaged file's may name parents that come later.
+      def calls(first) = @calls.byteslice((first * CALL_BYTES)..).to_s
+      def frames(first) = (first...@frames.size).map { |number| frame(number) }
+    end
+  end
+end

@@ -1,0 +1,131 @@
+# frozen_string_literal: true
+
+require_relative "notes"
+require_relative "stacks"
+require_relative "../../stacks/scope"
+require_relative "../../values/blame"
+require_relative "../../values/blame_table"
+require_relative "../../values/times"
+
+module GvlCoz
+  module RecordingFile
+    # Everything that one process wrote during one recording. Times are nanoseconds on its monotonic clock.
+    class Track
+      BLOCK_HEADER_BYTES = 24
+      RECORDER_NAME = "gvl_coz recorder"
+
+      # `number` is the timeline's for it.
+      RecordedThread = Struct.new(:number, :id, :name, :named, :main, :priority, :kernel_id, :times)
+
+      attr_reader :header, :ending, :warnings, :stacks
+
+      def initialize
+        @blocks = {}
+        @dropped = []
+        @names = Hash.new { |all, kind| all[kind] = [] }
+        @descriptions = {}
+        @stacks = Stacks.new
+        @warnings = []
+      end
+
+      # Adds a chunk, unless it is damaged. One that is read twice, as from overlapping dumps, counts once.
+      def accept?(kind, payload)
+        case kind
+        when "E" then accept_events?(payload)
+        when "C" then stacks.accept_calls?(payload)
+        when "N" then !Notes.parse(payload)&.tap { |note| add_note(note) }.nil?
+        else true
+        end
+      end
+
+      def add_note(note)
+        case note["type"]
+        when "header" then add_header(note)
+        when "names" then names(note["kind"])[note["first"].to_i, note["names"].size] = note["names"]
+        when "frames" then stacks.add_frames(note["first"], note["frames"])
+        when "threads" then note["threads"].each { |row| @descriptions[row.first] = row }
+        when "warning" then @warnings |= [note.values_at("code", "message")]
+        when "thread_mode" then @thread_mode = note["cause"]
+        when "served" then @served = true
+        when "end" then @ending = note
+        end
+      end
+
+      def host = fact("host")
+      def pid = fact("pid")
+      def fact(key) = header.to_h[key]
+      def thread_mode = fact("thread_mode") || @thread_mode
+      def connected? = ending&.fetch("sockets", nil) != 0
+      # Whether its units were a server's requests or jobs. A recording from 0.1.0 shows that only by our own frames.
+      def served? = @served || stacks.frames(0).any? { |name, _path| name&.start_with?("GvlCoz::Servers::") }
+
+      def start = fact("from")
+      def finish = timeline.finish
+      def wall_start = fact("wall_ns") + start - fact("monotonic_ns")
+      def seconds = (finish - start - timeline.gaps.sum { |from, to| to - from }) / 1e9
+      def scope(globs = nil) = Scope.new(globs, fact("folders"))
+
+      # Those dropped before a flight recorder's first block are not this file's loss.
+      def dropped = [*@dropped, *ending&.fetch("dropped")].max.to_i - @dropped.min.to_i
+
+      def name(kind, number) = number&.then { names(kind)[number.to_i] || Blame::OTHER }
+      def number_of(kind, name) = names(kind).index(name) || Native::NAME_LIMIT
+      def names(kind) = @names[kind]
+      def visits = @visits ||= timeline.visits.transform_keys { |point| name("points", point).to_s }
+
+      # Of events, in order. They are there until the timeline has been made of them.
+      def blocks = @blocks.sort.map(&:last)
+
+      def keep_only(kept)
+        @blocks.clear
+        @dropped = []
+        kept.each { |block| accept_events?(block) }
+      end
+
+      def timeline
+        @timeline ||= begin
+          unread = blocks
+          Native::Timeline.decode(start) { unread.shift }&.tap { @blocks.clear } or
+            raise FileError, "process #{pid}'s recording is too large to analyse: the limit is " \
+                             "#{Native::Timeline::MAX_SPANS} spans, if memory allows. Record for less time"
+        end
+      end
+
+      # The program's, without ours.
+      def threads = all_threads.reject { |thread| BackgroundThread.named?(thread.name) }
+
+      def all_threads
+        @all_threads ||= timeline.threads.each_with_index.filter_map do |row, number|
+          id, counts = row || next
+          _, name, main, priority, kernel_id = @descriptions[id]
+          name ||= "main" if main
+          RecordedThread.new(number, id, name || "thread #{id}", !name.nil?, main == true, priority.to_i, kernel_id,
+                             Times.new(counts))
+        end
+      end
+
+      def blame_record
+        thread_names = []
+        all_threads.each { |thread| thread_names[thread.number] = thread.name if thread.named }
+        parties, waits, holds = timeline.blame(names("labels").map { |label| label || Blame::OTHER }, thread_names)
+        holds.each_value { |hold| hold[-1] = stacks.backtrace(hold.last) }
+        BlameTable.new(parties, waits, holds, names("regions")).to_record(scope:)
+      end
+
+      private
+
+      def add_header(note)
+        @header = note if header.nil? || note["from"] < start
+      end
+
+      def accept_events?(payload)
+        return false if payload.bytesize < BLOCK_HEADER_BYTES
+
+        sequence, dropped = payload.unpack("Q<Q<")
+        @blocks[sequence] = payload
+        @dropped = [*@dropped, dropped].minmax
+        true
+      end
+    end
+  end
+end

@@ -1,0 +1,54 @@
+# frozen_string_literal: true
+
+require_relative "../support/app"
+require_relative "../support/extension"
+require_relative "../support/parts" if GvlCoz.supported?
+
+module GvlCoz
+  module Integrations
+    # Enters the configured mode once a server has loaded its app.
+    module Boot
+      class << self
+        # Rails builds its middleware some way before it has booted.
+        attr_accessor :held
+
+        def call(config)
+          mode = config.boot_mode
+          return stay_off(mode) unless GvlCoz.supported?
+
+          load_code
+          return if App.booted || held
+
+          App.booted = true
+          Guard.attempt("starting in #{mode}") { enter(config, mode) }
+          Guard.attempt("listening for gvl_coz ctl") { listen(config) } if config.control
+        end
+
+        private
+
+        def stay_off(mode)
+          warn "gvl_coz: staying off, not in #{mode}: #{Extension::PROBLEM}" unless mode == :off
+        end
+
+        # Now, while no request waits for it, and before any fork.
+        def load_code
+          Parts.load("support/guard")
+          Parts.load("runtime/modes")
+          Parts.load("runtime/launched")
+          %i[profile recording].each { |kind| Collectors.load(kind) }
+        end
+
+        # Under `gvl_coz run` or `record`, the command decides what is written.
+        def enter(config, mode)
+          mode = :measure if Launched.app_booted
+          Modes.enter(mode, config) unless mode == :off
+        end
+
+        def listen(config)
+          Parts.load("runtime/control_listener")
+          ControlListener.start(config)
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,31 @@
+# frozen_string_literal: true
+
+require_relative "middleware"
+require_relative "sidekiq_middleware"
+
+module GvlCoz
+  # Puts the middleware first, follows controllers and jobs, and enters the configured mode once Rails has booted.
+  class Railtie < ::Rails::Railtie
+    config.gvl_coz = Config.current
+
+    initializer "gvl_coz.follow" do |app|
+      app.middleware.insert(0, Middleware)
+      next unless GvlCoz.supported?
+
+      require_relative "rails_hooks"
+      App.root = app.root.to_s
+      Integrations::Boot.held = true
+      ActiveSupport.on_load(:action_controller) do
+        include Integrations::ControllerHook
+        extend Integrations::LogHook
+      end
+      ActiveSupport.on_load(:active_job) { include Integrations::JobHook }
+    end
+
+    config.after_initialize do
+      SidekiqMiddleware.install if defined?(::Sidekiq) && ::Sidekiq.respond_to?(:configure_server)
+      Integrations::Boot.held = false
+      Integrations::Boot.call(Config.current)
+    end
+  end
+end

@@ -1,0 +1,99 @@
+# frozen_string_literal: true
+
+require_relative "body"
+require_relative "callbacks"
+require_relative "serving"
+require_relative "../support/guard"
+
+module GvlCoz
+  module Integrations
+    # One Rack request, as a unit.
+    module Request
+      UNIT = "gvl_coz.unit"
+      TIMING = "gvl_coz.timing"
+      LABEL = "gvl_coz.label"
+      # A client can send the header too, and clocks differ between hosts.
+      BELIEVABLE_QUEUEING = (-1.0..600.0)
+      STAMP = /\A\s*(?:t=)?(\d{10,19}(?:\.\d+)?)/
+
+      class << self
+        def call(app, env, config)
+          unit = Serving.begin_unit(App::REQUEST, config) { queued(env) } unless skip?(env, config)
+          return app.call(env) unless unit
+
+          response = answer(app, env, unit)
+          body = Body.new(response[2], unit) unless taken_over?(env, response)
+          [response[0], headers(response[1], unit), body || response[2]]
+        ensure
+          Serving.finish(unit) if unit && !body
+        end
+
+        # Proxies write X-Request-Start in seconds, milliseconds, microseconds or nanoseconds.
+        def queued(env)
+          header = env["HTTP_X_REQUEST_START"] or return
+          stamp = String(header).b[STAMP, 1]&.to_f or return
+          stamp /= 1000 while stamp > 1e11
+          uploading = env["puma.request_body_wait"].to_f / 1000 #: Float
+          seconds = Process.clock_gettime(Process::CLOCK_REALTIME) - stamp - uploading
+          [seconds, 0.0].max if BELIEVABLE_QUEUEING.cover?(seconds)
+        end
+
+        private
+
+        def answer(app, env, unit)
+          env[UNIT] = unit
+          env[TIMING] = unit.timing if unit.timing
+          Serving.within(unit) { app.call(env) }
+        ensure
+          unit.label = Guard.attempt("the label callback") { label(env, unit.config) }
+          Callbacks.annotate(unit.timing)
+        end
+
+        # The middleware may be in the stack twice, as under `gvl_coz run`.
+        def skip?(env, config)
+          return true if env.key?(UNIT)
+
+          skip = config.skip
+          return Guard.attempt("the skip callback") { skip.call(env) } unless skip.is_a?(Array)
+
+          path = env["PATH_INFO"].to_s
+          skip.any? { |each| each.is_a?(Regexp) ? each.match?(path.scrub) : each == path }
+        end
+
+        # Never the path, which has users' data in it and no bound.
+        def label(env, config)
+          env[LABEL] || config.label&.call(env) || env[UNIT].action || env["sinatra.route"] || route(env)
+        end
+
+        def route(env)
+          controller, action = env["action_dispatch.request.path_parameters"]&.values_at(:controller, :action)
+          return "#{controller}##{action}" if controller && env["action_controller.instance"]
+
+          "(no controller)" if env.key?("action_dispatch.routes")
+        end
+
+        # Then the server may never close the body.
+        def taken_over?(env, response)
+          status, headers = response
+          [101, -1].include?(status.to_i) || env["rack.hijack_io"] ||
+            (headers.is_a?(Hash) && headers["rack.hijack"])
+        end
+
+        def headers(headers, unit)
+          timing = unit.timing
+          return headers unless unit.config.server_timing && timing&.measured? && headers.is_a?(Hash)
+
+          headers = headers.dup
+          name = headers.keys.find { |key| key.casecmp?("server-timing") } || "server-timing"
+          headers[name] = [*headers[name], server_timing(timing)].join(", ")
+          headers
+        end
+
+        def server_timing(timing)
+          parts = timing.delayed? ? { delay: timing.delay } : { held: timing.held, waited: timing.waited }
+          parts.map { |name, seconds| "gvl-#{name};dur=#{format("%.1f", seconds.to_f * 1000)}" }.join(", ")
+        end
+      end
+    end
+  end
+end

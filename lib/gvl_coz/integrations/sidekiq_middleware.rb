@@ -1,0 +1,51 @@
+# frozen_string_literal: true
+
+require_relative "boot"
+require_relative "../values/config"
+require_relative "serving" if GvlCoz.supported?
+
+module GvlCoz
+  # Sidekiq server middleware that makes each job a unit at the point `job`.
+  class SidekiqMiddleware
+    # Tells spans their times, from inside whatever middleware opened them.
+    class Innermost
+      def call(_instance, _job, _queue)
+        yield
+      ensure
+        Integrations::Callbacks.annotate(Integrations::Serving.current&.timing) if Native.followed?
+      end
+    end
+    private_constant :Innermost
+
+    # Rails calls this itself. It does nothing outside a Sidekiq server.
+    def self.install
+      ::Sidekiq.configure_server do |sidekiq|
+        sidekiq.server_middleware { |chain| chain.prepend(self) }
+        sidekiq.on(:startup) do
+          sidekiq.server_middleware { |chain| chain.prepend(self) && chain.add(Innermost) }
+          Integrations::Boot.call(Config.current)
+        end
+      end
+    end
+
+    def call(_instance, job, _queue)
+      return yield unless Native.followed?
+
+      Integrations::Serving.job(job["wrapped"] || job["class"], enqueued_at(job)) do |unit|
+        yield
+      ensure
+        ::Sidekiq::Context.add(:gvl, unit.timing.to_s) if unit&.timing && unit.config.log
+      end
+    end
+
+    private
+
+    # In seconds until Sidekiq 8, and milliseconds since.
+    def enqueued_at(job)
+      time = job["enqueued_at"]
+      return unless time.is_a?(Integer) || time.is_a?(Float)
+
+      time > 1e11 ? time / 1000.0 : time.to_f
+    end
+  end
+end

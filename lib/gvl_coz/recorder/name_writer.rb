@@ -1,0 +1,65 @@
+# frozen_string_literal: true
+
+require_relative "../collecting/obstacles"
+
+module GvlCoz
+  module Recorder
+    # The names behind the numbers in the recorder's events, which only Ruby can tell.
+    # Each goes once into one file.
+    class NameWriter
+      NAME_KINDS = %w[points labels regions].freeze
+
+      def initialize(writer)
+        @writer = writer
+        @sent = Hash.new(0).merge!("calls" => 1)
+        @threads = {}
+      end
+
+      def pass_on(all_threads:)
+        pass_on_threads(all_threads)
+        pass_on_stacks
+        NAME_KINDS.each_with_index { |kind, number| pass_on_names(kind, number) }
+      end
+
+      private
+
+      def pass_on_threads(all)
+        rows = Native.recorded_threads(all).to_h { |row| [row.first, row] }
+        changed = rows.values.reject { |row| @threads[row.first] == row }
+        @threads = rows
+        @writer.note("threads", threads: changed) if changed.any?
+      end
+
+      # Calls first: a frame always exists before a call that uses it.
+      def pass_on_stacks
+        calls = new_calls
+        while (frames = Native.frames(@sent["frames"])).any?
+          @writer.note("frames", first: @sent["frames"], frames:)
+          @sent["frames"] += frames.size
+        end
+        calls.each do |part|
+          @writer.calls(part)
+          BackgroundThread.give_way
+        end
+      end
+
+      # In parts, each led by the number of its first call.
+      def new_calls
+        parts = []
+        until (calls = Native.calls(@sent["calls"])).empty?
+          parts << ([@sent["calls"]].pack("V") + calls)
+          @sent["calls"] += calls.bytesize / Native::CALL_BYTES
+          BackgroundThread.give_way
+        end
+        parts
+      end
+
+      def pass_on_names(kind, number)
+        names, overflowed = Native.recorded_names(number, @sent[kind])
+        @writer.note("names", kind:, first: @sent[kind], names:) if names.any?
+        @sent[kind] += names.size
+        @writer.warning("too_many_names", Obstacles.too_many(kind)) if overflowed
+      end
+    end
+  end
+end

@@ -1,0 +1,124 @@
+# frozen_string_literal: true
+
+require_relative "roles"
+require_relative "../stacks/call_tree"
+require_relative "../stacks/target"
+
+module GvlCoz
+  module Replay
+    # One recorded process, as the C core's model of it for one point.
+    class ProcessModel
+      # The numbers are those of core/replay/model.h and costs.h.
+      TRAFFIC = [nil, :backlog, :clients, :arrivals].freeze
+      OVERRIDES = { nil => 0, closed: 1, arrivals: 3 }.freeze
+      AIMS = { "region" => 0, "event" => 0, "wait" => 2, "gc" => 3 }.freeze
+      AT_FRAME = 1
+      EVERY_LINE = -1
+      IGNORED = -128
+      SCHEDULER = /Scheduler#(?:kernel_sleep|io_wait|run_once!?)\z/
+
+      attr_reader :track
+
+      # `peers` are the other processes, if it is to stand for them all.
+      def initialize(track, point, traffic, scope, peers = [])
+        @track = track
+        @scope = track.scope(scope)
+        @model = Native::Model.build(
+          track.timeline, { point: track.number_of("points", point), cores: track.fact("cores"), priorities:,
+                            timeslice: track.fact("timeslice"), traffic: OVERRIDES.fetch(traffic),
+                            calls: track.stacks.calls(0).unpack("l<*").pack("l*"),
+                            roles: Roles.of(track.stacks.frames(0)), served: track.served?,
+                            peer_jobs: peers.map(&:job_times).join, peer_workers: peers.sum { |each| each[:workers] } }
+        )
+        @facts = @model.facts
+      end
+
+      def [](fact) = @facts.fetch(fact)
+      def traffic = TRAFFIC[self[:traffic]]
+      def methods_seen = @methods_seen ||= track.stacks.frames(0).size
+      def job_times = @model.job_times
+      def samples = [tree, tree.times.unpack("d*")]
+      def stacks? = !tree.times.empty?
+
+      def regions
+        @regions ||= @model.region_times.transform_keys do |region|
+          Target.for_region(track.name("regions", region).to_s)
+        end
+      end
+
+      def names = track.names("regions").compact.map { |name| Target.for_region(name) } + tree.frames.method_targets
+
+      def seen?(target)
+        Target.new(target).sampled? ? tree.seen?(target) : !Target.new(target).region? || regions.key?(target)
+      end
+
+      # The working threads' seconds in it.
+      def time_in(target)
+        return regions.fetch(target, 0.0) if Target.new(target).region?
+        return self[target == Target::GC ? :gc : :waited] unless Target.new(target).sampled?
+
+        spent = tree.time_under(target)
+        spent.active + spent.queued
+      end
+
+      # The method that stands for a line which YJIT hides, or nil.
+      def stand_in(target) = (tree.fallback_for(target) if Target.new(target).sampled?)
+
+      # The stack's innermost method, and where the user's code called it.
+      def place(stack)
+        frames = track.stacks.backtrace(stack)
+        _, path, line = frames.find { |_name, file, _line| file && @scope.include?(file) }
+        frames = frames.drop_while { |name, _file, _line| name&.start_with?("GvlCoz::") }
+        [frames.dig(0, 0) || "a wait with no stack", *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
+      end
+
+      # False if the replay got stuck. It stands for `shared` processes, with `load` times its own traffic.
+      def replay?(outcome, change, shared:, load: shared, label: nil, **variant)
+        @model.replay?(outcome, { threads: change.threads || self[:workers].clamp(1, Native::Model::MAX_WORKERS),
+                                  processes: change.processes || shared, cores: track.fact("cores"),
+                                  timeslice: change.timeslice || track.fact("timeslice"),
+                                  load: (change.load || 1.0) * load, no_gvl: change.speedups.key?(Target::GVL),
+                                  speedups: change.speedups.values, aims: aims(change.speedups.keys),
+                                  isolated: label_number(change.isolate), label: label_number(label),
+                                  spared: 0, all_cores: 0, more_sleep: 0, **variant })
+      end
+
+      # A recording from 0.1.0 may show a fiber scheduler only by its methods.
+      def thread_mode
+        @scheduled = track.stacks.frames(0).any? { |name, _path| SCHEDULER.match?(name.to_s) } if @scheduled.nil?
+        track.thread_mode || ("a fiber scheduler" if @scheduled)
+      end
+
+      def add_recorded(outcome, label) = @model.recorded(outcome, label_number(label))
+
+      private
+
+      def tree
+        @tree ||= CallTree.new(@scope, track.stacks).refresh.tap { |tree| tree.times = @model.stack_times }
+      end
+
+      def label_number(label) = label && track.number_of("labels", label)
+
+      def priorities
+        all = Array.new(track.timeline.threads.size, IGNORED)
+        track.threads.each { |thread| all[thread.number] = thread.priority.clamp(-3, 3) }
+        all.pack("c*")
+      end
+
+      def aims(targets)
+        rows = targets.each_with_index.flat_map do |target, index|
+          kind = AIMS.fetch(Target.new(target).kind, AT_FRAME)
+          places(target).flat_map { |number, line| [kind, number, index, line || EVERY_LINE] }
+        end
+        rows.pack("l*")
+      end
+
+      def places(target)
+        return { track.number_of("regions", Target.new(target).region_name) => nil } if Target.new(target).region?
+        return tree.aim_for(stand_in(target) || target) if Target.new(target).sampled?
+
+        target == Target::GC ? { 0 => nil } : {}
+      end
+    end
+  end
+end

@@ -1,0 +1,81 @@
+# frozen_string_literal: true
+
+require_relative "labels"
+require_relative "sections"
+require_relative "table"
+require_relative "../stacks/target"
+require_relative "../support/figures"
+
+module GvlCoz
+  module Reports
+    # A profile's sections of the text report: the answer, the ranking, the threads and blame.
+    class LiveText
+      def initialize(live)
+        @live = live
+        @profile = live.profile
+      end
+
+      # A list of lines for each point.
+      def answers = @live.statements.group_by(&:point).transform_values { |own| own.map { Text.printable(_1.text) } }
+
+      def details
+        rankings = @live.ranks.flat_map { |point, ranks| [ranking(point, ranks), replayed(point, ranks)] }
+        gc = Sections.allocations((@profile.allocations if @profile.targets.include?(Target::GC)))
+        [*rankings, *Labels.sections(@profile.measurements, @live.label_predictions), gc, libraries,
+         *Sections.contention(@profile, ", while no delays were inserted")]
+      end
+
+      private
+
+      def ranking(point, ranks)
+        first = @profile.predict(ranks.fetch(0).target, speedup: @profile.ranking_speedup, point:)
+        metrics = columns(first, ranks.fetch(0).by)
+        all = @profile.predictions.select { |each| each.point == point }
+        [Sections.baseline(first), *table(metrics, rows(ranks, all, metrics))]
+      end
+
+      def rows(ranks, predictions, metrics)
+        by_target = predictions.group_by(&:target)
+        ranks.flat_map { |rank| by_target.fetch(rank.target, []).map { |each| ranking_row(rank, each, metrics) } }
+      end
+
+      def replayed(point, ranks)
+        all = @profile.replayed_predictions.select { |each| each.point == point }
+        first = all.first or return []
+        return inconclusive(first) if all.none? { |each| each.throughput.change }
+
+        metrics = columns(first, ranks.fetch(0).by)
+        ["By replay of the first seconds", *table(metrics, rows(ranks, all, metrics))]
+      end
+
+      # The reason's first sentence; the next would advise this very run.
+      def inconclusive(replayed)
+        Sections.wrap("Replay of the first seconds was inconclusive. #{replayed.reason.to_s[/.*?\.(?= [A-Z]|\z)/]}")
+      end
+
+      def table(metrics, body)
+        heading = ["target", "share", "speedup", *metrics.map { |each| Figures::METRICS.fetch(each) }, "verdict"]
+        Table.lines([heading, *body], left: [0, heading.size - 1])
+      end
+
+      def columns(prediction, ranked_by)
+        if prediction.latency
+          [:throughput, ranked_by == :throughput ? :p95 : ranked_by]
+        else
+          [:throughput]
+        end
+      end
+
+      def ranking_row(rank, prediction, metrics)
+        speedup = rank.target == Target::GVL ? "all" : Figures.percent(prediction.speedup)
+        changes = metrics.map { |metric| Figures.change(prediction[metric]) }
+        [rank.target, Figures.percent(rank.share), speedup, *changes, prediction.verdict(by: rank.by).to_s.tr("_", " ")]
+      end
+
+      def libraries
+        rows = @profile.library_methods.filter_map { |name, share| [name, Figures.percent(share)] if share >= 0.005 }
+        rows.empty? ? [] : ["The hottest methods outside your code", *Table.lines([%w[method share], *rows], left: [0])]
+      end
+    end
+  end
+end

@@ -1,0 +1,99 @@
+# frozen_string_literal: true
+
+require_relative "change_words"
+require_relative "labels"
+require_relative "sections"
+require_relative "table"
+require_relative "../stacks/target"
+require_relative "../support/figures"
+
+module GvlCoz
+  module Reports
+    # A recording's sections of the text report: for each point the answer, what it assumed, and its tables.
+    class ReplayText
+      def initialize(findings)
+        @findings = findings
+      end
+
+      # All that `gvl_coz whatif` prints, but for the warnings.
+      def brief
+        sections = @findings.parts.flat_map { |part| part.asked ? asked(part.asked) : [answer(part), *tables(part)] }
+        collects = @findings.predictions.any? { |prediction| prediction.speedups.key?(Target::GC) }
+        [*sections, Sections.allocations((@findings.recording.allocations if collects))]
+      end
+
+      # A list of lines for each point.
+      def answers = @findings.parts.to_h { |part| [part.point, answer(part)] }
+
+      def details
+        recording = @findings.recording
+        [[Sections.extent(recording)], *@findings.parts.flat_map { |part| tables(part) },
+         *Labels.sections(recording.measurements, @findings.label_predictions), *Sections.contention(recording),
+         Sections.allocations(recording.allocations)]
+      end
+
+      private
+
+      def tables(part)
+        return [] if part.hopeless?
+
+        reasons = part.ranked.filter_map(&:reason).uniq { |reason| reason[/\A.*?\. /] }.first(2)
+        [[Sections.baseline(part.without_gvl), *ranking(part)], thread_counts(part.sizing), sentences(*reasons)]
+      end
+
+      def answer(part)
+        texts = @findings.statements.select { |statement| statement.point == part.point }.map(&:text)
+        sentences(*texts, (ChangeWords.assumed(part.without_gvl) unless part.hopeless?))
+      end
+
+      def metric(prediction) = @findings.metric_for(prediction)
+      def verdict(prediction) = prediction.verdict(by: metric(prediction)).to_s.tr("_", " ")
+      def sentences(*texts) = texts.compact.flat_map { |text| Sections.wrap(text) }
+
+      def asked(prediction)
+        estimates = { "capacity" => prediction.capacity }.compact
+        estimates = Figures::METRICS.to_h { |key, name| [name, prediction[key]] }.merge(estimates)
+        rows = estimates.select { |_name, estimate| estimate.baseline }.map { |name, estimate| row(name, estimate) }
+        [sentences(ChangeWords.outcome(prediction, metric(prediction)), prediction.reason,
+                   ChangeWords.saturation(prediction), ChangeWords.cost(prediction), ChangeWords.assumed(prediction)),
+         rows.empty? ? [] : Table.lines([["", "recorded", "predicted", "change", "verdict"], *rows], left: [0, 4])]
+      end
+
+      def row(name, estimate)
+        values = [estimate.baseline, estimate.change&.then { |change| estimate.baseline.to_f * (1 + change) }]
+        spelt = values.map do |value|
+          value && estimate.metric == :throughput ? "#{Figures.number(value)}/s" : Figures.time(value)
+        end
+        [name, *spelt, Figures.change(estimate), estimate.verdict.to_s.tr("_", " ")]
+      end
+
+      def thread_counts(sizing)
+        rows = sizing.predictions.map do |each|
+          notes = { "recorded" => each.threads == each.recorded&.fetch(:threads),
+                    "recommended" => each.threads == sizing.recommended, "capped by clients" => each.cap_by_clients,
+                    "inconclusive" => each.reason && !each.cap_by_clients }
+          [[each.threads.to_s], each, notes.select { |_note, applies| applies }.keys.join(", ")]
+        end
+        table(["threads"], "", rows)
+      end
+
+      def ranking(part)
+        rows = part.ranked.zip(part.ranks).map do |each, rank|
+          [[each.target, Figures.percent(rank&.share)], each, verdict(each)]
+        end
+        table(["target in half the time", "share"], "verdict", rows)
+      end
+
+      # Each row is its first cells, a prediction, and its last cell.
+      def table(heading, last_heading, rows)
+        first = rows.dig(0, 1) or return []
+        latency = [metric(first), :p95].find { |each| each != :throughput } if first.latency
+        names = [first.capacity ? "capacity" : "throughput", *(Figures::METRICS.fetch(latency) if latency)]
+        body = rows.map do |cells, each, last|
+          [*cells, Figures.change(each.capacity || each.throughput), *(Figures.change(each[latency]) if latency), last]
+        end
+        Table.lines([[*heading, *names, last_heading], *body], left: [0, heading.size + names.size])
+      end
+    end
+  end
+end

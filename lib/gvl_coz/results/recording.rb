@@ -1,0 +1,80 @@
+# frozen_string_literal: true
+
+require_relative "../support/parts"
+
+module GvlCoz
+  # All that the threads of one or more processes did with the GVL, for a while. Replay loads at the first question.
+  class Recording
+    def self.load(*paths)
+      raise ArgumentError, "Recording.load needs at least one path" if paths.flatten.empty?
+
+      Extension.require_support
+      Parts.load("formats/recording/reader")
+      reader = RecordingFile::Reader.new
+      paths.flatten.each { |path| reader.read_file(File.path(path)) }
+      new { reader }
+    end
+
+    # The block reads the file, when that is first needed.
+    def initialize(&read)
+      @read = read
+    end
+
+    # Seconds from the first process's start to the last one's end.
+    def duration = results.duration
+    def events = results.events
+    def dropped_events = results.dropped_events
+
+    # How many units finished at each point, busiest first.
+    def visits = results.visits
+    def points = results.points
+    def threads = results.threads
+    def blame = results.blame.rows
+    def long_holds = results.blame.long_holds
+
+    # Nil for a flight recorder's dump, or a process that was killed.
+    def allocations = results.allocations
+    def warnings = results.warnings
+
+    # Predicts by replay. The change is any of speedup: {target => fraction}, threads, processes, cores,
+    # timeslice, load and isolate. `traffic` is :closed or :arrivals, to override what it would assume.
+    def what_if(point: nil, label: nil, traffic: nil, scope: nil, seed: 0, **change)
+      results.engine(point, traffic, scope).predict(Replay::Change.new(**change), label:, seed:)
+    end
+
+    # Every target, best first within each point. Yields after each replay, with how many that point needs.
+    def ranking(by: nil, point: nil, traffic: nil, scope: nil, seed: 0, &progress)
+      (point ? [point] : points).flat_map { |name| results.engine(name, traffic, scope).ranking(by:, seed:, &progress) }
+    end
+
+    # How many threads to run.
+    def sizing(point: nil, traffic: nil, scope: nil, seed: 0)
+      Parts.load("reports/sizing")
+      Sizing.new(results.engine(point, traffic, scope).thread_counts(seed:))
+    end
+
+    # Writes a timeline for :firefox or :perfetto. `from` and `to` are seconds since the recording began.
+    def export(output, format:, from: nil, to: nil, force: false)
+      Parts.load("exports/export")
+      export = Exports::Export.new(results.tracks, results.timebase, from:, to:)
+      export.write(output, format, warnings.map(&:message), force:)
+    end
+
+    # The JSON report, without the predictions that `gvl_coz report` adds by replay.
+    def to_h = Parts.load("reports/json_report").then { Reports::JsonReport.measured(self) }
+    def to_s = Parts.load("reports/text_report").then { Reports::TextReport.measured(self) }
+
+    # For gvl_coz's own reports; these may change. The JSON report has what they measure.
+    def summary = results.summary
+    def measurements = summary.measurements
+    def period(point) = results.period(point)
+
+    def inspect = "#<#{self.class}#{" #{duration.round(1)} s, points: #{points.inspect}" if @results}>"
+
+    private
+
+    def results
+      @results ||= Parts.load("replay/recording_results").then { Replay::RecordingResults.new(@read.call) }
+    end
+  end
+end

@@ -1,0 +1,95 @@
+# frozen_string_literal: true
+
+require "json"
+require_relative "modes"
+require_relative "../formats/control_folder"
+require_relative "../formats/json_line"
+require_relative "../support/files"
+require_relative "../support/forks"
+require_relative "../support/guard"
+
+module GvlCoz
+  # Takes orders from `gvl_coz ctl`. Its thread sleeps on the pipe, and costs nothing until an order comes.
+  class ControlListener
+    NAME = "gvl_coz control"
+    SETTINGS = %w[duration max_delay targets speedups].freeze
+    HOLDS_TOLD = 3
+
+    def self.start(config)
+      listener = new(config)
+      listener.join_the_others
+      listener.listen
+      Forks.in_child { Guard.attempt("listening for gvl_coz ctl") { listener.listen } }
+      at_exit { listener.leave }
+    end
+
+    def initialize(config)
+      @config = config
+      @folder = ControlFolder.new(config.output)
+      Files.make_private_folder(@folder.path)
+    end
+
+    # A worker that starts late does what the rest were told. An app that starts afresh does not.
+    def join_the_others
+      return Files.remove(@folder.standing_order) if @folder.broadcast("").empty?
+
+      obey(JSON.parse(File.read(@folder.standing_order))) if File.file?(@folder.standing_order)
+    end
+
+    # The pipe appears under its name only once it is open, or it could be taken for a dead process's.
+    def listen
+      @pipe&.close # The parent's.
+      path = @folder.pipe(Process.pid)
+      Files.remove("#{path}.new")
+      File.mkfifo("#{path}.new", 0o600)
+      pipe = @pipe = File.new("#{path}.new", File::RDWR, encoding: Encoding::UTF_8)
+      File.rename("#{path}.new", path)
+      BackgroundThread.new(NAME) { serve(pipe) }
+    end
+
+    def leave = Files.remove(@folder.pipe(Process.pid))
+
+    private
+
+    def serve(pipe)
+      pipe.each_line("\n", ControlFolder::MOST_BYTES) do |line|
+        Guard.attempt("answering gvl_coz ctl") { answer(JSON.parse(line)) }
+      end
+    rescue IOError, SystemCallError
+      leave # The program closed it for us.
+    end
+
+    def answer(message)
+      error = attempt(message) if message["mode"]
+      reply = @folder.reply(Process.pid, Integer(message.fetch("id")))
+      Files.write_whole(reply, JsonLine.generate(JsonLine.plain(status.merge(error:))))
+    end
+
+    # Returns what went wrong, or nil.
+    def attempt(message)
+      obey(message)
+      Files.write_whole(@folder.standing_order, JSON.generate(message))
+      nil
+    rescue Error, ArgumentError, TypeError, SystemCallError => e
+      e.message
+    end
+
+    def obey(message)
+      changes = message.slice(*SETTINGS).transform_keys(&:to_sym)
+      began = [Float(message.fetch("began")), Clock.now].min
+      name = File.basename(message.fetch("name"))
+      Modes.enter(Config.mode(message["mode"]), @config, name:, began:, **changes)
+    end
+
+    def program = Text.valid($PROGRAM_NAME.to_s).sub(%r{\A\S*/}, "")[0, 60]
+
+    def status
+      snapshot = ModeState.origin&.snapshot(finished: 0)
+      order = ModeState.order
+      { pid: Process.pid, program:, mode: ModeState.current, seconds_left: order&.seconds_left,
+        output: ModeState.path, held: snapshot&.totals&.held, waited: snapshot&.totals&.waited,
+        long_holds: (snapshot&.long_holds || []).first(HOLDS_TOLD).map(&:to_s) }
+    end
+  end
+  private_constant :ControlListener
+end

@@ -1,0 +1,77 @@
+# frozen_string_literal: true
+
+require_relative "collectors"
+require_relative "order"
+require_relative "../collecting/holds"
+require_relative "../support/forks"
+require_relative "../timers/origin"
+
+module GvlCoz
+  # Switches the process's mode, and carries it into forked children.
+  module Modes
+    @lock = Thread::Mutex.new
+
+    class << self
+      # Takes the keywords of an Order.
+      def enter(mode, config, **details)
+        order = Order.new(config, mode, **details)
+        order.load_code
+        Native.switch(nil, 0.0, false, 0.0) if ModeState.order && order.mode != :experiment # Delays end at once.
+        apart { apply(order) }
+      end
+
+      private
+
+      def apart(&) = BackgroundThread.apart("gvl_coz switch") { @lock.synchronize(&) }
+
+      def apply(order)
+        @follows_forks ||= Forks.in_child { resume }
+        end_running(order.mode)
+        return rest_in(order.mode) unless order.timed?
+
+        ModeState.running = order.start
+        ModeState.last_order = order
+      end
+
+      # `gvl_coz run` and `record` leave an app in :measure, and its off switch must work there too.
+      def end_running(mode)
+        %i[profile recording].each { |kind| Collectors.finish_automatic(kind) } if ModeState.on? && mode != :measure
+        ModeState.running&.finish
+        ModeState.running = nil
+      end
+
+      def rest_in(mode)
+        return if mode == ModeState.resting
+
+        mode == :measure ? hold : release
+        ModeState.resting = mode
+      end
+
+      def hold
+        Holds.take(:mode) { Native.hold_for_mode }
+        Holds.follow_events(:mode, [])
+        ModeState.origin = Origin.new(blame: true)
+      end
+
+      def release
+        ModeState.origin = nil
+        Holds.release(:mode) { Native.release_for_mode }
+      end
+
+      # The C core has started the child's counts from zero, and its threads are gone.
+      def resume
+        order = ModeState.last_order if ModeState.running
+        ModeState.running = nil
+        return unless order || ModeState.resting == :measure
+
+        apart do
+          Holds.follow_events(:mode, ([] if ModeState.resting == :measure))
+          ModeState.running = order&.start
+        end
+      rescue StandardError => e
+        warn "gvl_coz: process #{Process.pid} stays in #{ModeState.resting}: #{e.message}"
+      end
+    end
+  end
+  private_constant :Modes
+end

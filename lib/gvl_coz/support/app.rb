@@ -1,0 +1,20 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  # What the integrations have learnt of the application, for the code beneath them.
+  module App
+    REQUEST = "request"
+    JOB = "job"
+
+    # The fiber-local variable that holds the request or job in hand.
+    CURRENT_UNIT = :gvl_coz_unit
+
+    @units_served = 0
+
+    class << self
+      # `root` is its folder, where a framework has said which that is. `booted` is true in a server.
+      attr_accessor :root, :booted, :units_served
+    end
+  end
+  private_constant :App
+end

@@ -1,0 +1,38 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  # How numbers are written for people. What was not measured is a dash.
+  module Figures
+    METRICS = { throughput: "throughput", mean: "mean latency", p50: "p50 latency", p95: "p95 latency",
+                p99: "p99 latency" }.freeze
+
+    def self.percent(fraction)
+      fraction ? "#{(fraction * 100).round}%" : "-"
+    end
+
+    def self.signed(fraction)
+      points = (fraction.to_f * 100).round
+      points.positive? ? "+#{points}" : points.to_s
+    end
+
+    def self.change(estimate)
+      estimate.change ? "#{signed(estimate.change)}% (#{signed(estimate.low)} to #{signed(estimate.high)})" : "-"
+    end
+
+    def self.faster(speedup) = (speedup * 100).round == 50 ? "in half the time" : "in #{percent(speedup)} less time"
+
+    def self.time(seconds)
+      return "-" unless seconds
+
+      seconds >= 1 ? "#{number(seconds)} s" : "#{number(seconds * 1000)} ms"
+    end
+
+    # Halves go up, and not to the even digit, as in the page's scripts.
+    def self.number(value)
+      return value.round.to_s if value >= 99.95
+
+      value >= 1 ? format("%.1f", (value * 10).round / 10.0) : format("%.2f", (value * 100).round / 100.0)
+    end
+  end
+  private_constant :Figures
+end

@@ -1,0 +1,56 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  # What a file's header says about the process that wrote it.
+  module ProcessFacts
+    def self.header(file)
+      { format: file.format, version: file.version, gem: VERSION, ruby: RUBY_VERSION, yjit: yjit?, timeslice:,
+        host: Native.hostname, pid: Process.pid, monotonic: Clock.now, wall: Time.now.to_f }
+    end
+
+    # Of a few tries, the pair of readings that were closest together. `clock` names the monotonic one.
+    def self.clocks
+      tries = Array.new(3) do
+        [Clock.nanoseconds, Process.clock_gettime(Process::CLOCK_REALTIME, :nanosecond), Clock.nanoseconds]
+      end
+      before, wall, after = tries.min_by { |first, _wall, last| last.to_i - first.to_i }
+      { monotonic_ns: (before.to_i + after.to_i) / 2, wall_ns: wall, clock: clock_name }
+    end
+
+    # A container's quota may allow fewer than the process can be scheduled on.
+    def self.cores
+      quota, period = read("/sys/fs/cgroup/cpu.max")&.split&.map(&:to_f)
+      [Native.cores, *((quota / period).ceil if quota&.positive? && period&.positive?)].min.to_i
+    end
+
+    def self.resident_bytes = read("/proc/self/status").to_s[/^VmRSS:\s*(\d+)/, 1]&.then { |size| size.to_i * 1024 }
+
+    def self.clock_name
+      boot = read("/proc/sys/kernel/random/boot_id") or return
+      [boot, *read("/proc/self/timens_offsets")&.[](/monotonic.*/)].join(" ").split.join(" ")
+    end
+
+    def self.read(path)
+      File.binread(path)
+    rescue SystemCallError
+      nil
+    end
+
+    # Before Ruby 4.0, a frame in compiled code has no line. Since, it has the line of its last call, which the sampler
+    # must not trust. Call it again from time to time: Rails turns YJIT on late.
+    def self.follow_yjit = Native.distrust_top_line(RUBY_VERSION.to_i >= 4 && yjit?)
+
+    # Both can be part of a file's name.
+    def self.host = Text.valid(Native.hostname.to_s).gsub(/[^\w.-]/, "_")
+    def self.unique_name = "#{Time.now.utc.strftime("%Y%m%d-%H%M%S.%L")}-#{host}-#{Process.pid}"
+
+    def self.yjit? = defined?(RubyVM::YJIT) ? RubyVM::YJIT.enabled? : false
+
+    def self.timeslice
+      milliseconds = Platform.at_least?(3, 4) ? ENV.fetch("RUBY_THREAD_TIMESLICE", "").to_i : 0
+      milliseconds.positive? ? [milliseconds, 10].max / 1000.0 : 0.1
+    end
+    private_class_method :clock_name, :yjit?, :timeslice
+  end
+  private_constant :ProcessFacts
+end

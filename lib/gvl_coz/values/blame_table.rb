@@ -1,0 +1,93 @@
+# frozen_string_literal: true
+
+require_relative "blame"
+require_relative "../stacks/scope"
+
+module GvlCoz
+  # One of the C core's ledgers, still in numbers, which keeps taking and subtracting snapshots cheap.
+  class BlameTable
+    FRAMES_KEPT = 40
+
+    def self.empty = new({}, {}, {}, [])
+
+    # See bindings/blame_values.c. A hold is its count, total, squares, longest, inside and stack.
+    def initialize(parties, waits, holds, regions, epoch = nil)
+      @parties = parties
+      @waits = waits
+      @holds = holds
+      @regions = regions
+      @epoch = epoch
+    end
+
+    # A table from another ledger, as before a fork, has nothing in common with this one.
+    def -(other) = other.epoch == epoch ? combine(other, -1) : self
+
+    # `other` is the earlier.
+    def +(other) = combine(other, 1)
+
+    def gc_waited
+      gc = @parties.key([Blame::GC, nil])
+      waits.filter_map { |pair, time| time if pair >> 16 == gc }.sum / 1e9
+    end
+
+    # With names. Past `limit`, the shortest waits are folded into one row.
+    def to_record(limit: nil, scope: Scope.new(nil))
+      rows = waits.filter_map do |pair, time|
+        BackgroundThread.give_way
+        [*side(pair >> 16), *side(pair & 0xFFFF), time / 1e9] if time.positive?
+      end
+      { "waits" => limit ? fold(rows, limit) : rows,
+        "holds" => holds.filter_map { |party, hold| describe(party, hold, scope) if hold.first.positive? } }
+    end
+
+    protected
+
+    attr_reader :waits, :holds, :epoch
+
+    private
+
+    def combine(other, sign)
+      both = holds.to_h do |party, hold|
+        more = other.holds[party] || [0, 0, 0.0]
+        [party, [*(0..2).map { |index| hold[index] + (sign * more[index]) }, *hold.drop(3)]]
+      end
+      sums = waits.dup
+      other.waits.each { |pair, time| sums[pair] = sums.fetch(pair, 0) + (sign * time) }
+      BlameTable.new(@parties, sums, both, @regions, epoch)
+    end
+
+    def side(party)
+      name, region = @parties.fetch(party, [Blame::OTHER, nil])
+      [Text.valid(name), region && Text.valid(@regions[region] || Blame::OTHER)]
+    end
+
+    def fold(rows, limit)
+      return rows if rows.size <= limit
+
+      sorted = rows.sort_by { |row| -row.last }
+      sorted.first(limit) << [Blame::OTHER, nil, Blame::OTHER, nil, sorted.drop(limit).map(&:last).sum]
+    end
+
+    def describe(party, hold, scope)
+      BackgroundThread.give_way
+      count, total, squares, longest, inside, stack = hold
+      frames = stack.map { |name, path, line| [name && Text.valid(name), line && path && Text.valid(path), line] }
+                    .reject { |name, path, _line| scope.our_frame?(name, path) }
+      { "holder" => side(party).first, "count" => count, "total" => total / 1e9, "squares" => squares / 1e18,
+        "longest" => longest / 1e9, "inside" => inside, "place" => place(frames, scope),
+        "stack" => frames.first(FRAMES_KEPT).map { |frame| spell(frame, scope).compact.join(" in ") } }
+    end
+
+    def place(frames, scope)
+      frame = frames.find { |_name, path, _line| path && scope.include?(path) } || frames.first
+      spell(frame, scope).compact.last if frame
+    end
+
+    # Its place in a file, and its method. YJIT may hide the line.
+    def spell(frame, scope)
+      name, path, line = frame
+      [path && [scope.shorten(path), *line.nonzero?].join(":"), name && scope.method_name(name, path)]
+    end
+  end
+  private_constant :BlameTable
+end
