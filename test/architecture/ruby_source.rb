@@ -52,18 +52,22 @@ class RubySource
   end
 
   def note_call(found, file, node, scope, inside_method)
-    argument = node.arguments&.arguments&.first
-    text = argument.unescaped if argument.is_a?(Prism::StringNode)
     receiver = node.receiver&.slice
-    if node.name == :require_relative && text
-      (inside_method ? found.loads : found.requires) << relative(file, text)
-    elsif receiver == "Parts" && text
-      found.loads << "gvl_coz/#{text}.rb"
-    elsif receiver&.match?(/\A[A-Z]\w*\z/)
-      # A module that many files add to, as GvlCoz is, is told apart by its methods.
-      owner = resolve(receiver, scope)
-      found.constants << sole_owner("#{owner}.#{node.name}") unless owner == "GvlCoz::Native"
+    if node.name == :require_relative
+      (inside_method ? found.loads : found.requires) << literal_argument(node)&.then { |path| relative(file, path) }
+    elsif receiver == "Parts"
+      found.loads << "gvl_coz/#{literal_argument(node)}.rb"
+    elsif receiver
+      found.constants << owner_of_method(receiver, node.name, scope)
     end
+  end
+
+  def literal_argument(node) = node.arguments.arguments.grep(Prism::StringNode).first&.unescaped
+
+  # A module that many files add to, as GvlCoz is, is told apart by its methods.
+  def owner_of_method(receiver, name, scope)
+    owner = resolve(receiver, scope)
+    sole_owner("#{owner}.#{name}") if owner && owner != "GvlCoz::Native"
   end
 
   def relative(file, path) = "#{File.expand_path(path, "/#{File.dirname(file)}").delete_prefix("/")}.rb"

@@ -17,7 +17,9 @@ module GvlCoz
         @tracks = tracks
         @timebase = timebase
         @lengths = tracks.map do |track|
-          track.timeline.lengths(track.all_threads.find { |thread| thread.name == RecordingFile::Track::RECORDER_NAME }&.number)
+          track.timeline.lengths(track.all_threads.find do |thread|
+            thread.name == RecordingFile::Track::RECORDER_NAME
+          end&.number)
         end
       end
 
@@ -49,7 +51,7 @@ module GvlCoz
       def process(track)
         threads = track.threads.map { |thread| thread.times.to_h.transform_keys(&:to_s).merge("id" => thread.id) }
         Measurements.process(track.header.to_h, [track.wall_start / 1e9, track.seconds, track.visits.keys],
-                                       threads, track.timeline.losses)
+                             threads, track.timeline.losses)
       end
 
       def units

@@ -5,8 +5,8 @@ module GvlCoz
     # Call trees as one tree of the targets in them. A target that recurses is entered only where it first comes.
     class TargetTree
       # A target's seconds, with all that it calls. `alone` is the part in no further method or line of the user's,
-      # `roots` are the outermost calls of the threads that it ran in, and `entries` its places in the tree.
-      Total = Struct.new(:number, :running, :outside, :running_alone, :outside_alone, :roots, :entries)
+      # `roots` are the outermost calls of the threads that it ran in, and `places` its entries in the tree.
+      Total = Struct.new(:number, :running, :outside, :running_alone, :outside_alone, :roots, :places)
       DOUBLES_IN_A_TIME = 6
 
       # By target; and for each root, the running and outside seconds that are in any target.
@@ -28,7 +28,7 @@ module GvlCoz
       def beneath(target, least)
         @names ||= totals.keys
         @packed ||= @entries.flat_map { |number, last, *times| [number, last, weigh(*times)] }.pack("d*")
-        found = Native.weights_beneath(@packed, totals.fetch(target).entries.pack("L*"), totals.size, least)
+        found = Native.weights_beneath(@packed, totals.fetch(target).places.pack("L*"), totals.size, least)
         found.keys.map { |number| @names.fetch(number) }
       end
 
@@ -95,20 +95,24 @@ module GvlCoz
       def enter(stack, root, path)
         native = @frames[@calls[(stack * 3) + 1]].native
         targets_at(stack).reject { |total| @entered[total.number] }.each do |total|
-          @entered[total.number] = true
-          total.running += @whole[0][stack]
-          total.outside += @whole[1][stack]
+          open_entry(total, @whole[0][stack], @whole[1][stack])
           total.roots[root] = true
-          total.entries << @entries.size
-          @entries << [total.number, nil, @whole[0][stack], @whole[1][stack]]
           path << (native ? path.last : total)
         end
+      end
+
+      def open_entry(total, running, outside)
+        @entered[total.number] = true
+        total.running += running
+        total.outside += outside
+        total.places << @entries.size
+        @entries << [total.number, nil, running, outside]
       end
 
       def leave(entered, path)
         entered.each do |total|
           @entered.delete(total.number)
-          @entries[total.entries.last][1] = @entries.size
+          @entries[total.places.last][1] = @entries.size
           path.pop
         end
       end

@@ -27,9 +27,7 @@ module GvlCoz
         @sides.flat_map do |name, side|
           own = side.warnings.reject { |warning| warning.code == "imprecise" }
           lone = side.points - @sides.values.map(&:points).reduce(:&)
-          if lone.any?
-            own << ReportWarning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.")
-          end
+          own << ReportWarning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.") if lone.any?
           own.map { |warning| ReportWarning.new(warning.code, "(#{name}) #{warning.message}") }
         end
       end

@@ -80,7 +80,13 @@ module GvlCoz
         return @schedule.round(number, targets, []) if @chosen
 
         resurvey if Clock.now >= @resurvey_at && !screening?
-        screens = @sampling.running? ? @shortlist.to_screen.map { |each| Plan.new(:screen, each, SCREENING_SPEEDUP) } : []
+        screens = if @sampling.running?
+                    @shortlist.to_screen.map do |each|
+                      Plan.new(:screen, each, SCREENING_SPEEDUP)
+                    end
+                  else
+                    []
+                  end
         screening? ? screens.shuffle : (@schedule.round(number, targets, curves) + screens).shuffle
       end
 

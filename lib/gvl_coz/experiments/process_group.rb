@@ -61,7 +61,9 @@ module GvlCoz
       end
 
       def post(round, plan, window)
-        ScheduledExperiment.new(id, @posted += 1, round, plan, window).tap { |scheduled| @schedule.pwrite(scheduled.encode, 0) }
+        ScheduledExperiment.new(id, @posted += 1, round, plan, window).tap do |scheduled|
+          @schedule.pwrite(scheduled.encode, 0)
+        end
       end
 
       # Tells the rest that there will be no more.

@@ -4,7 +4,7 @@ require_relative "schedule"
 
 module GvlCoz
   module Experiments
-    # One experiment of a ProcessGroup, whose id is `crew`, with the monotonic times at which its window opens and closes.
+    # One experiment of a ProcessGroup, whose id is `crew`. Its window opens and closes at monotonic times.
     class ScheduledExperiment
       MOST_BYTES = 8192
       LAYOUT = "a16 a16 q q E E E a*"

@@ -36,7 +36,9 @@ module GvlCoz
         notes = @warnings.map { |value| { label: "Warning", format: "string", value: } }
         { version: 28, preprocessedProfileVersion: 48, interval: 1, startTime: @start / 1e6, processType: 0,
           product: "gvl_coz", stackwalk: 0, symbolicated: true, markerSchema: FIELDS.keys.map { |each| schema(each) },
-          categories: FirefoxThread::CATEGORIES.values.map { |name, color| { name:, color:, subcategories: ["Other"] } },
+          categories: FirefoxThread::CATEGORIES.values.map do |name, color|
+            { name:, color:, subcategories: ["Other"] }
+          end,
           initialVisibleThreads: (0...thread_count).to_a, usesOnlyOneStackType: true,
           doesNotUseFrameImplementation: true, sourceCodeIsNotOnSearchfox: true,
           extra: notes.empty? ? [] : [{ label: "gvl_coz", entries: notes }] }

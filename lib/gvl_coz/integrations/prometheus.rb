@@ -56,7 +56,7 @@ module GvlCoz
       return if Process.pid == @pid && !$PROGRAM_NAME.include?("cluster worker")
 
       Guard.warn_once(:prometheus, "each worker has its own Prometheus counts, and a scrape will see only " \
-                                              "one's. Set Prometheus::Client.config.data_store to a DirectFileStore.")
+                                   "one's. Set Prometheus::Client.config.data_store to a DirectFileStore.")
     end
   end
 end

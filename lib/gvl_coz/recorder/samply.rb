@@ -39,7 +39,9 @@ module GvlCoz
       end
 
       def fill(recording, stream)
-        AnalystClient.new(Kernel).ask(:samply) { |question| question.add(recording:, stream:, paths: @paths, main: @main) }
+        AnalystClient.new(Kernel).ask(:samply) do |question|
+          question.add(recording:, stream:, paths: @paths, main: @main)
+        end
       rescue AnalystClient::Unavailable => e
         warn "gvl_coz: samply's marker files stay empty: #{e.message}"
       end

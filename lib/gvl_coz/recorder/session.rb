@@ -4,6 +4,7 @@ require_relative "core_use"
 require_relative "destination"
 require_relative "name_writer"
 require_relative "pools"
+require_relative "troubles"
 require_relative "../collecting/holds"
 require_relative "../collecting/obstacles"
 require_relative "../formats/file_format"
@@ -162,16 +163,8 @@ module GvlCoz
         @names.pass_on(all_threads:)
         thread_mode&.then { |cause| output.note_once("thread_mode", cause:) }
         output.note_once("served") if App.units_served > @served_before
-        [*@warnings, *troubles].each { |code, message| output.warning(code.to_s, message.to_s) }
-      end
-
-      def troubles
-        stacks = status[3] || Platform.stack_problem if @settings.stacks?
-        unwinder = Native.load_unwinder if @settings.native?
-        [(["sampling_unavailable", "The recording lacks samples: #{stacks}."] if stacks),
-         (["native_unavailable", "The recording has no C functions, because #{unwinder}."] if unwinder),
-         (["delays_recorded", "A profile's experiments delayed the program during this recording."] if @profiled),
-         Obstacles.sampler_trouble].compact
+        troubles = Troubles.for(@settings, sampler_problem: status[3], profiled: @profiled)
+        (@warnings + troubles).each { |code, message| output.warning(code.to_s, message.to_s) }
       end
     end
   end

@@ -18,9 +18,7 @@ module GvlCoz
     class << self
       # Checks what a user wrote, and returns its usual spelling.
       def spelling(text)
-        unless text.is_a?(String) || text.is_a?(Symbol)
-          raise TypeError, "a target must be a String, not #{text.class}"
-        end
+        raise TypeError, "a target must be a String, not #{text.class}" unless text.is_a?(String) || text.is_a?(Symbol)
 
         target = new(Text.utf8(text.to_s))
         return target.region? ? for_region(target.region_name) : target.to_s if target.valid?
