@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "gvl_coz"
+require "gvl_coz/analysis/interval"
 require_relative "support"
 
 # Predictions beside the truth, for the benchmarks that really make a change.

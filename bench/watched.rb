@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "gvl_coz"
-require "gvl_coz/control/client"
+require "gvl_coz/cli"
 
 module Bench
   # With room for this many objects of each size, the GC runs far more rarely.
@@ -11,7 +11,7 @@ module Bench
   # For a server whose `output` folder takes orders, as from `gvl_coz ctl`.
   module Watched
     def ctl(mode, **settings)
-      GvlCoz.const_get(:Control)::Client.new(output).call(mode, settings).each do |status|
+      GvlCoz.const_get(:CLI)::ControlClient.new(output).call(mode, settings).each do |status|
         raise status["error"] if status["error"]
       end
     end

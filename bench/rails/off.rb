@@ -5,7 +5,7 @@
 require File.expand_path("config/environment")
 
 CALLS = 100_000
-hooks = GvlCoz.const_get(:Servers)
+hooks = GvlCoz.const_get(:Integrations)
 plain = Class.new do
   attr_reader :request
 

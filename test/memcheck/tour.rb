@@ -50,10 +50,10 @@ end
 def experiment
   GvlCoz.profile(replay: true) { serve(20) }.to_s
   NATIVE.begin_profile
-  GvlCoz.const_get(:Marks).hold(:profile)
+  GvlCoz.const_get(:Marks).follow(true)
   NATIVE.start_sampling(false)
   ["db", :stack, :waits, :gc, :gvl, nil].each { |target| speed_up(target) }
-  GvlCoz.const_get(:Marks).release(:profile)
+  GvlCoz.const_get(:Marks).follow(false)
   NATIVE.end_profile
 end
 
@@ -62,7 +62,8 @@ def speed_up(target)
   NATIVE.switch(target, 0.5, true, 5.0)
   NATIVE.open_window
   serve(6)
-  [NATIVE.read_window, NATIVE.calls(1), NATIVE.take_call_times]
+  stacks = [NATIVE.calls(1), NATIVE.call_times(1)]
+  [NATIVE.read_window, NATIVE.time_under(*stacks, 4, { 1 => nil }), NATIVE.time_by_place(*stacks, "\2\1\2", 5)]
 end
 
 Dir.mktmpdir do |folder|

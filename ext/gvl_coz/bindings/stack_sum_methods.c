@@ -1,9 +1,14 @@
 /* Sums over a call tree that comes as two packed Strings, from the sampler or from a recording. */
 #include "bindings/bindings.h"
 
+#include <ruby/thread.h>
+
 #include "core/stack_sums.h"
 
-/* Nothing here lets the GC run between taking a String's pointer and the last use of it. */
+/* A tree of more calls takes over a millisecond to sum by place, and does that without the GVL. */
+#define CALLS_SUMMED_WITH_THE_GVL 32768
+
+/* The Strings must stay on the stack, and unchanged, for as long as the result is used. */
 static timed_stacks to_stacks(VALUE calls, VALUE times) {
     return (timed_stacks){(const uint8_t *)RSTRING_PTR(calls),
                           (uint32_t)(RSTRING_LEN(calls) / CALL_BYTES),
@@ -49,6 +54,10 @@ static VALUE native_time_under(VALUE self, VALUE calls, VALUE times, VALUE frame
 }
 
 typedef struct {
+    timed_stacks tree;
+    const uint8_t *owners;
+    uint32_t frame_count;
+    bool summed;
     place_times lines, libraries;
     uint32_t most;
     double active, queued;
@@ -64,8 +73,26 @@ static VALUE places_to_array(const place_times *places, uint32_t most) {
     return rows;
 }
 
-static VALUE found_to_array(VALUE data) {
-    const found_places *found = (const found_places *)data;
+static void *sum_by_place(void *data) {
+    found_places *found = data;
+    const timed_stacks *tree = &found->tree;
+    for (const stack_time *time = tree->times; time < tree->times + tree->time_count; time++) {
+        found->active += time->running + time->outside;
+        found->queued += time->queued;
+    }
+    found->summed = stack_sums_by_place(tree, found->owners, found->frame_count, &found->lines,
+                                        &found->libraries);
+    return NULL;
+}
+
+static VALUE find_places(VALUE data) {
+    found_places *found = (found_places *)data;
+    if (found->tree.call_count > CALLS_SUMMED_WITH_THE_GVL) {
+        rb_thread_call_without_gvl(sum_by_place, found, NULL, NULL);
+    } else {
+        sum_by_place(found);
+    }
+    if (!found->summed) rb_memerror();
     return rb_ary_new_from_args(4, places_to_array(&found->lines, found->most),
                                 places_to_array(&found->libraries, found->most),
                                 DBL2NUM(found->active), DBL2NUM(found->queued));
@@ -84,17 +111,14 @@ static VALUE native_time_by_place(VALUE self, VALUE calls, VALUE times, VALUE ow
     check_strings(calls, times);
     Check_Type(owners, T_STRING);
     found_places found = {.most = NUM2UINT(most)};
-    timed_stacks tree = to_stacks(calls, times);
-    for (const stack_time *time = tree.times; time < tree.times + tree.time_count; time++) {
-        found.active += time->running + time->outside;
-        found.queued += time->queued;
-    }
-    if (!stack_sums_by_place(&tree, (const uint8_t *)RSTRING_PTR(owners),
-                             (uint32_t)RSTRING_LEN(owners), &found.lines, &found.libraries)) {
-        free_found((VALUE)&found);
-        rb_memerror();
-    }
-    return rb_ensure(found_to_array, (VALUE)&found, free_found, (VALUE)&found);
+    found.tree = to_stacks(calls, times);
+    found.owners = (const uint8_t *)RSTRING_PTR(owners);
+    found.frame_count = (uint32_t)RSTRING_LEN(owners);
+    VALUE places = rb_ensure(find_places, (VALUE)&found, free_found, (VALUE)&found);
+    RB_GC_GUARD(calls);
+    RB_GC_GUARD(times);
+    RB_GC_GUARD(owners);
+    return places;
 }
 
 /* From each target's number to its weight beneath these entries, where that is `least` or more. */

@@ -11,7 +11,10 @@ module GvlCoz
     class Unavailable < Error; end
 
     PROGRAM = File.expand_path("../analyst/main.rb", __dir__.to_s)
+
+    # Each look takes the GVL, so they grow rarer.
     POLLS = 0.005..0.1
+    POLL_GROWTH = 1.3
 
     # A large app's first seconds take a few to analyse, and ten times that at low priority on a busy machine.
     LONGEST_WAIT = 60
@@ -60,6 +63,9 @@ module GvlCoz
     end
 
     def start_helper(question)
+      # Valgrind ends a program that makes the kind of process that the helper needs.
+      raise Unavailable, "no helper process can be started under Valgrind" if ENV.fetch("LD_PRELOAD", "").b["vgpreload"]
+
       folders = Extension.load_path.map { |folder| "-I#{folder}" }
       arguments = [RbConfig.ruby, "--disable-gems", "-C/", *folders, PROGRAM, question.folder]
       environment = ENV.slice(*VARIABLES).map { |name, value| "#{name}=#{value}" }
@@ -76,7 +82,7 @@ module GvlCoz
         raise Unavailable, "the helper process ended without an answer" unless working
         raise Unavailable, "no answer came in time" if Clock.now > deadline
 
-        @sleeper.sleep(pause = (pause * 1.3).clamp(POLLS))
+        @sleeper.sleep(pause = (pause * POLL_GROWTH).clamp(POLLS))
       end
       question.answer.tap { |answer| raise Unavailable, answer[:error] if answer[:error] }
     end

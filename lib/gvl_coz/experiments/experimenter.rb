@@ -16,10 +16,16 @@ module GvlCoz
   module Experiments
     # Runs rounds of experiments until it is stopped, or the process's thread mode rules them out.
     class Experimenter
+      # Windows before any delay. They set the pace, and the check for a backlog needs three of them.
       OPENING_WINDOWS = 4
       OPENING_WINDOW = 0.025 # At most, of the time that there is.
+
+      # While no unit has finished. A program may never finish one, so the looks grow rarer.
       POLL = 0.02
+      POLL_GROWTH = 1.2
       SLOWEST_POLL = 0.25
+
+      # Well within the head start that a leader gives the other processes.
       FOLLOWING_POLL = 0.005
 
       def initialize(settings, log, stopper, summaries)
@@ -62,7 +68,7 @@ module GvlCoz
           check_thread_mode
           @summaries.summarize_if_due
           @stopper.sleep(poll)
-          poll = [poll * 1.2, SLOWEST_POLL].min
+          poll = [poll * POLL_GROWTH, SLOWEST_POLL].min
         end
       end
 

@@ -80,13 +80,8 @@ module GvlCoz
         return @schedule.round(number, targets, []) if @chosen
 
         resurvey if Clock.now >= @resurvey_at && !screening?
-        screens = if @sampling.running?
-                    @shortlist.to_screen.map do |each|
-                      Plan.new(:screen, each, SCREENING_SPEEDUP)
-                    end
-                  else
-                    []
-                  end
+        screened = @sampling.running? ? @shortlist.to_screen : []
+        screens = screened.map { |target| Plan.new(:screen, target, SCREENING_SPEEDUP) }
         screening? ? screens.shuffle : (@schedule.round(number, targets, curves) + screens).shuffle
       end
 
@@ -137,8 +132,8 @@ module GvlCoz
 
       def rates(results)
         busiest = Native.visits.max_by { |_point, visits| visits }&.first
-        results.to_h.transform_values do |each|
-          each["points"].dig(busiest, "visits").to_f / [each["elapsed"], 1e-9].max
+        results.to_h.transform_values do |record|
+          record["points"].dig(busiest, "visits").to_f / [record["elapsed"], 1e-9].max
         end
       end
 

@@ -57,7 +57,7 @@ module GvlCoz
           return Guard.attempt("the skip callback") { skip.call(env) } unless skip.is_a?(Array)
 
           path = env["PATH_INFO"].to_s
-          skip.any? { |each| each.is_a?(Regexp) ? each.match?(path.scrub) : each == path }
+          skip.any? { |rule| rule.is_a?(Regexp) ? rule.match?(path.scrub) : rule == path }
         end
 
         # Never the path, which has users' data in it and no bound.

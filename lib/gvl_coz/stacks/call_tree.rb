@@ -28,6 +28,9 @@ module GvlCoz
     OF_LIBRARY = 1
     OF_USER = 2
 
+    # Of calls. The room is only reserved, and spares a long copy with the GVL each time that they outgrow it.
+    MOST_BYTES = 3 << 20
+
     # `calls` and `times` are packed, as stack_sums.h has them.
     attr_reader :frames, :calls, :times
 
@@ -36,7 +39,7 @@ module GvlCoz
       @source = source
       @frames = FrameNames.new(scope)
       @owners = "".b
-      @calls = "".b
+      @calls = String.new(capacity: MOST_BYTES)
       self.times = "".b
     end
 

@@ -31,7 +31,7 @@ module GvlCoz
       return false if ours?(path)
 
       globs = @globs
-      return globs.product([path, shorten(path)]).any? { |glob, each| File.fnmatch?(glob, each, GLOB_FLAGS) } if globs
+      return globs.product([path, shorten(path)]).any? { |glob, form| File.fnmatch?(glob, form, GLOB_FLAGS) } if globs
 
       return false if @app && !path.start_with?(@root)
 

@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-require_relative "../support/figures"
-
 module GvlCoz
   # One holder's long holds of the GVL that made others wait.
   class LongHold
@@ -24,6 +22,7 @@ module GvlCoz
     def to_h = { holder:, count:, seconds:, longest:, place:, inside: inside?, stack:, victim:, cost: }
 
     def to_s
+      Parts.load("support/figures")
       where = inside? ? " in #{place}" : " (ending in #{place})" if place
       "#{holder} held the GVL for #{Figures.time(seconds)} at a time#{where}, and cost " \
         "#{"other " if victim == holder}#{victim} #{Figures.time(cost)}"

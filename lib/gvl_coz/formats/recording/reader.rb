@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "json"
 require_relative "track"
 require_relative "../file_format"
 require_relative "../input_file"
@@ -27,7 +28,6 @@ module GvlCoz
       def read_file(path) = InputFile.open(path, @warnings) { |file, name| read(file, name) }
 
       def read(file, name)
-        require "json" # Not before: the program's Gemfile may yet choose its version.
         check_start(file, name)
         damaged = []
         offset = sound = @wasted = 0
