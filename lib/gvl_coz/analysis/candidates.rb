@@ -32,7 +32,8 @@ module GvlCoz
       # Heaviest first.
       def to_a
         eligible = @weights.reject { |target, _weight| only_passes_on?(target) }
-        distinct = eligible.except(*eligible.keys.flat_map { |target| duplicates(target, eligible) }.uniq)
+        repeated = eligible.keys.flat_map { |target| duplicates(target, eligible) }.uniq
+        distinct = eligible.except(*repeated)
         chosen = distinct.reject { |target, _weight| whole_thread?(target) && calls_any?(target, distinct) }
         heaviest = chosen.min_by(MOST) { |target, weight| [-weight, target] }
         heaviest.map { |target, _weight| spell(target) }
@@ -40,7 +41,10 @@ module GvlCoz
 
       private
 
-      def line?(target) = (@lines ||= Hash.new { |known, text| known[text] = Target.new(text).place? })[target]
+      def line?(target)
+        @lines ||= Hash.new { |known, text| known[text] = Target.new(text).place? }
+        @lines[target]
+      end
 
       def only_passes_on?(target)
         total = @totals.fetch(target)
@@ -52,7 +56,8 @@ module GvlCoz
         same = @tree.beneath(target, @weights.fetch(target) * SAME_THING).select { |callee| among.key?(callee) }
         return [] if same.empty?
 
-        !line?(target) && same.all? { |callee| line?(callee) } ? same : [target]
+        method_over_lines = !line?(target) && same.all? { |callee| line?(callee) }
+        method_over_lines ? same : [target]
       end
 
       def calls_any?(target, among) = @tree.beneath(target, Float::MIN).any? { |callee| among.key?(callee) }

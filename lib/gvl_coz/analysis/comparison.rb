@@ -8,7 +8,10 @@ module GvlCoz
   module Analysis
     # One arm against its baselines, at one point. Each answer is nil where there is too little to go on.
     class Comparison
+      # With two rounds, Student's t makes an interval three times as wide as with three.
       ENOUGH_ROUNDS = 3
+
+      # On each side. With fewer, one visit more or less is a change of over 10%.
       ENOUGH_VISITS = 10
 
       # Counts of units give way to the work done where they are this few in a round and this uncertain, and if the
@@ -36,8 +39,9 @@ module GvlCoz
         return unless enough_rounds? && enough_visits?
 
         # A window's edges cut a count anywhere between two visits, however steady the rounds look.
-        rounding = whole_runs? ? 0.0 : Math.sqrt(rates.sum(0.0) { |rate| rounds / 6.0 / (rate.numerator**2) })
-        counted = Ratio.compare(rates.fetch(0), rates.fetch(1))&.widen(rounding)
+        # Each of its two edges adds a variance of 1/12.
+        variance = whole_runs? ? 0.0 : rates.sum(0.0) { |rate| rounds / 6.0 / (rate.numerator**2) }
+        counted = Ratio.compare(rates.fetch(0), rates.fetch(1))&.widen(Math.sqrt(variance))
         (counted && work_done(counted)) || counted
       end
 
@@ -46,7 +50,7 @@ module GvlCoz
         return if whole_runs? || !enough_rounds? || !enough_visits?
 
         changed, baseline = @sides.map do |side|
-          Ratio.new(side.map { |windows| [windows.sum(&:held), windows.sum { |each| each.visits(@point) }] })
+          Ratio.new(side.map { |windows| [windows.sum(&:held), windows.sum { |window| window.visits(@point) }] })
         end
         Ratio.compare(changed, baseline) if changed && baseline
       end
@@ -55,9 +59,8 @@ module GvlCoz
       def unit_reach = Interval.student(rounds - 1) / Math.sqrt(rounds)
 
       def latency(metric)
-        return unless enough_rounds? && samples.all? do |sample|
-          sample.enough_for?(metric) && sample.whole_for?(metric)
-        end
+        return unless enough_rounds?
+        return unless samples.all? { |sample| sample.enough_for?(metric) && sample.whole_for?(metric) }
 
         LatencySample.compare(samples.fetch(0), samples.fetch(1), metric)
       end
@@ -79,7 +82,8 @@ module GvlCoz
         return unless slowed && slowed <= SAME_WORK
 
         # Work that delays have slowed looks like more work, to the extent that the GVL had room for it.
-        by_work = Ratio.compare(holds(0), holds(1))&.widen(slowed * [1 - holds(1).value, 0.0].max)
+        room = [1 - holds(1).value, 0.0].max
+        by_work = Ratio.compare(holds(0), holds(1))&.widen(slowed * room)
         by_work if by_work && by_work.reach < counted.reach
       end
 
@@ -89,20 +93,21 @@ module GvlCoz
       def units_hold_most?
         windows = @sides.fetch(1).flatten
         timed = windows.filter_map { |window| window.latencies(@point, nil) }.select { |record| record["times"] }
-        each = timed.sum(0.0) { |record| record["times"].first } / [timed.sum { |record| record["count"] }, 1].max
-        each * rates.fetch(1).numerator >= windows.sum(&:held) * MOST_HOLDS
+        units = timed.sum { |record| record["count"] }
+        held_per_unit = timed.sum(0.0) { |record| record["times"].first } / [units, 1].max
+        held_per_unit * rates.fetch(1).numerator >= windows.sum(&:held) * MOST_HOLDS
       end
 
       def rates
         @rates ||= @sides.map do |side|
-          Ratio.new(side.map { |windows| [windows.sum { |each| each.visits(@point) }, windows.sum(&:elapsed)] })
+          Ratio.new(side.map { |windows| [windows.sum { |window| window.visits(@point) }, windows.sum(&:elapsed)] })
         end
       end
 
       def samples
         @samples ||= @sides.map do |side|
           @known[side.map { |windows| windows.map(&:object_id) }] ||=
-            LatencySample.new(side.map { |windows| windows.filter_map { |each| each.latencies(@point, @label) } })
+            LatencySample.new(side.map { |windows| windows.filter_map { |window| window.latencies(@point, @label) } })
         end
       end
     end

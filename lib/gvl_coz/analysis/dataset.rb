@@ -87,7 +87,10 @@ module GvlCoz
         return mean(runs.filter_map { |run| run.sampled_share(target) }) if Target.new(target).sampled?
 
         work = undelayed_windows.sum(0.0, &:work)
-        (undelayed_windows.sum(0.0) { |window| window.time_in(target) } / work).clamp(0.0, 1.0) if work.positive?
+        return unless work.positive?
+
+        in_target = undelayed_windows.sum(0.0) { |window| window.time_in(target) }
+        (in_target / work).clamp(0.0, 1.0)
       end
 
       # Processes in step trade load with each other, so their round is one sample.

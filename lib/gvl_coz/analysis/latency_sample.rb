@@ -9,6 +9,8 @@ module GvlCoz
     # The latencies of one arm, round by round.
     class LatencySample
       FRACTIONS = { p50: 0.5, p95: 0.95, p99: 0.99 }.freeze
+
+      # In all, and beyond a percentile. With fewer, a single unit decides the figure.
       ENOUGH_UNITS = 10
       ENOUGH_IN_TAIL = 4
 
@@ -56,7 +58,9 @@ module GvlCoz
         centre = position(fraction)
         reach = (@reaches ||= {})[fraction] ||= share_reach(fraction, centre) #: Float
         scale = Math.log(2) / LatencyBuckets::PER_DOUBLING
-        [centre * scale, (centre - position(fraction - reach)) * scale, (position(fraction + reach) - centre) * scale]
+        below = centre - position(fraction - reach)
+        above = position(fraction + reach) - centre
+        [centre * scale, below * scale, above * scale]
       end
 
       private
@@ -86,7 +90,8 @@ module GvlCoz
         while (gap = flat[index])
           units = flat[index + 1]
           all += units
-          below += units if (bucket += gap) < edge
+          bucket += gap
+          below += units if bucket < edge
           within += units if bucket == edge
           index += 2
         end

@@ -15,6 +15,8 @@ module GvlCoz
       # What more rounds cannot remove: a really faster program differs a little from a virtually faster
       # one, in caches and wake-up costs. docs/benchmarks.md has the measurements.
       MODEL_ERROR = 0.01
+
+      # With fewer, a target's own rounds say too little about how much its throughput varies.
       FEW_ROUNDS = 10
 
       def initialize(dataset)
@@ -51,7 +53,8 @@ module GvlCoz
             next [metric, predict(target, speedup, point).throughput] if label && metric == :throughput
 
             interval = metric == :throughput ? throughput(comparison, speedup, point) : comparison.latency(metric)
-            [metric, estimate(metric, baseline, interval, check(point), (phase(target) if metric == :throughput))]
+            diluting_phase = phase(target) if metric == :throughput
+            [metric, estimate(metric, baseline, interval, check(point), diluting_phase)]
           end
           Prediction.new(target:, speedup:, point:, label:, estimates:)
         end
@@ -70,7 +73,10 @@ module GvlCoz
       def usual_spread(speedup, point)
         @spreads[[speedup, point]] ||= begin
           all = @dataset.at(point).targets.map { |target| comparison(target, speedup, point) }
-          spreads = all.filter_map { |each| each.throughput&.then { |interval| interval.reach / each.unit_reach } }
+          spreads = all.filter_map do |compared|
+            interval = compared.throughput or next
+            interval.reach / compared.unit_reach
+          end
           spreads.sort.fetch((spreads.size - 1) / 2, 0.0)
         end
       end
@@ -94,7 +100,7 @@ module GvlCoz
         return Estimate.new(metric, baseline:) unless interval && check.passed?
 
         interval = interval.widen(MODEL_ERROR + check.bias)
-        change, low, high = [interval.change, interval.low, interval.high].map { |each| phase&.dilute(each) || each }
+        change, low, high = [interval.change, interval.low, interval.high].map { |bound| phase&.dilute(bound) || bound }
         Estimate.new(metric, baseline:, change:, low:, high:)
       end
     end

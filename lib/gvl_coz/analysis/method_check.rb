@@ -12,10 +12,12 @@ module GvlCoz
     # A placebo delays every thread and speeds nothing up, so its true gain is zero. Work that arrives
     # at its own pace cannot be delayed: it looks more frequent in virtual time, and the placebo "gains".
     class MethodCheck
-      # Parts of the gain that a placebo shows when arrivals alone set the throughput.
+      # Parts of the gain that a placebo shows when arrivals alone set the throughput. Above the first, they are taken
+      # to set it. They are ruled out once the placebo's whole interval is below the second.
       CLEAR_GAIN = 0.25
       RULED_OUT = 0.6
 
+      # A rate must grow by this factor to count as having risen. Less may be the machine's drift.
       CATCH_UP = 1.05
 
       def initialize(dataset, point)
@@ -29,7 +31,8 @@ module GvlCoz
 
       def arrival_limited?
         placebo = @placebo
-        @backlog || (!placebo.nil? && placebo.low.positive? && placebo.change > @full_gain * CLEAR_GAIN)
+        placebo_gains = !placebo.nil? && placebo.low.positive? && placebo.change > @full_gain * CLEAR_GAIN
+        @backlog || placebo_gains
       end
 
       # Until this holds, a gain may be the arrivals' doing.
@@ -67,7 +70,8 @@ module GvlCoz
         to = rate(after, &)
         return false unless from.value.positive? && to.value > from.value * CATCH_UP
 
-        Math.log(to.value / from.value) > Math.hypot(Interval.reach(from.residuals), Interval.reach(to.residuals))
+        noise = Math.hypot(Interval.reach(from.residuals), Interval.reach(to.residuals))
+        Math.log(to.value / from.value) > noise
       end
 
       def rate(windows)

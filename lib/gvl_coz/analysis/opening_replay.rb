@@ -12,7 +12,9 @@ module GvlCoz
       def self.disagreement(live, replayed)
         one, other = [live, replayed].map(&:throughput) #: [Estimate, Estimate]
         return unless one.change && other.change
-        return if [one.low.to_f - other.high.to_f, other.low.to_f - one.high.to_f].max.to_f <= Estimate::NEGLIGIBLE
+
+        gap = [one.low.to_f - other.high.to_f, other.low.to_f - one.high.to_f].max.to_f
+        return if gap <= Estimate::NEGLIGIBLE
 
         "For #{replayed.target}, live experiments predict #{Figures.change(one)} and replay " \
           "#{Figures.change(other)}."
@@ -22,18 +24,18 @@ module GvlCoz
       def initialize(records, targets, points)
         busiest_first = records.sort_by.with_index { |record, index| [-record["visits"], index] }
         by_point = busiest_first.map { |record| record["predictions"].group_by { |row| row["point"] } }
-        rows = points.flat_map { |point| by_point.filter_map { |each| each[point] }.first || [] }
+        rows = points.flat_map { |point| by_point.filter_map { |own_rows| own_rows[point] }.first || [] }
         @predictions = rows.select { |row| targets.include?(row["target"]) }.map { |row| to_prediction(row) }
       end
 
       def to_a = @predictions
 
-      # Yields each for its live twin.
+      # The block gives the live prediction for each replayed one.
       def warnings
         @predictions.filter_map do |replayed|
           opening = OpeningReplay.disagreement(yield(replayed), replayed) or next
-          ["engines_disagree", "#{opening} The replay saw only the first seconds, and no lock that was not " \
-                               "contended in them: prefer the live figure, or use --warmup."]
+          ["engines_disagree", "#{opening} The replay saw only the first seconds, and misses any lock that no " \
+                               "thread waited for then. Trust the live figure, or skip the start with --warmup."]
         end
       end
 

@@ -10,10 +10,14 @@ module GvlCoz
   module Analysis
     # How one point really did, in equal stretches of a run whose spread says how sure a comparison is.
     class Period
+      # More give a surer spread, but shorter stretches are less independent of each other.
       BATCHES = 8
 
       # `latencies` are records, as in a profile.
       Batch = Struct.new(:visits, :seconds, :latencies)
+
+      # As many as both sides of a live comparison need together.
+      ENOUGH_VISITS = Comparison::ENOUGH_VISITS * 2
 
       def self.of_profile(dataset, point)
         windows = dataset.undelayed_windows
@@ -21,7 +25,8 @@ module GvlCoz
         new(batches(dataset.runs, point), dataset.throughput(point)) do |target|
           next unless visits.positive? && (dataset.targets & dataset.entered_targets).include?(target)
 
-          dataset.share(target)&.then { |share| (share * windows.map(&:work).sum(0.0) / visits).to_f }
+          share = dataset.share(target) or next
+          (share * windows.map(&:work).sum(0.0) / visits).to_f
         end
       end
 
@@ -43,7 +48,7 @@ module GvlCoz
       def initialize(batches, rate, &seconds_in)
         @rate = rate
         @seconds_in = seconds_in
-        @enough = batches.all? { _1.seconds.positive? } && batches.sum(&:visits) >= Comparison::ENOUGH_VISITS * 2
+        @enough = batches.all? { _1.seconds.positive? } && batches.sum(&:visits) >= ENOUGH_VISITS
         @visits = Ratio.new(batches.map { |batch| [batch.visits, batch.seconds] })
         @latencies = LatencySample.new(batches.map(&:latencies))
       end
@@ -53,7 +58,8 @@ module GvlCoz
 
       # An Estimate of what really changed.
       def since(before, metric)
-        interval = compare(before, metric) if [self, before].all? { |each| each.enough? && each.value(metric) }
+        comparable = [self, before].all? { |period| period.enough? && period.value(metric) }
+        interval = compare(before, metric) if comparable
         Estimate.new(metric, baseline: before.value(metric), change: interval&.change, low: interval&.low,
                              high: interval&.high)
       end

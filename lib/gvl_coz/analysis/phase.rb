@@ -4,6 +4,7 @@ module GvlCoz
   module Analysis
     # The stretch of each run in which a target was in use. A gain there is worth less over the whole run.
     class Phase
+      # A target in use for this much of the run counts as in use throughout, which allows for start-up and exit.
       WHOLE_RUN = 0.8
 
       attr_reader :fraction
@@ -12,7 +13,8 @@ module GvlCoz
         found = runs.filter_map { |run| run.phase(target) }
         @spans = runs.filter_map { |run| run.phase(target)&.then { |span, _whole| [run, span] } }.to_h
         whole = found.sum(0.0) { |_span, length| length }
-        @fraction = whole.positive? ? found.sum(0.0) { |span, _length| span.end - span.begin } / whole : 1.0
+        in_use = found.sum(0.0) { |span, _length| span.end - span.begin }
+        @fraction = whole.positive? ? in_use / whole : 1.0
       end
 
       def partial? = fraction < WHOLE_RUN

@@ -8,10 +8,34 @@ module GvlCoz
   module Analysis
     # The warnings about one point. Each point is judged alone.
     class PointWarnings
+      # Delays that surely slow each unit's work by more than this can hide a gain worth having.
       MUCH_SLOWER = 0.1
+
+      # Seconds. Nobody is likely to wait for a longer run, so the advice changes.
+      LONGEST_ADVISED = 3600
       TOO_LONG = "Deciding them all would take over an hour: name fewer targets, or replay a recording."
 
+      # Advice aims well past the fewest rounds that give a prediction, whose intervals are wide.
       WANTED_ROUNDS = 8
+
+      # Besides its targets, a round has about this many baselines and checks.
+      EXTRA_EXPERIMENTS = 2
+
+      # So few visits, in a run of more than so many seconds, mean that units are rare and not that the run was short.
+      FEW_VISITS = Comparison::ENOUGH_VISITS * 3
+      BRIEF_RUN = 1
+
+      # Roughly what the wanted rounds take, for each experiment in a round.
+      SECONDS_PER_ARM = 3
+
+      # Advice is to run at least twice as long, since less would barely narrow an interval. Placebos come only in some
+      # rounds, so they need more.
+      LEAST_LONGER = 2.0
+      LONGER_FOR_PLACEBOS = 3.0
+
+      # The advice is rough, so it is rounded up to a step of seconds, and later to minutes.
+      ADVICE_STEP = 5
+      MINUTES_FROM = 120
 
       def initialize(dataset, predictor, point, speedup)
         @dataset = dataset
@@ -48,9 +72,9 @@ module GvlCoz
         return if @dataset.whole_runs?
 
         visits = @dataset.visits.fetch(@point)
-        wanted = Comparison::ENOUGH_VISITS * WANTED_ROUNDS * (@comparisons.size + 2)
-        starved = @comparisons.any? { |each| each.enough_rounds? && !each.enough_visits? }
-        return unless starved || (visits < Comparison::ENOUGH_VISITS * 3 && @dataset.duration > 1)
+        wanted = Comparison::ENOUGH_VISITS * WANTED_ROUNDS * (@comparisons.size + EXTRA_EXPERIMENTS)
+        starved = @comparisons.any? { |comparison| comparison.enough_rounds? && !comparison.enough_visits? }
+        return unless starved || (visits < FEW_VISITS && @dataset.duration > BRIEF_RUN)
 
         ["too_few_visits", "#{@point} was visited only #{Text.count(visits, "time")}, too few to compare. " \
                            "Run for about #{longer(wanted.fdiv([visits, 1].max))}, or mark a smaller unit of work."]
@@ -60,7 +84,9 @@ module GvlCoz
         rounds = @comparisons.map(&:rounds).min.to_i
         return if rounds >= Comparison::ENOUGH_ROUNDS
 
-        factor = [WANTED_ROUNDS / (rounds + 0.5), (@comparisons.size + 2) * 3 / [@dataset.duration, 0.001].max].max
+        by_rounds = WANTED_ROUNDS / (rounds + 0.5) # One more was under way.
+        least_seconds = (@comparisons.size + EXTRA_EXPERIMENTS) * SECONDS_PER_ARM
+        factor = [by_rounds, least_seconds / [@dataset.duration, 0.001].max].max
         ["run_too_short", "The run was too short to predict anything at #{@point}: it completed " \
                           "#{Text.count(rounds, "round")} of experiments. Run for about #{longer(factor)}, " \
                           "or name fewer targets and speedups."]
@@ -69,16 +95,18 @@ module GvlCoz
       def unchecked
         return if @check.passed?
 
-        ["run_too_short", "Placebo experiments have not yet shown that #{@point} can go faster than its work " \
-                          "arrives, so its predictions are withheld. Run for about #{longer(3.0)}."]
+        ["run_too_short", "The run was too short to tell whether #{@point} is limited by your code or by how fast " \
+                          "work arrives, so its predictions are withheld. " \
+                          "Run for about #{longer(LONGER_FOR_PLACEBOS)}."]
       end
 
       def imprecise
-        undecided = @estimates.select { |each| each.verdict == :inconclusive }
+        undecided = @estimates.select { |estimate| estimate.verdict == :inconclusive }
         return if undecided.empty?
 
-        factor = (undecided.map { |each| (each.high.to_f - each.low.to_f) / 2 }.max.to_f / Estimate::NEGLIGIBLE)**2
-        advice = @dataset.duration * factor > 3600 ? TOO_LONG : "Run for about #{longer(factor)}."
+        widest_reach = undecided.map { |estimate| (estimate.high.to_f - estimate.low.to_f) / 2 }.max.to_f
+        factor = (widest_reach / Estimate::NEGLIGIBLE)**2
+        advice = @dataset.duration * factor > LONGEST_ADVISED ? TOO_LONG : "Run for about #{longer(factor)}."
         ["imprecise", "#{Text.count(undecided.size, "prediction")} at #{@point} cannot yet tell a gain from none. " \
                       "#{advice}"]
       end
@@ -103,8 +131,8 @@ module GvlCoz
         cost = @check.machinery
         return unless cost && cost.low > Estimate::NEGLIGIBLE
 
-        ["machinery_overhead", "#{@point} ran #{percent(cost.change)} faster without the experiments' machinery, " \
-                               "so the predictions describe a slightly slower program than yours."]
+        ["machinery_overhead", "#{@point} ran #{percent(cost.change)} faster with the experiments switched off, so " \
+                               "the predictions describe a slightly slower program than yours."]
       end
 
       def slowed(predictor, targets)
@@ -114,15 +142,19 @@ module GvlCoz
         end #: Array[[String, Float, Float]]
         target, speedup, change = all.max_by(&:last) || return
         ["work_slowed", "In the experiments on #{target} at #{(speedup * 100).round}%, the GVL was held " \
-                        "#{percent(change)} longer for each visit to #{@point}. Cores that wait out long delays can " \
-                        "come back slower, so the true gain may be larger. Try a smaller speedup, or replay."]
+                        "#{percent(change)} longer for each visit to #{@point}. Experiments pause threads, and a " \
+                        "core that has been idle can run slower, so the true gain may be larger. Try a smaller " \
+                        "--speedup, or use `gvl_coz record` and `whatif`."]
       end
 
       def percent(fraction) = format("%+d%%", (fraction.to_f * 100).round)
 
       def longer(factor)
-        seconds = (@dataset.duration * [factor, 2.0].max / 5).ceil * 5
-        seconds < 120 ? "#{[seconds, 5].max} s" : "#{(seconds / 60.0).ceil} minutes"
+        wanted = @dataset.duration * [factor, LEAST_LONGER].max
+        seconds = (wanted / ADVICE_STEP).ceil * ADVICE_STEP
+        return "#{[seconds, ADVICE_STEP].max} s" if seconds < MINUTES_FROM
+
+        "#{(seconds / 60.0).ceil} minutes"
       end
     end
   end

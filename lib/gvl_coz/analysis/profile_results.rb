@@ -110,7 +110,8 @@ module GvlCoz
         end
         ordered = gains.sort_by { |target, gain| [gain ? -gain : Float::INFINITY, -dataset.share(target).to_f] }
         ordered.map do |target, gain|
-          RankRow.new(target, point, metric, dataset.share(target), (gain if speedups.include?(Target::USUAL_SPEEDUP)))
+          usual_gain = gain if speedups.include?(Target::USUAL_SPEEDUP)
+          RankRow.new(target, point, metric, dataset.share(target), usual_gain)
         end
       end
 

@@ -31,7 +31,10 @@ module GvlCoz
         all = []
         track.timeline.each_unit(track.start, track.finish) do |*unit|
           _thread, start, finish, at, _label, queued, finished = unit
-          all << [finish || start, finish && (finish - start + queued.to_i)] if finished && at == number
+          next unless finished && at == number
+
+          latency = finish && (finish - start + queued.to_i)
+          all << [finish || start, latency]
         end
         all.sort_by!(&:first)
       end
@@ -53,7 +56,8 @@ module GvlCoz
       end
 
       def seconds(track, from, to)
-        (to - from - track.timeline.gaps.sum { |start, finish| finish.clamp(from, to) - start.clamp(from, to) }) / 1e9
+        lost = track.timeline.gaps.sum { |start, finish| finish.clamp(from, to) - start.clamp(from, to) }
+        (to - from - lost) / 1e9
       end
 
       def fill(batch, units, seconds)

@@ -8,6 +8,7 @@ module GvlCoz
   module Analysis
     # What a report says of the recorded processes, besides their threads and blame.
     class RecordingSummary
+      # The page draws a timeline for each, so more make it larger and slower to write.
       WAITS_LISTED = 5
 
       # `start` and `time`, its length, are nanoseconds on its track's clock.
@@ -17,9 +18,8 @@ module GvlCoz
         @tracks = tracks
         @timebase = timebase
         @lengths = tracks.map do |track|
-          track.timeline.lengths(track.all_threads.find do |thread|
-            thread.name == RecordingFile::Track::RECORDER_NAME
-          end&.number)
+          recorder = track.all_threads.find { |thread| thread.name == RecordingFile::Track::RECORDER_NAME }
+          track.timeline.lengths(recorder&.number)
         end
       end
 

@@ -27,7 +27,8 @@ module GvlCoz
         leader = @leader or return Float::INFINITY
         rivals = @rest.map { |rival| [rival.gain.to_f, reach(rival)] } << [0.0, 0.0]
         rivals.map do |gain, rival_reach|
-          apart = (reach(leader) + rival_reach.to_f) / [(leader.gain.to_f - gain.to_f).abs, 1e-9].max
+          lead = [(leader.gain.to_f - gain.to_f).abs, 1e-9].max
+          apart = (reach(leader) + rival_reach.to_f) / lead
           tied = [reach(leader), rival_reach.to_f].max.to_f / Estimate::NEGLIGIBLE
           [apart, tied].min.to_f**2
         end.max.to_f

@@ -7,9 +7,13 @@ module GvlCoz
   module Analysis
     # Why a profile says less than it might: pairs of a code and a message with the cause and the fix.
     class Warnings
+      # Of the time. Experiments cannot stretch the timeslice, which matters once this much is in preempted holds.
       PREEMPTED_SHARE = 0.2
       NO_POINTS = "No progress point was visited, so there was nothing to speed up. Call GvlCoz.progress(:job) " \
                   "after each unit of work, or wrap it in GvlCoz.latency(:job) { }."
+
+      # Enough to find them by, without a line for a whole cluster.
+      PIDS_NAMED = 5
 
       def initialize(dataset, predictor, speedup)
         @dataset = dataset
@@ -31,7 +35,7 @@ module GvlCoz
         pids = @dataset.runs.reject(&:finished?).map(&:pid)
         return if pids.empty?
 
-        ["unfinished", "Process #{pids.first(5).join(", ")} was killed or is still running; " \
+        ["unfinished", "Process #{pids.first(PIDS_NAMED).join(", ")} was killed or is still running; " \
                        "the profile has what it wrote until then."]
       end
 
@@ -66,16 +70,18 @@ module GvlCoz
         count = @dataset.windows.count(&:capped?)
         return if count.zero?
 
-        ["experiments_discarded", "The cap on delays spoiled #{Text.count(count, "experiment")}, now discarded. " \
-                                  "Use a smaller speedup or a larger max_delay, or mark smaller units."]
+        ["experiments_discarded", "#{Text.count(count, "experiment")} had to be discarded for delaying a unit by " \
+                                  "more than max_delay. Use a smaller speedup or a larger max_delay, or mark " \
+                                  "smaller units."]
       end
 
       def preemption
         calm = @dataset.undelayed_windows
         return unless calm.sum(&:preempted) > calm.sum(&:elapsed) * PREEMPTED_SHARE
 
-        ["preemption_bias", "Threads often ran until Ruby preempted them. Experiments cannot stretch the timeslice, " \
-                            "so predictions may be off by more than their intervals. Confirm them for real."]
+        ["preemption_bias", "Threads often ran until Ruby preempted them. Experiments model that poorly, so " \
+                            "predictions may be off by more than their intervals. Make the change and measure it " \
+                            "before you rely on them."]
       end
 
       def about_points

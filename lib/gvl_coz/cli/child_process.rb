@@ -39,9 +39,8 @@ module GvlCoz
         # A terminal sends Ctrl-C to the whole foreground group, and the child must not get it twice.
         ignored = foreground? ? FROM_KEYBOARD : []
         previous = (FORWARDED + FROM_KEYBOARD).to_h do |name|
-          [name, Signal.trap(name) do
-            forward(name) unless ignored.include?(name)
-          end]
+          handler = Signal.trap(name) { forward(name) unless ignored.include?(name) }
+          [name, handler]
         end
         Process::Status.wait(@pid)
       ensure
@@ -58,7 +57,9 @@ module GvlCoz
 
       def foreground?
         if File.exist?("/proc/self/stat")
-          return File.read("/proc/self/stat").rpartition(")").last.split[5].to_i == Process.getpgrp
+          fields = File.read("/proc/self/stat").rpartition(")").last.split
+          foreground_group = fields[5].to_i
+          return foreground_group == Process.getpgrp
         end
 
         $stdin.tty? || $stderr.tty?

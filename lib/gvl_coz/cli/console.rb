@@ -12,6 +12,9 @@ module GvlCoz
     BAD_USAGE = 2
     METRICS = %w[throughput mean p50 p95 p99].freeze
 
+    # Of a speedup. Nearer to 100, the delays grow without bound.
+    MOST_PERCENT = 90
+
     class UsageError < Error; end
 
     def self.show(text)
@@ -34,10 +37,10 @@ module GvlCoz
     end
 
     def self.speedup(text)
-      return text.to_i / 100.0 if text.match?(/\A\d+%?\z/) && text.to_i <= 90
+      return text.to_i / 100.0 if text.match?(/\A\d+%?\z/) && text.to_i <= MOST_PERCENT
 
       hint = "; for #{text} of the time, write --speedup #{(text.to_f * 100).round}" if text.match?(/\A0?\.\d+\z/)
-      raise UsageError, "--speedup takes a whole percentage from 0 to 90, not #{text}#{hint}"
+      raise UsageError, "--speedup takes a whole percentage from 0 to #{MOST_PERCENT}, not #{text}#{hint}"
     end
 
     def self.json_option(parser, &) = parser.on("--json", "Print one JSON object instead of text", &)

@@ -9,6 +9,7 @@ module GvlCoz
   module CLI
     # Sends one order to every process of an app, and gathers their answers.
     class ControlClient
+      # Seconds to wait for answers, which is long enough for a busy process to close its file; and between looks.
       PATIENCE = 15.0
       POLL = 0.02
 
@@ -22,7 +23,7 @@ module GvlCoz
       def call(mode, settings = {})
         order = { id: @id, mode:, name: ProcessFacts.unique_name, began: Clock.now, **settings }
         line = "#{JSON.generate(order)}\n"
-        raise Error, "that is too many targets for one order" if line.bytesize >= ControlFolder::MOST_BYTES
+        raise Error, "that is too many targets to send: name fewer" if line.bytesize >= ControlFolder::MOST_BYTES
 
         pids = @folder.broadcast(line)
         raise Errno::ENOENT if pids.empty?

@@ -13,6 +13,8 @@ module GvlCoz
       USAGE = "gvl_coz ctl status|measure|record|experiment|off [--dir FOLDER] [--duration S] [--wait]"
       ACTIONS = %w[status measure record experiment off].freeze
       OPTIONS = { "record" => %i[duration], "experiment" => %i[duration max_delay targets speedups] }.freeze
+
+      # Seconds between questions while waiting: seldom enough not to disturb the app, and soon once it is due.
       POLLS = (0.1..5.0)
 
       def initialize(arguments)
@@ -71,7 +73,8 @@ module GvlCoz
 
       def next_step(status)
         path = status["output"] or return
-        command = "gvl_coz #{path.end_with?(".gvlrec") ? "whatif" : "report"} #{path.delete_prefix("#{Dir.pwd}/")}"
+        action = path.end_with?(".gvlrec") ? "whatif" : "report"
+        command = "gvl_coz #{action} #{path.delete_prefix("#{Dir.pwd}/")}"
         status["seconds_left"] ? "When it is over: #{command}" : "For the last results: #{command}"
       end
 
@@ -79,9 +82,11 @@ module GvlCoz
         CLI.option_parser(USAGE) do |parser|
           parser.on("--dir FOLDER", "The app's output folder (default: tmp/gvl_coz)") { |path| @folder = path }
           parser.on("--duration S", Float, "How long to record or experiment") { |time| @settings[:duration] = time }
-          parser.on("--wait", "Return only once that is over") { @wait = true }
+          parser.on("--wait", "Return only once the recording or experiment is over") { @wait = true }
           parser.on("--target T", "Experiment on this") { |text| (@settings[:targets] ||= []) << text }
-          parser.on("--speedup PERCENT", "0 to 90") { |text| (@settings[:speedups] ||= []) << CLI.speedup(text) }
+          parser.on("--speedup PERCENT", "How much of its time to take away, 0 to 90") do |text|
+            (@settings[:speedups] ||= []) << CLI.speedup(text)
+          end
           parser.on("--max-delay MS", Float, "The most to delay a unit by") { |ms| @settings[:max_delay] = ms / 1000 }
           CLI.json_option(parser) { @json = true }
         end

@@ -23,7 +23,7 @@ module GvlCoz
       def call
         before, after = @paths.map { |path| Inputs.load(path) } #: untyped
         unless before.instance_of?(after.class)
-          raise Error, "diff compares two profiles or two recordings: one of each would also differ in how they measure"
+          raise Error, "diff compares two profiles or two recordings, not one of each, since they measure differently"
         end
 
         report = Diff::Report.new(before, after, **@options)

@@ -9,14 +9,24 @@ module GvlCoz
     # `gvl_coz doctor`
     class DoctorCommand
       USAGE = "gvl_coz doctor"
+
+      # Of napping, and in each nap: enough rounds and visits for a prediction, without keeping the user long.
       SECONDS = 6
       NAP = 0.004
+
+      # Seconds. The clock is read at every switch of threads, so a slow one skews short holds.
       SLOWEST_CLOCK = 1e-6
+
+      # Seconds. A 1 ms sleep that takes twice as long shows a machine too busy or too coarse to time waits on.
       WORST_OVERSLEEP = 0.001
 
       # How far the known answer may lie outside the prediction's interval, and how wide that may be.
       ALLOWANCE = 0.03
       WIDEST_INTERVAL = 0.25
+
+      # Enough for a steady median, and over in well under a second.
+      CLOCK_READINGS = 1000
+      SLEEPS = 50
 
       def initialize(arguments)
         extra = CLI.option_parser(USAGE) { nil }.parse(arguments)
@@ -41,13 +51,13 @@ module GvlCoz
       end
 
       def clock_passes?
-        cost = median(1000) { Clock.now }
+        cost = median(CLOCK_READINGS) { Clock.now }
         passes?("clock", "#{(cost * 1e9).round} ns a reading",
                 ("a reading takes #{(cost * 1e6).round(1)} us, which skews short slices" if cost > SLOWEST_CLOCK))
       end
 
       def timers_pass?
-        late = median(50) { sleep 0.001 } - 0.001
+        late = median(SLEEPS) { sleep 0.001 } - 0.001
         text = "a 1 ms sleep ends #{(late * 1e6).round} us late"
         passes?("timers", text, (text if late > WORST_OVERSLEEP))
       end
@@ -74,8 +84,9 @@ module GvlCoz
         text = "predicted #{Figures.change(estimate)}; the answer is #{Figures.signed(truth)}%"
         low = estimate.low.to_f
         high = estimate.high.to_f
-        right = truth.between?(low - ALLOWANCE, high + ALLOWANCE) && high - low <= WIDEST_INTERVAL * (1 + truth)
-        passes?("experiment", text, (text unless right))
+        covered = truth.between?(low - ALLOWANCE, high + ALLOWANCE)
+        narrow = high - low <= WIDEST_INTERVAL * (1 + truth)
+        passes?("experiment", text, (text unless covered && narrow))
       end
 
       def median(count)

@@ -48,8 +48,10 @@ module GvlCoz
           @options[:duration] = time
         end
         parser.on("--native", "Take C functions' stacks too") { @options[:native] = true }
-        parser.on("--progress METHOD", "Each return from Worker#perform is a unit done") { |name| add(:progress, name) }
-        parser.on("--latency METHOD", "Each call of Worker#perform is a unit") { |name| add(:latency, name) }
+        parser.on("--progress METHOD", "Count each return from a method, such as Worker#perform") do |name|
+          add(:progress, name)
+        end
+        parser.on("--latency METHOD", "Count and time each call of a method") { |name| add(:latency, name) }
       end
 
       def add(key, value)

@@ -4,6 +4,7 @@ module GvlCoz
   module CLI
     # A status at the right edge of the terminal. The cursor stays where the program left it.
     class ProgressLine
+      # Columns, which fit the longest status; and seconds between paintings.
       WIDTH = 42
       PERIOD = 0.5
 
@@ -51,7 +52,8 @@ module GvlCoz
 
       def status
         seconds = (Clock.now - @began).round
-        "gvl_coz: #{seconds} s, #{@experiments.zero? ? "waiting for progress" : "#{@experiments} experiments"}"
+        doing = @experiments.zero? ? "waiting for progress" : "#{@experiments} experiments"
+        "gvl_coz: #{seconds} s, #{doing}"
       end
     end
   end

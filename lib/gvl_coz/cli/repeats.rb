@@ -8,8 +8,13 @@ module GvlCoz
     # The runs of `gvl_coz run --end-to-end`. The first looks for targets, and the rest form rounds of
     # one baseline and one run for each target and speedup.
     class Repeats
+      # Runs. After the first, they make four rounds of a baseline and three targets.
       DEFAULT = 20
+
+      # The first run, and then three rounds of a baseline and one target, which a prediction needs.
       FEWEST = 7
+
+      # One more than a prediction needs. Runs beyond that go to more targets, up to the most.
       WANTED_ROUNDS = 4
       MOST_TARGETS = 5
 
@@ -38,7 +43,8 @@ module GvlCoz
 
       def plan(targets)
         arms = Target.arms(targets, @settings.speedups)
-        (1..@count).flat_map { |round| [[], *arms].shuffle.map { |arm| [round, *arm] } }.first(@count - 1)
+        runs = (1..@count).flat_map { |round| [[], *arms].shuffle.map { |arm| [round, *arm] } }
+        runs.first(@count - 1)
       end
 
       def turn(settings, round, *arm)

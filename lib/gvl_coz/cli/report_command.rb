@@ -18,14 +18,18 @@ module GvlCoz
         @source = "."
         @paths = parser.parse(arguments)
         raise UsageError, "report needs a profile or recording to read" if @paths.empty?
-        raise UsageError, "--source takes a folder, and #{@source} is none" if @source && !File.directory?(@source.to_s)
+        return if @source.nil? || File.directory?(@source.to_s)
+
+        raise UsageError, "--source takes a folder, and #{@source} is not one"
       end
 
       def call
         @html&.then { |path| FileFormat.refuse_to_overwrite(path, "page") }
         findings = Inputs.findings(@paths, by: @by)
         @html&.then { |path| write_page(findings, path) }
-        @html && !@json ? 0 : CLI.show_findings(findings, json: @json)
+        return 0 if @html && !@json
+
+        CLI.show_findings(findings, json: @json)
       end
 
       private

@@ -57,7 +57,7 @@ module GvlCoz
 
       def discovery_options(parser)
         parser.on("--until-settled", "Stop profiling once the best target is clear") { @options[:until_settled] = true }
-        parser.on("--no-replay", "Take no first answer from a short recording") { @options[:replay] = false }
+        parser.on("--no-replay", "Do not record and replay the first seconds") { @options[:replay] = false }
         parser.on("--scope GLOB", "Look for targets in these files (default: your own)") { |glob| add(:scope, glob) }
         parser.on("--end-to-end", "The whole run is the unit; the command is run repeatedly") { @end_to_end = true }
         parser.on("--repeat N", Integer, "How many runs that takes (default: 20)") { |count| @repeat = count }

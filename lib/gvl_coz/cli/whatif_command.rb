@@ -6,6 +6,7 @@ require_relative "../replay/change"
 require_relative "../reports/findings"
 require_relative "../reports/replay_findings"
 require_relative "../results/recording"
+require_relative "../stacks/target"
 
 module GvlCoz
   module CLI
@@ -44,7 +45,8 @@ module GvlCoz
           raise UsageError, "give one --speedup for all targets, or one for each"
         end
 
-        speedup = @targets.each_with_index.to_h { |each, index| [each, @speedups[index] || @speedups.first || 0.5] }
+        for_all = @speedups.first || Target::USUAL_SPEEDUP
+        speedup = @targets.each_with_index.to_h { |target, index| [target, @speedups[index] || for_all] }
         @change.merge(speedup.empty? ? {} : { speedup: }).tap { |change| Replay::Change.new(**change) }
       rescue ArgumentError => e
         raise UsageError, e.message
@@ -64,17 +66,19 @@ module GvlCoz
         parser.on("--threads N", Integer, "Workers in each process") { |count| @change[:threads] = count }
         parser.on("--processes N", Integer, "Processes that share the work") { |count| @change[:processes] = count }
         parser.on("--cores N", Integer, "Cores for them all (default: as recorded)") { |count| @change[:cores] = count }
-        parser.on("--timeslice MS", Float, "Ruby's timeslice, from 10") { |time| @change[:timeslice] = time / 1000 }
-        parser.on("--load FACTOR", Float, "So many times the traffic") { |factor| @change[:load] = factor }
+        parser.on("--timeslice MS", Float, "Ruby's timeslice, 10 or more") { |time| @change[:timeslice] = time / 1000 }
+        parser.on("--load FACTOR", Float, "Multiply the traffic by this") { |factor| @change[:load] = factor }
         parser.on("--isolate LABEL", "Move these units to a process of their own") { |label| @change[:isolate] = label }
       end
 
       def report_options(parser)
-        parser.on("--traffic KIND", TRAFFIC, "Assume closed or arrivals") { |kind| @options[:traffic] = kind.to_sym }
+        parser.on("--traffic KIND", TRAFFIC, "closed, if clients wait for each answer, or arrivals") do |kind|
+          @options[:traffic] = kind.to_sym
+        end
         parser.on("--point NAME", "Answer for this point only") { |name| @options[:point] = name }
         parser.on("--label NAME", "Give the latency of these units only") { |name| @options[:label] = name }
         parser.on("--scope GLOB", "Look for targets in these files") { |glob| (@options[:scope] ||= []) << glob }
-        parser.on("--seed N", Integer, "For the resampling (default: 0)") { |seed| @options[:seed] = seed }
+        parser.on("--seed N", Integer, "Seed for the intervals (default: 0)") { |seed| @options[:seed] = seed }
         CLI.report_options(parser, json: -> { @json = true }, by: ->(metric) { @options[:by] = metric })
       end
     end

@@ -8,6 +8,8 @@ module GvlCoz
     class Cause
       # A smaller fall in a target's time is not taken for a change.
       SMALLEST = 0.15
+
+      # A target with less of the time than this is too noisy to be taken for the cause.
       SMALLEST_SHARE = 0.01
 
       # A target's time includes its waits for the GVL, so others fall with the one that was changed. Of those that
@@ -17,6 +19,9 @@ module GvlCoz
       # A target's seconds in each unit.
       Shift = Struct.new(:target, :before, :after)
 
+      # Neither engine predicts for more.
+      LARGEST_SPEEDUP = 0.9
+
       # `settings` are the threads and processes that differ, where both files say.
       attr_reader :target, :speedup, :settings, :shifts
 
@@ -25,9 +30,10 @@ module GvlCoz
         @settings = settings
         @stated = !target.nil?
         before, after = periods
-        @shifts = (ranks.map(&:target) | [target].compact).filter_map { |each| shift(each, before, after) }
-        chosen = target ? shifts.find { |each| each.target == target } : likeliest(ranks)
-        @speedup = chosen && (speedup || fall(chosen)&.clamp(0.0, 0.9)&.round(2))
+        targets = ranks.map(&:target) | [target].compact
+        @shifts = targets.filter_map { |name| shift(name, before, after) }
+        chosen = target ? shifts.find { |shift| shift.target == target } : likeliest(ranks)
+        @speedup = chosen && (speedup || fall(chosen)&.clamp(0.0, LARGEST_SPEEDUP)&.round(2))
         @target = chosen&.target
       end
 
@@ -48,9 +54,9 @@ module GvlCoz
         return if settings.any?
 
         large = ranks.select { |rank| rank.share.to_f >= SMALLEST_SHARE }.map(&:target) - [Target::GVL]
-        fallen = shifts.select { |each| large.include?(each.target) && fall(each).to_f >= SMALLEST }
-        furthest = fallen.map { |each| fall(each).to_f }.max.to_f
-        fallen.find { |each| fall(each).to_f >= furthest * NEARLY }
+        fallen = shifts.select { |shift| large.include?(shift.target) && fall(shift).to_f >= SMALLEST }
+        furthest = fallen.map { |shift| fall(shift).to_f }.max.to_f
+        fallen.find { |shift| fall(shift).to_f >= furthest * NEARLY }
       end
     end
   end

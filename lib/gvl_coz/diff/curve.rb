@@ -10,15 +10,15 @@ module GvlCoz
       REACH = 0.05
 
       def initialize(predictions)
-        @predictions = predictions.select { |each| each.speedup.positive? }.sort_by(&:speedup)
+        @predictions = predictions.select { |prediction| prediction.speedup.positive? }.sort_by(&:speedup)
       end
 
       def estimate(speedup, metric)
-        known = @predictions.select { |each| each[metric].change }
-        above = known.find { |each| each.speedup >= speedup } || known.last
+        known = @predictions.select { |prediction| prediction[metric].change }
+        above = known.find { |prediction| prediction.speedup >= speedup } || known.last
         return Estimate.new(metric) if above.nil? || speedup > above.speedup + REACH + 1e-9
 
-        below = known.reverse.find { |each| each.speedup < above.speedup }
+        below = known.reverse.find { |prediction| prediction.speedup < above.speedup }
         between(below, above, speedup, metric)
       end
 

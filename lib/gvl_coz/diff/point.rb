@@ -70,11 +70,16 @@ module GvlCoz
         same ? estimate : Estimate.new(metric)
       end
 
-      def curve = Curve.new(@before.predictions.select { |each| each.point == name && each.target == cause.target })
+      def curve
+        own = @before.predictions.select { |prediction| prediction.point == name && prediction.target == cause.target }
+        Curve.new(own)
+      end
 
       def outcome(real, predicted)
         return unless real.change && predicted.change
-        return :as_predicted if real.low.to_f <= predicted.high.to_f && predicted.low.to_f <= real.high.to_f
+
+        overlap = real.low.to_f <= predicted.high.to_f && predicted.low.to_f <= real.high.to_f
+        return :as_predicted if overlap
 
         real.gain.to_f > predicted.gain.to_f ? :better : :worse
       end

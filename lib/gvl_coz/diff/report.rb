@@ -8,6 +8,7 @@ module GvlCoz
   module Diff
     # What `gvl_coz diff` says: at each point, what a change did, and what the run before it had predicted.
     class Report
+      # The busiest, as in a report. Each takes its own analysis or replays.
       POINTS = 5
 
       attr_reader :points

@@ -7,9 +7,14 @@ module GvlCoz
     # How long experiments must settle and run, in virtual seconds, judged by the busiest point.
     # A rare point gathers its visits over many experiments instead of holding the others up.
     class Pace
+      # In one window. With fewer, a visit more or less changes its count by over 5%.
       ENOUGH_VISITS = 20
+
+      # Seconds. The shortest window is one of Ruby's timeslices; the longest bounds the wait for a rare point.
       SHORTEST = 0.1
       LONGEST = 30.0
+
+      # Even with quick units, the threads need a moment to take up the new experiment.
       SHORTEST_SETTLING = 0.02
 
       # Threads that wake each other may have a queue between them, which must fill or drain first.
@@ -23,13 +28,31 @@ module GvlCoz
       SECONDS_PER_SETTLING = 8.0
       MOST_SETTLINGS = 5.0
       GROWTH_LIMIT = 2.0
+
+      # Seconds for the other processes to hear of a window before it settles.
       HEAD_START = 0.05
+
+      # Processes open and close a shared window a little apart, which matters less in a longer one.
       SHORTEST_IN_STEP = 0.2
 
+      # The weight left to the past at each window. More is steadier, and less follows a change of load sooner.
       MEMORY = 0.7
 
       # Throughput settles within a few holds. Latency takes whole units, and is what is given up.
       SETTLING_WHEN_SHORT = 0.25
+
+      # Settling grows with the shortest window allowed, and stays a small part of it.
+      SETTLINGS_IN_FLOOR = 10
+
+      # At one step, so that one quiet spell cannot make the next window very long.
+      MOST_LENGTHENING = 4
+
+      # The sums fade and never reach zero, so less than half a visit or unit counts as none.
+      NEXT_TO_NONE = 0.5
+
+      # Settling follows the longest unit, within these multiples of the mean, so that one outlier cannot set it.
+      FEWEST_MEAN_UNITS = 2
+      MOST_MEAN_UNITS = 10
 
       attr_reader :settling, :length, :longest_unit
 
@@ -46,7 +69,7 @@ module GvlCoz
 
       # Takes a window without delays.
       def observe(window)
-        point = window["points"].values.max_by { |each| each["visits"] } || {}
+        point = window["points"].values.max_by { |counts| counts["visits"] } || {}
         latency = point["latency"] || {}
         news = window.slice("elapsed", "work", "wakeups").merge(point.slice("visits"), latency.slice("count", "sum"))
         @sums.transform_values! { |sum| sum * MEMORY }
@@ -56,10 +79,10 @@ module GvlCoz
 
       def adjust(run_time)
         floor = (run_time * GROWTH).clamp(SHORTEST, GROWTH_LIMIT)
-        settling = [SHORTEST_SETTLING, floor / 10, unit_time(floor), queue_time(floor)].max
-        needed = [floor, settling * (run_time / SECONDS_PER_SETTLING).clamp(1.0, MOST_SETTLINGS),
-                  time_for(ENOUGH_VISITS)].max
-        @length = [needed, @length * 4, LONGEST].min
+        settling = [SHORTEST_SETTLING, floor / SETTLINGS_IN_FLOOR, unit_time(floor), queue_time(floor)].max
+        settlings = (run_time / SECONDS_PER_SETTLING).clamp(1.0, MOST_SETTLINGS)
+        needed = [floor, settling * settlings, time_for(ENOUGH_VISITS)].max
+        @length = [needed, @length * MOST_LENGTHENING, LONGEST].min
         @settling = [settling, @length].min
         return if @settling + @length <= @limit
 
@@ -71,7 +94,9 @@ module GvlCoz
       def usual_experiment = unit_time(SHORTEST) + [unit_time(SHORTEST), time_for(ENOUGH_VISITS)].max
 
       def time_for(visits)
-        @sums["visits"] < 0.5 ? LONGEST : visits * @sums["elapsed"] / @sums["visits"]
+        return LONGEST if @sums["visits"] < NEXT_TO_NONE
+
+        visits * @sums["elapsed"] / @sums["visits"]
       end
 
       # From now, in real time. The others need a moment to hear of it.
@@ -85,10 +110,10 @@ module GvlCoz
 
       # Long enough for the units begun before the switch to finish.
       def unit_time(floor)
-        return 2 * @sums["work"] / [@sums["visits"], 1.0].max if @sums["count"] < 0.5
+        return FEWEST_MEAN_UNITS * @sums["work"] / [@sums["visits"], 1.0].max if @sums["count"] < NEXT_TO_NONE
 
         mean = @sums["sum"] / @sums["count"]
-        @longest_unit.clamp(2 * mean, [10 * mean, floor].max)
+        @longest_unit.clamp(FEWEST_MEAN_UNITS * mean, [MOST_MEAN_UNITS * mean, floor].max)
       end
 
       def queue_time(floor)

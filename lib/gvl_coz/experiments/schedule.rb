@@ -6,6 +6,9 @@ module GvlCoz
   module Experiments
     # One experiment to run. `kind` is :target, :screen, :baseline, :placebo, :undelayed or :opening.
     class Plan
+      # Without a GVL, real time outruns virtual time by about the number of threads that want to run. This bounds it.
+      STRETCH_WITHOUT_GVL = 16.0
+
       attr_reader :kind, :target, :speedup
 
       def initialize(kind, target = nil, speedup = 0.0)
@@ -19,7 +22,7 @@ module GvlCoz
       end
 
       # The most that real time can exceed virtual time by. Without a GVL, that depends on the threads.
-      def stretch = target == Target::GVL ? 16.0 : 1 / (1 - speedup)
+      def stretch = target == Target::GVL ? STRETCH_WITHOUT_GVL : 1 / (1 - speedup)
 
       # Baselines go through the same motions as experiments, so that their cost cancels out.
       def pays?
@@ -29,9 +32,15 @@ module GvlCoz
 
     # Which experiments make up each round. Every one is later compared with its own round's baselines.
     class Schedule
+      # A larger one shows arrivals more clearly, but delays each unit more. The gentle one is for long units.
       PLACEBO_SPEEDUP = 0.4
       GENTLE_PLACEBO_SPEEDUP = 0.25
+
+      # No gain is reported without placebos, so at first every round has one.
       FIRST_ROUNDS = 6
+
+      # In rounds. These experiments only show what the others cost, so they are given little time.
+      UNDELAYED_EVERY = 4
 
       def initialize(speedups, random = Random.new)
         @speedups = speedups
@@ -52,11 +61,11 @@ module GvlCoz
 
       private
 
-      # The checks on the method come often at first, since no gain is reported without them.
       def checks(number, experiments)
+        placebo_due = number <= FIRST_ROUNDS || number.even?
         plans = []
-        plans << Plan.new(:placebo, nil, @placebo) if experiments.positive? && (number <= FIRST_ROUNDS || number.even?)
-        plans << Plan.new(:undelayed) if (number % 4).zero?
+        plans << Plan.new(:placebo, nil, @placebo) if experiments.positive? && placebo_due
+        plans << Plan.new(:undelayed) if (number % UNDELAYED_EVERY).zero?
         plans
       end
     end

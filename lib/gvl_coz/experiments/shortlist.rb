@@ -6,8 +6,12 @@ module GvlCoz
     # another, and so on. Those experiments only choose. Intervals come from fresh ones, so a lucky
     # start cannot flatter a prediction.
     class Shortlist
+      # Each finalist lengthens every round. Screening keeps the first number, and latecomers may join up to the second.
       FINALISTS = 5
       MOST_FINALISTS = 12
+
+      # Once screening has dropped any, only so few new candidates are let in without it.
+      UNSCREENED_LATECOMERS = 2
 
       attr_reader :finalists
 
@@ -27,7 +31,8 @@ module GvlCoz
         fresh.each { |target| @scores[target] = [] }
         promote(fresh & candidates.first(1))
         @pool |= fresh - @finalists
-        promote(@pool) if @pool.size <= (@dropped.empty? ? FINALISTS : 2)
+        room = @dropped.empty? ? FINALISTS : UNSCREENED_LATECOMERS
+        promote(@pool) if @pool.size <= room
       end
 
       # While the finalists are measured, the others take turns at another chance, near misses first.
@@ -61,8 +66,8 @@ module GvlCoz
 
       def reconsider(targets)
         @dropped = (@dropped - targets) + targets
-        bar = @finalists.map { |target| mean(target) }.max(2).last.to_f
-        promote(targets.select { |target| @scores.fetch(target).size > 1 && mean(target) > bar })
+        runner_up = @finalists.map { |target| mean(target) }.max(2).last.to_f
+        promote(targets.select { |target| @scores.fetch(target).size > 1 && mean(target) > runner_up })
       end
 
       def promote(targets)

@@ -8,7 +8,10 @@ module GvlCoz
     # Writes the running summary: threads' times, visits and regions. Each replaces the one before,
     # and they come ever more rarely.
     class SummaryWriter
+      # Seconds. The first comes soon, so that a process killed early leaves something.
       FIRST_SUMMARY = 0.25
+
+      # Each comes when the run is this many times as long, so their number grows only with its logarithm.
       GROWTH = 1.1
 
       # Summaries take one part in so many of the time, unless that would leave half of the run with none.
@@ -45,7 +48,9 @@ module GvlCoz
         used = cpu_time
         write_summary(final)
         duration = Clock.now - @began
-        @due = [(duration * GROWTH) + FIRST_SUMMARY, duration + ((cpu_time - used) * THRIFT).clamp(0.0, duration)].max
+        by_growth = (duration * GROWTH) + FIRST_SUMMARY
+        by_cost = duration + ((cpu_time - used) * THRIFT).clamp(0.0, duration)
+        @due = [by_growth, by_cost].max
       end
 
       private

@@ -10,7 +10,10 @@ module GvlCoz
     # Adds up threads' times, blame and allocations over the periods without delays.
     # The others would measure our own doing.
     class ThreadLedger
+      # A program may start threads without end, so only the longest-lived of those that finished keep a row.
       FINISHED_ROWS = 100
+
+      # For the last summary, and for the earlier ones, which are written while the program runs and soon replaced.
       BLAME_ROWS = 1000
       BLAME_ROWS_MEANWHILE = 100
 
@@ -63,7 +66,8 @@ module GvlCoz
           thread.to_h.except(:alive).merge(name: thread.name || ("main" if thread.main?))
         end
         rest = @threads.values.reduce(@totals, :-)
-        rest.wall.to_f.positive? ? rows << { id: nil, name: "(other threads)" }.merge(rest.to_h) : rows
+        rows << { id: nil, name: "(other threads)" }.merge(rest.to_h) if rest.wall.to_f.positive?
+        rows
       end
 
       private

@@ -4,6 +4,7 @@ module GvlCoz
   module Experiments
     # Runs one experiment: switches to it, lets the program settle, and returns what its window counted.
     class WindowRunner
+      # Of a window's length. Waking again for the rest would disturb the program, and a short window is still exact.
       CLOSE_ENOUGH = 0.85
       # For our thread to be late by, before the C core ends an experiment by itself.
       GRACE = 10.0
@@ -39,7 +40,8 @@ module GvlCoz
 
       def under(plan, seconds, paced:)
         Native.set_paced(paced)
-        Native.switch(plan.target&.then { |target| @planner.aim(target) }, plan.speedup, plan.pays?, seconds + GRACE)
+        aim = plan.target&.then { |target| @planner.aim(target) }
+        Native.switch(aim, plan.speedup, plan.pays?, seconds + GRACE)
         yield
         # A stop ends the delays at once, so a window that it overtook is worthless.
         Native.read_window.tap { throw :stopped if @stopper.stopped? }
@@ -56,7 +58,8 @@ module GvlCoz
           @stopper.sleep(remaining)
           elapsed = Native.window_elapsed
           stretch = ((Clock.now - opened) / [elapsed, 1e-9].max).clamp(1.0, most_stretch)
-          remaining = elapsed < length * CLOSE_ENOUGH ? (length - elapsed) * stretch : 0.0
+          unfinished = elapsed < length * CLOSE_ENOUGH
+          remaining = unfinished ? (length - elapsed) * stretch : 0.0
         end
       end
     end

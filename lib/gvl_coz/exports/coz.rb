@@ -11,7 +11,8 @@ module GvlCoz
       VISITS = 1000
 
       def initialize(predictions)
-        @curves = predictions.select(&:target).group_by { |each| [each.target, each.point, each.engine] }.values
+        targeted = predictions.select(&:target)
+        @curves = targeted.group_by { |prediction| [prediction.target, prediction.point, prediction.engine] }.values
       end
 
       def to_s
@@ -24,12 +25,16 @@ module GvlCoz
       private
 
       def experiments(curve, metric)
-        known = curve.select { |each| each.speedup.positive? && known?(each[metric]) }
+        known = curve.select { |prediction| prediction.speedup.positive? && known?(prediction[metric]) }
         first = known.first or return []
-        changes = known.to_h { |each| [each.target == Target::GVL ? 1.0 : each.speedup, each[metric].change] }
+        changes = known.to_h do |prediction|
+          speedup = prediction.target == Target::GVL ? 1.0 : prediction.speedup
+          [speedup, prediction[metric].change]
+        end
         { 0.0 => 0.0 }.merge(changes).sort.flat_map do |speedup, change|
           value = first[metric].baseline.to_f * (1 + change.to_f)
-          [experiment(first.target, speedup, metric == :throughput ? 1 / value : value), point(first, metric)]
+          seconds = metric == :throughput ? 1 / value : value
+          [experiment(first.target, speedup, seconds), point(first, metric)]
         end
       end
 

@@ -20,6 +20,12 @@ module GvlCoz
       # One process: its markers, a pid that no other has, and its monotonic time less profile time.
       Process = Struct.new(:markers, :pid, :name, :offset)
 
+      # The range that is suggested leaves some room, since events are not spread evenly.
+      FITTING_PERCENT = 90
+
+      # Added to a pid that another process has. It is above any of Linux's, and leaves the real one readable.
+      PID_STEP = 10_000_000
+
       def initialize(tracks, timebase, from:, to:)
         @tracks = tracks
         @timebase = timebase
@@ -52,7 +58,8 @@ module GvlCoz
         count = @tracks.sum { |track| track.timeline.count(range(track).begin, range(track).end) }
         return if force || count <= MOST_ITEMS
 
-        fitting = @from + ((@to - @from) * MOST_ITEMS / count * 9 / 10)
+        longest = (@to - @from) * MOST_ITEMS / count
+        fitting = @from + (longest * FITTING_PERCENT / 100)
         raise Error, "this export is too large for the viewers: it has #{count} markers and samples, and they load " \
                      "about #{MOST_ITEMS}. Cut a range, such as --from #{seconds(@from)} --to #{seconds(fitting)}, " \
                      "or write it anyway with --force"
@@ -63,7 +70,7 @@ module GvlCoz
         several_hosts = @tracks.map(&:host).uniq.size > 1
         @tracks.map do |track|
           pid = track.pid
-          pid += 10_000_000 while taken.include?(pid)
+          pid += PID_STEP while taken.include?(pid)
           taken << pid
           name = "#{track.fact("program")} #{track.pid}#{" on #{track.host}" if several_hosts}"
           Process.new(Markers.new(track, range(track)), pid, name, offset(track))

@@ -35,7 +35,7 @@ module GvlCoz
       def meta(thread_count)
         notes = @warnings.map { |value| { label: "Warning", format: "string", value: } }
         { version: 28, preprocessedProfileVersion: 48, interval: 1, startTime: @start / 1e6, processType: 0,
-          product: "gvl_coz", stackwalk: 0, symbolicated: true, markerSchema: FIELDS.keys.map { |each| schema(each) },
+          product: "gvl_coz", stackwalk: 0, symbolicated: true, markerSchema: FIELDS.keys.map { |kind| schema(kind) },
           categories: FirefoxThread::CATEGORIES.values.map do |name, color|
             { name:, color:, subcategories: ["Other"] }
           end,

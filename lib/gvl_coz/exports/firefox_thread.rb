@@ -50,7 +50,8 @@ module GvlCoz
       def number(table, row) = @numbers[table][row] ||= @numbers[table].size
 
       def table(columns, rows)
-        columns.zip(rows.empty? ? columns.map { [] } : rows.transpose).to_h.merge(length: rows.size)
+        values = rows.empty? ? columns.map { [] } : rows.transpose
+        columns.zip(values).to_h.merge(length: rows.size)
       end
 
       def markers
@@ -97,8 +98,9 @@ module GvlCoz
       def add_call(prefix, frame, line, state)
         name, path, first_line = frame
         file = first_line && path && @scope.shorten(path)
-        func = number(:funcs, [number(:strings, name || (file ? "#{file}:#{first_line}" : "(unknown)")),
-                               file && number(:strings, file), first_line, nil, false, false, -1])
+        title = name || (file ? "#{file}:#{first_line}" : "(unknown)")
+        func = number(:funcs, [number(:strings, title), file && number(:strings, file), first_line, nil, false, false,
+                               -1])
         row = number(:frames, [func, line, category(state), 0, -1, 0, nil, 0, nil, nil])
         number(:stacks, [prefix, row, category(state), 0])
       end

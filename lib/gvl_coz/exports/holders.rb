@@ -8,6 +8,8 @@ module GvlCoz
     # Who held the GVL when, to say who held it during each wait.
     class Holders
       HANDOVER = "(hand-over)"
+
+      # Holders named for each wait. More would not fit a viewer's tooltip, and would enlarge the file.
       NAMED = 3
 
       # Holds, for all waits together. With hundreds of threads queued, reading them all would take too long.
@@ -24,7 +26,11 @@ module GvlCoz
       def add(name, start, finish)
         @total += finish - start
         last = @holds.last
-        last && last[0] == name && last[2] == start ? last[2] = finish : @holds << [name, start, finish]
+        if last && last[0] == name && last[2] == start
+          last[2] = finish
+        else
+          @holds << [name, start, finish]
+        end
       end
 
       # Adds the chief holder to each wait's data, and the first few with their times.

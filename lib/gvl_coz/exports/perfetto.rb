@@ -5,6 +5,7 @@ module GvlCoz
     # The Chrome trace format. Its events must nest within a track, and a unit may begin and end in
     # the midst of a hold, so each thread's units and regions get a track below its own.
     class Perfetto
+      # For one thread. Each mark is tried against every track, so past this they share the last.
       MOST_MARK_TRACKS = 64
 
       def initialize(processes, _start, warnings)
@@ -38,8 +39,9 @@ module GvlCoz
         tid = (@tid += 1)
         events = outermost_first(markers).map do |marker|
           finish = marker.finish
+          shape = finish ? { ph: "X", dur: (finish - marker.start) / 1e3 } : { ph: "i", s: "t" }
           { name: title(marker), cat: marker.category, pid: process.pid, tid:, ts: time(process, marker.start),
-            **(finish ? { ph: "X", dur: (finish - marker.start) / 1e3 } : { ph: "i", s: "t" }), args: marker.data }
+            **shape, args: marker.data }
         end
         [meta(process, tid, "thread_name", name:), meta(process, tid, "thread_sort_index", sort_index: tid), *events]
       end

@@ -6,6 +6,9 @@ require_relative "../support/files"
 module GvlCoz
   # A file format's name and version, and how such a file is opened for writing.
   class FileFormat
+    # A file names its format within so many bytes, even in UTF-16.
+    START_BYTES = 400
+
     attr_reader :noun, :format, :version
 
     def initialize(noun, version)
@@ -32,7 +35,7 @@ module GvlCoz
     end
 
     def match?(path)
-      File.file?(path) && named_in?(InputFile.start(path, 400))
+      File.file?(path) && named_in?(InputFile.start(path, START_BYTES))
     rescue SystemCallError
       false
     end
@@ -60,7 +63,7 @@ module GvlCoz
 
     # Another thread or process may be doing the same.
     def keep_earlier(path)
-      start = InputFile.start(path, 400)
+      start = InputFile.start(path, START_BYTES)
       return if start.empty? && !File.size?(path)
       raise FileError, "#{path} exists and is not a #{noun}: choose another name" unless named_in?(start)
 

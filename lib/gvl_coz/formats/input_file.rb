@@ -6,11 +6,17 @@ module GvlCoz
   # A profile or a recording on its way to a reader. If it is gzipped, the reader gets what is inside.
   class InputFile
     GZIP = "\x1F\x8B".b.freeze
+
+    # Bytes, unpacked. It bounds the disk that a gzipped file can fill.
     LARGEST = 4 << 30
+
+    # Packed bytes read at a time, so that growth is checked against what has really been read.
     PIECE = 16 * 1024
 
     # Real files shrink far less than this, and gzip can do five times as much.
     MOST_GROWTH = 200
+
+    # Bytes allowed whatever the ratio, since a small file can shrink by more.
     FREE_GROWTH = 16 * 1024 * 1024
 
     # Yields an IO and the file's name as text. Adds to `warnings` if a gzipped file is damaged.
@@ -64,8 +70,8 @@ module GvlCoz
       plain.write(piece)
       return if plain.pos <= [FREE_GROWTH + (MOST_GROWTH * @consumed), LARGEST].min
 
-      raise FileError, "#{@name} unpacks to more than 4 GB, or than #{MOST_GROWTH} times its size: if it is " \
-                       "sound, gunzip it first"
+      raise FileError, "#{@name} unpacks to more than 4 GB, or than #{MOST_GROWTH} times its size: if you trust " \
+                       "it, gunzip it first"
     end
 
     # Yields what is inside, of every member. Returns what is wrong with the rest, if anything.

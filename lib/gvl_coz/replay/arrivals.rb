@@ -13,6 +13,9 @@ module GvlCoz
       # Of the jobs. With more picked up at once than this, too many arrival times are guesses.
       UNKNOWN = 0.1
 
+      # Of the jobs. Past this, more work may have been waiting than the recording shows, so throughput might rise.
+      MOSTLY_UNKNOWN = 0.5
+
       def initialize(fleet, recorded)
         @fleet = fleet
         @recorded = recorded
@@ -23,8 +26,8 @@ module GvlCoz
       # `capacity` is an Estimate.
       def throughput(change, capacity)
         arriving = offered * (change.load || 1.0)
-        changes = [capacity.change, capacity.low, capacity.high].map do |each|
-          ([arriving, rate(capacity, each)].min / @recorded) - 1
+        changes = [capacity.change, capacity.low, capacity.high].map do |bound|
+          ([arriving, rate(capacity, bound)].min / @recorded) - 1
         end
         return Estimate.new(:throughput, baseline: @recorded) if backlog_unseen? && capacity.change.to_f.positive?
 
@@ -43,7 +46,8 @@ module GvlCoz
           "It saturates at #{Figures.number(rate(capacity, capacity.change))} a second, so the queue would " \
             "grow for as long as this load lasts."
         elsif !limit?
-          "More work arrived than was done, so the recorded latency is that of a growing queue."
+          "More work arrived than was done, so the queue was growing during the recording and latency cannot be " \
+            "predicted. Record under a lighter load."
         end
       end
 
@@ -51,7 +55,7 @@ module GvlCoz
 
       def rate(capacity, change) = capacity.baseline.to_f * (1 + change.to_f)
       def unknown = @fleet.total(:unknown_arrivals).fdiv(@fleet.total(:jobs))
-      def backlog_unseen? = unknown > 0.5
+      def backlog_unseen? = unknown > MOSTLY_UNKNOWN
 
       def offered
         ratio = @fleet.total(:duration) / [@fleet.total(:arrival_period), 1e-9].max #: Float

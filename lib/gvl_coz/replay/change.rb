@@ -8,15 +8,20 @@ module GvlCoz
   module Replay
     # What a what-if changes, checked. Whatever is nil stays as it was recorded.
     class Change
+      # Wide enough for any real question, so what lies outside is a slip. Ruby counts a timeslice in 10 ms ticks.
+      CORES = (1..65_536)
+      TIMESLICES = (0.01..10.0)
+      LOADS = (0.01..100.0)
+
       attr_reader :speedups, :threads, :processes, :cores, :timeslice, :load, :isolate
 
       def initialize(speedup: nil, threads: nil, processes: nil, cores: nil, timeslice: nil, load: nil, isolate: nil)
         @speedups = parse(speedup || {})
         @threads = threads && Checks.within(threads, 1..Native::Model::MAX_WORKERS, "threads")
         @processes = processes && Checks.within(processes, 1..Native::Model::MAX_PROCESSES, "processes")
-        @cores = cores && Checks.within(cores, 1..65_536, "cores")
-        @timeslice = timeslice && Checks.within(timeslice, 0.01..10.0, "timeslice, in seconds,")
-        @load = load && Checks.within(load, 0.01..100.0, "load")
+        @cores = cores && Checks.within(cores, CORES, "cores")
+        @timeslice = timeslice && Checks.within(timeslice, TIMESLICES, "timeslice, in seconds,")
+        @load = load && Checks.within(load, LOADS, "load")
         @isolate = isolate && Text.valid(isolate.to_s)
         freeze
       end

@@ -17,7 +17,8 @@ module GvlCoz
       def initialize(fleet)
         @fleet = fleet
         @hosts = fleet.models.map(&:track).group_by { |track| [track.host, track.fact("clock")] }.values
-        @coreless = (fleet.total(:coreless) / [fleet.total(:held), 1e-9].max).clamp(0.0, 0.99)
+        coreless = fleet.total(:coreless) / [fleet.total(:held), 1e-9].max
+        @coreless = coreless.clamp(0.0, 0.99) # Below 1, since the rest is a divisor.
       end
 
       def count = @hosts.sum { |tracks| tracks.map { |track| track.fact("cores") }.max }
@@ -31,8 +32,9 @@ module GvlCoz
       def settings(change, growing_neighbours: false)
         cores = change.cores || count
         free = growing_neighbours ? left_in_proportion : left_by_steady_neighbours(change.processes || @fleet.processes)
-        { cores: cores > count ? free + cores - count : free * cores / count, spared:,
-          all_cores: @fleet.processes < count ? cores : 0 }
+        usable = cores > count ? free + cores - count : free * cores / count
+        all_cores = @fleet.processes < count ? cores : 0
+        { cores: usable, spared:, all_cores: }
       end
 
       private
@@ -50,7 +52,8 @@ module GvlCoz
       def weight
         return 1.0 unless taken_by_others.positive?
 
-        idle = @fleet.total(:asleep) + @fleet.total(:recording) + (crowded? ? @fleet.total(:coreless) : 0.0)
+        crowded_out = crowded? ? @fleet.total(:coreless) : 0.0
+        idle = @fleet.total(:asleep) + @fleet.total(:recording) + crowded_out
         [in_cores(@fleet.total(:held) + handovers - idle) / own, 1.0].max
       end
 
@@ -80,7 +83,8 @@ module GvlCoz
       # Never less than the recorded processes really got.
       def left_in_proportion
         share = weight * own / (own + taken_by_others)
-        [count * share, @fleet.processes * (1 - @coreless)].max.clamp(0.01, count.to_f)
+        really_got = @fleet.processes * (1 - @coreless)
+        [count * share, really_got].max.clamp(0.01, count.to_f)
       end
 
       def left_by_steady_neighbours(processes)

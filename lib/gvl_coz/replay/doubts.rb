@@ -19,6 +19,9 @@ module GvlCoz
       # Of the holds. Page faults and the allocator's locks put any holder to sleep for less.
       MUCH_SLEEP = 0.05
 
+      # More would bury the sentence that names them.
+      PLACES_NAMED = 3
+
       def initialize(fleet)
         @fleet = fleet
       end
@@ -41,12 +44,12 @@ module GvlCoz
       def recorded_threads = @fleet.busiest[:workers]
 
       def unknown_sizes
-        model = @fleet.models.find { |each| each[:unknowns].any? } or return
+        model = @fleet.models.find { |candidate| candidate[:unknowns].any? } or return
         doubt(unknown_size(model, model[:unknowns]), both: { wary: true })
       end
 
       def unsized_pool(change)
-        model = @fleet.models.find { |each| each[:unsized_pool] }
+        model = @fleet.models.find { |candidate| candidate[:unsized_pool] }
         return unless model && change.threads.to_i > recorded_threads
 
         doubt(unknown_size(model, [model[:unsized_pool]]), changed: { threads: recorded_threads })
@@ -54,7 +57,7 @@ module GvlCoz
 
       def unknown_size(model, stacks)
         "The answer depends on the size of a lock, pool or queue that the recording does not show: " \
-          "#{stacks.first(3).map { |stack| model.place(stack) }.join(", ")}."
+          "#{stacks.first(PLACES_NAMED).map { |stack| model.place(stack) }.join(", ")}."
       end
 
       def hidden_replies

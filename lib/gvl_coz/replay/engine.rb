@@ -13,6 +13,7 @@ module GvlCoz
   module Replay
     # Puts questions to the predictor for one point, under one assumption about its traffic.
     class Engine
+      # Each takes a replay, so they are further apart where one thread more matters less.
       THREAD_COUNTS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32].freeze
 
       # Tried only while the last doubling still gained this much.
@@ -51,12 +52,13 @@ module GvlCoz
             yield all.size if block_given?
           end
         end
-        predictions.sort_by { |each| order(each, metric) }.map do |each|
-          RankRow.new(each.target, @predictor.point, metric, targets.share(each.target), each[metric].gain)
+        predictions.sort_by { |prediction| order(prediction, metric) }.map do |prediction|
+          target = prediction.target
+          RankRow.new(target, @predictor.point, metric, targets.share(target), prediction[metric].gain)
         end
       end
 
-      # A prediction for each.
+      # A prediction for each count that is worth trying.
       def thread_counts(seed: 0)
         recorded = @predictor.fleet.models.first(1).map { |model| model[:workers] }
         counts = (THREAD_COUNTS | recorded.grep(1..Native::Model::MAX_WORKERS)).sort
@@ -86,7 +88,7 @@ module GvlCoz
       def usual_metric = @predictor.arrival_limited? ? :p95 : :throughput
 
       def gaining?(predictions)
-        before, last = predictions.last(2).map { |each| each.throughput.change }
+        before, last = predictions.last(2).map { |prediction| prediction.throughput.change }
         !before.nil? && !last.nil? && 1 + last > (1 + before) * STILL_GAINING
       end
     end

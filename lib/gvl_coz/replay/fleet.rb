@@ -86,15 +86,17 @@ module GvlCoz
       # How many times the throughput the change would give if there were always another unit at hand.
       def room_beyond_clients(change)
         capped, free = [false, true].map { |backlog| run(change, together?(change), backlog:).values.first }
-        capped && free ? free / capped : 1.0
+        return 1.0 unless capped && free
+
+        free / capped
       end
 
       private
 
       # Clients who take whichever worker answers look like arrivals to each one. Only all together show the loop.
       def find_shared_loop(traffic, scope)
-        return if models.size < 2 || processes < models.size || models.all? { |each| each.traffic == :backlog }
-        return if models.uniq { |each| [each.track.host, each.track.fact("clock")] }.size > 1
+        return if models.size < 2 || processes < models.size || models.all? { |model| model.traffic == :backlog }
+        return if models.uniq { |model| [model.track.host, model.track.fact("clock")] }.size > 1
 
         whole = ProcessModel.new(models.fetch(0).track, point, traffic, scope, models.drop(1))
         whole if whole.traffic == :clients
@@ -112,8 +114,11 @@ module GvlCoz
         return unless usual
 
         doubts = others.compact.select { |doubt, other| usual.distance(other) > doubt.tolerance }.keys
+        return if doubts.empty?
+
         ends = [usual, *others.values.compact]
-        raise Unanswerable.new(doubts.fetch(0).reason, [ends.map(&:low).min, ends.map(&:high).max]) if doubts.any?
+        bounds = [ends.map(&:low).min, ends.map(&:high).max] #: [Float, Float]
+        raise Unanswerable.new(doubts.fetch(0).reason, bounds)
       end
 
       def intervals(change, seed, variant, only_changed = {})
@@ -135,7 +140,8 @@ module GvlCoz
         variant = variant.merge(cores.settings(change, growing_neighbours:)) if together
         return outcome if chosen.all? { |model| model.replay?(outcome, change, shared:, load:, **variant) }
 
-        raise Unanswerable, "The replay got stuck: its threads wait for each other in a way that it cannot follow."
+        raise Unanswerable, "The replay got stuck: this program's threads wait for each other in a way that it " \
+                            "cannot follow."
       end
     end
   end

@@ -58,7 +58,8 @@ module GvlCoz
       def baselines(label)
         recorded = verification(label).real
         metrics.to_h do |metric|
-          [metric, metric == :throughput ? recorded[metric]&.*(fleet.processes) : recorded[metric]]
+          value = recorded[metric]
+          [metric, metric == :throughput ? value&.*(fleet.processes) : value]
         end
       end
 
@@ -87,7 +88,8 @@ module GvlCoz
 
         asked = fleet.settings.merge(change.settings)
         clients = (fleet.clients * asked[:load]).round
-        return if asked[:threads] * asked[:processes] <= clients || fleet.room_beyond_clients(change) < CAPPED
+        workers = asked[:threads] * asked[:processes]
+        return if workers <= clients || fleet.room_beyond_clients(change) < CAPPED
 
         "The load test's own #{Text.count(clients, "client")} cap the answer, since threads beyond that number have " \
           "nothing to do. Record with more clients, or ask with --load."
@@ -96,8 +98,8 @@ module GvlCoz
       def no_rate_to_scale
         return unless traffic == :backlog
 
-        "Workers always had their next unit at hand, so there is no rate of arrivals to scale. Mark their waits " \
-          "for work with GvlCoz.idle, or give each unit its arrived_at."
+        "Workers hardly ever waited for work, so the recording shows no rate of arrivals for --load to multiply. " \
+          "Mark their waits for work with GvlCoz.idle, or give each unit its arrived_at."
       end
 
       def replay(change, label, seed, sensitivity = 1.0)
@@ -125,7 +127,8 @@ module GvlCoz
       def no_p95(latencies)
         return if latencies[:p95].nil? || latencies.fetch(:p95).change
 
-        "p95 takes 100 units, and an unchanged replay that gives it back. Record for longer, or go by the mean."
+        "Predicting p95 takes 100 units, and a replay with nothing changed that matches the recorded p95. " \
+          "Record for longer, or rank with --by mean."
       end
 
       # Near capacity, a small error in the service time is a large one in the queue.

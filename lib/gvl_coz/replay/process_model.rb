@@ -17,6 +17,9 @@ module GvlCoz
       IGNORED = -128
       SCHEDULER = /Scheduler#(?:kernel_sleep|io_wait|run_once!?)\z/
 
+      # Ruby keeps a thread's priority within these.
+      PRIORITIES = (-3..3)
+
       attr_reader :track
 
       # `peers` are the other processes, if it is to stand for them all.
@@ -28,7 +31,7 @@ module GvlCoz
                             timeslice: track.fact("timeslice"), traffic: OVERRIDES.fetch(traffic),
                             calls: track.stacks.calls(0).unpack("l<*").pack("l*"),
                             roles: Roles.of(track.stacks.frames(0)), served: track.served?,
-                            peer_jobs: peers.map(&:job_times).join, peer_workers: peers.sum { |each| each[:workers] } }
+                            peer_jobs: peers.map(&:job_times).join, peer_workers: peers.sum { |peer| peer[:workers] } }
         )
         @facts = @model.facts
       end
@@ -49,7 +52,9 @@ module GvlCoz
       def names = track.names("regions").compact.map { |name| Target.for_region(name) } + tree.frames.method_targets
 
       def seen?(target)
-        Target.new(target).sampled? ? tree.seen?(target) : !Target.new(target).region? || regions.key?(target)
+        return tree.seen?(target) if Target.new(target).sampled?
+
+        !Target.new(target).region? || regions.key?(target)
       end
 
       # The working threads' seconds in it.
@@ -69,7 +74,8 @@ module GvlCoz
         frames = track.stacks.backtrace(stack)
         _, path, line = frames.find { |_name, file, _line| file && @scope.include?(file) }
         frames = frames.drop_while { |name, _file, _line| name&.start_with?("GvlCoz::") }
-        [frames.dig(0, 0) || "a wait with no stack", *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
+        innermost = frames.dig(0, 0) || "a wait with no stack"
+        [innermost, *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
       end
 
       # False if the replay got stuck. It stands for `shared` processes, with `load` times its own traffic.
@@ -101,7 +107,7 @@ module GvlCoz
 
       def priorities
         all = Array.new(track.timeline.threads.size, IGNORED)
-        track.threads.each { |thread| all[thread.number] = thread.priority.clamp(-3, 3) }
+        track.threads.each { |thread| all[thread.number] = thread.priority.clamp(PRIORITIES) }
         all.pack("c*")
       end
 

@@ -28,8 +28,9 @@ module GvlCoz
       def self.of(frames)
         frames.map do |name, _path, _line, native|
           next NATIVE if native
+          next 0 unless ANY.match?(name.to_s)
 
-          ANY.match?(name.to_s) ? BY_NAME.find { |pattern, _role| pattern.match?(name.to_s) }&.last : 0
+          BY_NAME.find { |pattern, _role| pattern.match?(name.to_s) }&.last
         end.pack("C*")
       end
     end

@@ -7,7 +7,7 @@ module GvlCoz
   module Replay
     # What there is to speed up in a recording.
     class Targets
-      # Of the working threads' time.
+      # Of the working threads' time. GC that takes less is not worth a replay or a row.
       WORTH_TRYING = 0.002
 
       def initialize(fleet)

@@ -8,6 +8,8 @@ module GvlCoz
     class Uncertainty
       # What no longer recording can remove. docs/benchmarks.md has the measurements.
       MODEL_ERROR = { throughput: 0.015, mean: 0.02 }.tap { |errors| errors.default = 0.03 }.freeze
+
+      # The model's error also grows with the change that it predicts, by this part of it.
       PART_OF_CHANGE = 0.06
 
       # Where holders lack a core, so do the threads that wake, and their waits look longer than they would be.

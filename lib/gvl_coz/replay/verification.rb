@@ -7,9 +7,10 @@ module GvlCoz
   module Replay
     # Whether the model can be trusted: there is enough of it, and it predicts what really happened.
     class Verification
+      # How far a replay with nothing changed may be from the recording. Tails rest on fewer units, so get more room.
       TOLERANCES = { throughput: 0.05, mean: 0.1, p50: 0.2, p95: 0.2, p99: 0.3 }.freeze
 
-      # Of the working threads' time.
+      # Of the working threads' time. With more in waits that the model cannot explain, it is not trusted.
       UNEXPLAINED = 0.05
 
       # Of the units' own time: how much the model may miss, beyond so many standard deviations of chance.
@@ -19,9 +20,18 @@ module GvlCoz
       # In a recording shorter than this, the mean cost of a unit has to be known so closely, 19 times in 20.
       SHORT = 10.0
       PRECISION = 0.07
+
+      # The most seconds that the advice asks for, however much the units differ.
       AMPLE = 30.0
 
-      PLAIN_THREADS = "Live experiments need the same, so run the work on plain threads, or really make the change."
+      PLAIN_THREADS = "Live experiments need plain threads too, so run the work on those, or make the change and " \
+                      "measure it."
+
+      # The advice is for this many times the fewest units, since the rate that it goes by is rough.
+      SPARE_JOBS = 3
+
+      # Standard errors on each side of a 95% interval.
+      DEVIATIONS = 2.0
 
       def initialize(fleet, label)
         @fleet = fleet
@@ -60,15 +70,17 @@ module GvlCoz
         return unless @fleet.models.empty?
 
         rate = @fleet.tracks.map { |track| track.visits.fetch(@fleet.point) / [track.seconds, 1e-3].max }.max
+        needed = rate ? SPARE_JOBS * Native::Model::FEWEST_JOBS / rate : SHORT
         "Too few units finished to replay: it takes #{Native::Model::FEWEST_JOBS} in one process. " \
-          "#{record_for(rate ? 3 * Native::Model::FEWEST_JOBS / rate : SHORT)}"
+          "#{record_for(needed)}"
       end
 
       def too_short
         seconds = @fleet.total(:duration) / @fleet.processes
         mean, deviation = @fleet.busiest[:job_lengths]
         with_locks = (@fleet.total(:work) - @fleet.total(:waited)) / @fleet.total(:jobs)
-        error = 2.0 * Float(deviation) / Float([mean, with_locks, 1e-9].max) / Math.sqrt(@fleet.total(:jobs))
+        cost = Float([mean, with_locks, 1e-9].max)
+        error = DEVIATIONS * Float(deviation) / cost / Math.sqrt(@fleet.total(:jobs))
         return if seconds >= SHORT || error <= PRECISION
 
         needed = [seconds * ((error / PRECISION)**2), AMPLE].min
@@ -99,7 +111,7 @@ module GvlCoz
       def missed
         # The latency of a starved worker's unit is not in the recording.
         decisive = @fleet.total(:starved_workers).positive? ? [:throughput] : %i[throughput mean] #: Array[metric]
-        metric = decisive.find { |each| !holds_for?(each) } or return
+        metric = decisive.find { |candidate| !holds_for?(candidate) } or return
         "Replayed with nothing changed, #{Figures::METRICS.fetch(metric)} misses the recorded by " \
           "#{Figures.signed((simulated.fetch(metric) / real.fetch(metric)) - 1)}%, and " \
           "#{Figures.percent(TOLERANCES.fetch(metric))} is allowed."

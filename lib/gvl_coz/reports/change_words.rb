@@ -28,7 +28,8 @@ module GvlCoz
           return unless recorded && prediction.throughput.change
           return unless prediction.settings.keys.intersect?(%i[threads processes isolate])
 
-          processes = (prediction.processes || recorded.fetch(:processes)) + (prediction.settings[:isolate] ? 1 : 0)
+          processes = prediction.processes || recorded.fetch(:processes)
+          processes += 1 if prediction.settings[:isolate]
           texts = [connections(prediction, recorded), *pools(prediction), machine(prediction, recorded, processes)]
           texts.compact.join(" ") if texts.any?
         end
@@ -42,7 +43,9 @@ module GvlCoz
           when :timeslice then "a timeslice of #{(value * 1000).round} ms"
           when :load then "#{value} times the traffic"
           when :isolate then "#{value} in a process of its own"
-          else "#{value} #{value == 1 ? name.to_s.sub(/(?<=ss)es\z|s\z/, "") : name}"
+          else
+            singular = name.to_s.sub(/(?<=ss)es\z|s\z/, "")
+            "#{value} #{value == 1 ? singular : name}"
           end
         end
 
@@ -87,7 +90,8 @@ module GvlCoz
 
           megabytes = prediction.memory&./(1_048_576.0)
           memory = " and up to #{megabytes.round} MB of memory (#{(megabytes / processes).round} MB each)" if megabytes
-          "The processes get #{Text.count(prediction.settings[:cores] || recorded.fetch(:cores), "core")}#{memory}."
+          cores = prediction.settings[:cores] || recorded.fetch(:cores)
+          "The processes get #{Text.count(cores, "core")}#{memory}."
         end
       end
     end

@@ -9,6 +9,7 @@ module GvlCoz
   module Reports
     # A diff as plain text.
     class DiffText
+      # Keeps the text to a screen. The JSON has them all.
       TARGETS_SHOWN = 8
       OUTCOMES = { as_predicted: "as predicted", better: "better than predicted", worse: "worse than predicted" }.freeze
       CAVEAT = "The intervals cover the noise within each run, not a change of load or machine between them."
@@ -53,7 +54,9 @@ module GvlCoz
       end
 
       def unknown(cause)
-        return "The second file has no time for #{cause.target}: give the change with --speedup." if cause.target
+        if cause.target
+          return "The second file has no time for #{cause.target}. Say how much faster you made it with --speedup."
+        end
 
         "No target's time fell clearly, so no prediction is shown. Name the change with --target and --speedup."
       end

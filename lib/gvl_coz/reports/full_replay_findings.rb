@@ -9,6 +9,7 @@ module GvlCoz
   module Reports
     # What `gvl_coz report` says of a recording: all that `whatif` does, with curves and the effect on each label.
     class FullReplayFindings < ReplayFindings
+      # Targets that get a curve, and the speedups on it. Each pair of them takes a replay.
       CURVES = 6
       SPEEDUPS = [0.25, Target::USUAL_SPEEDUP, 0.75, 0.9].freeze
 

@@ -6,13 +6,18 @@ module GvlCoz
   module Reports
     # Says whether the GVL limits some processes. While it is being handed over, no thread can have it either.
     class GvlUse
-      # Of the time that the GVL is not to be had, and in threads waiting for it on average.
+      # Parts of the time in which the GVL is not to be had. Above the first it has next to no room for more work, and
+      # below the second it has plenty.
       FULL = 0.9
       ROOMY = 0.7
+
+      # Threads waiting on average. With fewer, even a full GVL holds nobody up yet.
       FEW_WAITING = 0.1
 
-      # Of the time, for hand-overs; and of the holds, for those in which the holder did not run.
+      # Of the time. Hand-overs that take less are not worth a clause.
       NOTABLE = 0.03
+
+      # Of the holds. If the holder did not run for this much of them, that is the limit, and not its Ruby.
       STALLED = 0.25
 
       def initialize(processes)
@@ -21,8 +26,10 @@ module GvlCoz
 
       def sentence(point)
         handover = " and was being handed over for #{Figures.percent(share(:handover))} more" if handover?
-        "#{verdict(point)}: #{stalled ? "the GVL" : "it"} was held #{Figures.percent([share(:held), 1.0].min)} of " \
-          "the time#{handover}, with #{Figures.number(share(:waited))} threads waiting on average.#{stall}"
+        subject = stalled ? "the GVL" : "it"
+        held = Figures.percent([share(:held), 1.0].min)
+        "#{verdict(point)}: #{subject} was held #{held} of the time#{handover}, " \
+          "with #{Figures.number(share(:waited))} threads waiting on average.#{stall}"
       end
 
       private

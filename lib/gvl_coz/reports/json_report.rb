@@ -29,7 +29,8 @@ module GvlCoz
       def to_h
         own = @findings.live&.then { |live| live_keys(live, live.profile) }
         replayed = @findings.replay&.then { |replay| replay_keys(replay) }
-        all = own && replayed ? combine(own, replayed) : own || replayed.to_h
+        both = combine(own, replayed) if own && replayed
+        all = both || own || replayed.to_h
         all.merge(warnings: @findings.warnings.map(&:to_h))
       end
 

@@ -13,21 +13,23 @@ module GvlCoz
       LABELS_PREDICTED = 12
       TARGETS_PREDICTED = 3
 
+      # The busiest, as in the rest of a report.
       POINTS_SHOWN = 5
       METRICS = %i[mean p95].freeze
 
       class << self
         # `ranked` has the point's predictions, best first. Yields each of the first with each label.
         def predict(units, ranked)
-          best = ranked.select { |each| each.target != Target::GVL && each[:mean].change }.first(TARGETS_PREDICTED)
+          timed = ranked.select { |prediction| prediction.target != Target::GVL && prediction[:mean].change }
+          best = timed.first(TARGETS_PREDICTED)
           best.product(units.first(LABELS_PREDICTED)).map { |prediction, unit| yield prediction, unit.label }
         end
 
         # A list of lines for each point that has labels.
         def sections(measurements, predictions = [])
           measurements.units.select(&:label).group_by(&:point).first(POINTS_SHOWN).map do |point, units|
-            own = predictions.select { |each| each.point == point }
-            section(point, units, own.select { |each| each.target == own.fetch(0).target })
+            own = predictions.select { |prediction| prediction.point == point }
+            section(point, units, own.select { |prediction| prediction.target == own.fetch(0).target })
           end
         end
 
@@ -37,7 +39,7 @@ module GvlCoz
           metrics = predictions.empty? ? [] : METRICS
           heading = ["label", "units", "held", "waited", "blocked", *metrics.map { Figures::METRICS.fetch(_1) }]
           rows = units.first(LABELS_PREDICTED).map do |unit|
-            row(unit, predictions.find { |each| each.label == unit.label }, metrics)
+            row(unit, predictions.find { |prediction| prediction.label == unit.label }, metrics)
           end
           [Text.printable(title(point, predictions.first)), *Table.lines([heading, *rows], left: [0]),
            ("  This profile did not measure held, waited and blocked for its units." if units.none?(&:held)),

@@ -48,7 +48,8 @@ module GvlCoz
       def gain(prediction)
         estimate = prediction[@metric]
         least, most = [estimate.low, estimate.high].map { |bound| (bound.to_f.abs * 100).round }.minmax
-        "If #{prediction.target} ran #{faster}, #{subject} would #{@metric == :throughput ? "rise" : "fall"} by " \
+        direction = @metric == :throughput ? "rise" : "fall"
+        "If #{prediction.target} ran #{faster}, #{subject} would #{direction} by " \
           "#{Figures.percent(estimate.gain)} (#{least} to #{most})."
       end
 
@@ -56,8 +57,9 @@ module GvlCoz
       def replayed
         return unless all?(:arrival_limited)
 
-        helpful = @profile.replayed_predictions.select { |each| each.point == @point && each.verdict == :helps }
-        found = helpful.max_by { |each| each[each.ranked_by].gain.to_f } or return
+        at_point = @profile.replayed_predictions.select { |prediction| prediction.point == @point }
+        helpful = at_point.select { |prediction| prediction.verdict == :helps }
+        found = helpful.max_by { |prediction| prediction[prediction.ranked_by].gain.to_f } or return
         Statement.new(@point, :fix, :replay, "By replay: #{ChangeWords.outcome(found, found.ranked_by)}",
                       "From a replay of the first seconds. #{SharedAnswers::INTERVAL}")
       end
@@ -69,7 +71,8 @@ module GvlCoz
         return say("The ranking has settled#{found}.") if @profile.settled?(by: @metric, point: @point)
 
         needed = @profile.seconds_to_settle(by: @metric, point: @point)
-        say("The ranking has not settled#{found}#{": that needs a run of about #{needed.ceil(-1)} s" if needed}.")
+        advice = ": that needs a run of about #{needed.ceil(-1)} s" if needed
+        say("The ranking has not settled#{found}#{advice}.")
       end
 
       def without_gvl

@@ -10,6 +10,9 @@ module GvlCoz
   module Reports
     # A profile's sections of the text report: the answer, the ranking, the threads and blame.
     class LiveText
+      # A library method with less of the time would round to 0%.
+      SMALLEST_SHARE = 0.005
+
       def initialize(live)
         @live = live
         @profile = live.profile
@@ -30,19 +33,21 @@ module GvlCoz
       def ranking(point, ranks)
         first = @profile.predict(ranks.fetch(0).target, speedup: @profile.ranking_speedup, point:)
         metrics = columns(first, ranks.fetch(0).by)
-        all = @profile.predictions.select { |each| each.point == point }
+        all = @profile.predictions.select { |prediction| prediction.point == point }
         [Sections.baseline(first), *table(metrics, rows(ranks, all, metrics))]
       end
 
       def rows(ranks, predictions, metrics)
         by_target = predictions.group_by(&:target)
-        ranks.flat_map { |rank| by_target.fetch(rank.target, []).map { |each| ranking_row(rank, each, metrics) } }
+        ranks.flat_map do |rank|
+          by_target.fetch(rank.target, []).map { |prediction| ranking_row(rank, prediction, metrics) }
+        end
       end
 
       def replayed(point, ranks)
-        all = @profile.replayed_predictions.select { |each| each.point == point }
+        all = @profile.replayed_predictions.select { |prediction| prediction.point == point }
         first = all.first or return []
-        return inconclusive(first) if all.none? { |each| each.throughput.change }
+        return inconclusive(first) if all.none? { |prediction| prediction.throughput.change }
 
         metrics = columns(first, ranks.fetch(0).by)
         ["By replay of the first seconds", *table(metrics, rows(ranks, all, metrics))]
@@ -54,7 +59,7 @@ module GvlCoz
       end
 
       def table(metrics, body)
-        heading = ["target", "share", "speedup", *metrics.map { |each| Figures::METRICS.fetch(each) }, "verdict"]
+        heading = ["target", "share", "speedup", *metrics.map { |metric| Figures::METRICS.fetch(metric) }, "verdict"]
         Table.lines([heading, *body], left: [0, heading.size - 1])
       end
 
@@ -73,7 +78,8 @@ module GvlCoz
       end
 
       def libraries
-        rows = @profile.library_methods.filter_map { |name, share| [name, Figures.percent(share)] if share >= 0.005 }
+        hottest = @profile.library_methods.select { |_name, share| share >= SMALLEST_SHARE }
+        rows = hottest.map { |name, share| [name, Figures.percent(share)] }
         rows.empty? ? [] : ["The hottest methods outside your code", *Table.lines([%w[method share], *rows], left: [0])]
       end
     end

@@ -11,6 +11,8 @@ module GvlCoz
     # The report as a page. It is the JSON report, cut to a size that opens quickly, and the scripts that draw it.
     class Page
       SCRIPTS = %w[answer.js targets.js units.js sizing.js contention.js timeline.js report.js].freeze
+
+      # More of either make the page larger and slower to open. The best-ranked targets are kept.
       MOST_PREDICTIONS = 3000
       MOST_QUOTED = 40
 
@@ -48,7 +50,7 @@ module GvlCoz
 
       def kept_predictions
         all = @report.fetch(:predictions)
-        groups = all.group_by { |each| each.values_at(:point, :target) }
+        groups = all.group_by { |prediction| prediction.values_at(:point, :target) }
         count = 0
         dropped = ranked.drop_while { |key| (count += groups.fetch(key, []).size) <= MOST_PREDICTIONS }
         { predictions: dropped.empty? ? all : groups.except(*dropped).values.flatten, targets_left_out: dropped.size }

@@ -10,6 +10,8 @@ module GvlCoz
       CODE = /\.(?:rb|rake|erb|haml|slim|jbuilder|builder)\z/
       PRIVATE = %r{(?:\A|/)(?:\.|config/)|secret|credential}i
       NOT_SEARCHED = %w[vendor node_modules tmp log test spec].freeze
+
+      # Bytes in a file, and entries and bytes in a search. They keep a report quick in a huge folder.
       LARGEST = 1 << 20
       MOST_ENTRIES = 20_000
       MOST_BYTES = 32 << 20

@@ -35,13 +35,13 @@ module GvlCoz
         elsif @part.ranked.any? { |prediction| prediction[metric(prediction)].change }
           say(:fix, "No target would clearly help at #{@part.point}, even in half the time.")
         elsif @any.throughput.verdict == :arrival_limited
-          say(:fix, "Work at #{@part.point} arrives at its own pace, and its latency is not known: the targets go " \
-                    "by capacity.")
+          say(:fix, "Work at #{@part.point} arrives at its own pace, and its latency is not known. Targets are " \
+                    "ranked by how much more traffic they would let it take.")
         end
       end
 
       def sizing
-        chosen = @part.sizing.predictions.find { |each| each.threads == @part.sizing.recommended }
+        chosen = @part.sizing.predictions.find { |prediction| prediction.threads == @part.sizing.recommended }
         say(:threads, @part.sizing.advice, chosen && sizing_basis(chosen))
       end
 
@@ -49,8 +49,8 @@ module GvlCoz
         recorded = chosen.recorded&.fetch(:threads)
         return "That is the count that was recorded." if recorded == chosen.threads
 
-        estimates = { (chosen.capacity ? "capacity" : "throughput") => chosen.capacity || chosen.throughput,
-                      Figures::METRICS.fetch(:p95) => chosen[:p95] }
+        rate_name = chosen.capacity ? "capacity" : "throughput"
+        estimates = { rate_name => chosen.capacity || chosen.throughput, Figures::METRICS.fetch(:p95) => chosen[:p95] }
         changes = estimates.filter_map { |name, estimate| "#{name} by #{Figures.change(estimate)}" if estimate.change }
         "Against the #{recorded} recorded, it would change #{changes.join(" and ")}."
       end

@@ -9,6 +9,7 @@ module GvlCoz
   module Reports
     # What `gvl_coz whatif` says: about the change that was asked for, or else about every target and thread count.
     class ReplayFindings
+      # The busiest. Each takes dozens of replays.
       POINTS = 5
 
       # What there is to say about one point. A ranking comes with a prediction for each rank.
@@ -28,8 +29,8 @@ module GvlCoz
         @label = label
         @assumed = assumed
         points = point ? [point] : replayed.points.first(POINTS)
-        @parts = points.map do |each|
-          change.empty? ? rank_all(each, &progress) : Part.new(each, ask(each, change), [], [])
+        @parts = points.map do |name|
+          change.empty? ? rank_all(name, &progress) : Part.new(name, ask(name, change), [], [])
         end
       end
 

@@ -11,6 +11,9 @@ module GvlCoz
   module Reports
     # A recording's sections of the text report: for each point the answer, what it assumed, and its tables.
     class ReplayText
+      # Under a ranking. Most targets that are inconclusive share a reason, and each takes several lines.
+      REASONS_SHOWN = 2
+
       def initialize(findings)
         @findings = findings
       end
@@ -37,7 +40,7 @@ module GvlCoz
       def tables(part)
         return [] if part.hopeless?
 
-        reasons = part.ranked.filter_map(&:reason).uniq { |reason| reason[/\A.*?\. /] }.first(2)
+        reasons = part.ranked.filter_map(&:reason).uniq { |reason| reason[/\A.*?\. /] }.first(REASONS_SHOWN)
         [[Sections.baseline(part.without_gvl), *ranking(part)], thread_counts(part.sizing), sentences(*reasons)]
       end
 
@@ -68,18 +71,20 @@ module GvlCoz
       end
 
       def thread_counts(sizing)
-        rows = sizing.predictions.map do |each|
-          notes = { "recorded" => each.threads == each.recorded&.fetch(:threads),
-                    "recommended" => each.threads == sizing.recommended, "capped by clients" => each.cap_by_clients,
-                    "inconclusive" => each.reason && !each.cap_by_clients }
-          [[each.threads.to_s], each, notes.select { |_note, applies| applies }.keys.join(", ")]
+        rows = sizing.predictions.map do |prediction|
+          threads = prediction.threads
+          capped = prediction.cap_by_clients
+          notes = { "recorded" => threads == prediction.recorded&.fetch(:threads),
+                    "recommended" => threads == sizing.recommended, "capped by clients" => capped,
+                    "inconclusive" => prediction.reason && !capped }
+          [[threads.to_s], prediction, notes.select { |_note, applies| applies }.keys.join(", ")]
         end
         table(["threads"], "", rows)
       end
 
       def ranking(part)
-        rows = part.ranked.zip(part.ranks).map do |each, rank|
-          [[each.target, Figures.percent(rank&.share)], each, verdict(each)]
+        rows = part.ranked.zip(part.ranks).map do |prediction, rank|
+          [[prediction.target, Figures.percent(rank&.share)], prediction, verdict(prediction)]
         end
         table(["target in half the time", "share"], "verdict", rows)
       end
@@ -87,10 +92,11 @@ module GvlCoz
       # Each row is its first cells, a prediction, and its last cell.
       def table(heading, last_heading, rows)
         first = rows.dig(0, 1) or return []
-        latency = [metric(first), :p95].find { |each| each != :throughput } if first.latency
+        latency = [metric(first), :p95].find { |candidate| candidate != :throughput } if first.latency
         names = [first.capacity ? "capacity" : "throughput", *(Figures::METRICS.fetch(latency) if latency)]
-        body = rows.map do |cells, each, last|
-          [*cells, Figures.change(each.capacity || each.throughput), *(Figures.change(each[latency]) if latency), last]
+        body = rows.map do |cells, prediction, last|
+          rate = Figures.change(prediction.capacity || prediction.throughput)
+          [*cells, rate, *(Figures.change(prediction[latency]) if latency), last]
         end
         Table.lines([[*heading, *names, last_heading], *body], left: [0, heading.size + names.size])
       end

@@ -8,10 +8,12 @@ module GvlCoz
   module Reports
     # The parts that the text reports of profiles and recordings share. Each is a list of lines.
     module Sections
+      # Columns that sentences are wrapped to, and the rows that keep each table to a screen. The JSON has them all.
       WIDTH = 100
       THREADS_SHOWN = 20
       BLAME_SHOWN = 8
       HOLDS_SHOWN = 3
+      POINTS_SHOWN = 5
 
       # Of all waiting: a hold that cost less is not worth a sentence.
       WORTH_TELLING = 0.1
@@ -25,7 +27,7 @@ module GvlCoz
         end
 
         def extent(recording)
-          units = recording.visits.first(5).map { |point, count| "#{count} at #{point}" }
+          units = recording.visits.first(POINTS_SHOWN).map { |point, count| "#{count} at #{point}" }
           Text.printable("Recorded #{Figures.time(recording.duration)}: #{recording.events} events, " \
                          "#{recording.dropped_events} dropped#{"; units: " if units.any?}#{units.join(", ")}")
         end
@@ -78,7 +80,8 @@ module GvlCoz
         end
 
         def share(part, whole)
-          "#{Figures.time(part)} #{Figures.percent(whole.positive? ? part.fdiv(whole) : nil).rjust(4)}"
+          fraction = part.fdiv(whole) if whole.positive?
+          "#{Figures.time(part)} #{Figures.percent(fraction).rjust(4)}"
         end
 
         def blame(all, holds)

@@ -9,12 +9,17 @@ module GvlCoz
   module Reports
     # The statements that both engines make in the same words.
     module SharedAnswers
+      # A decoy is a target that looks worth fixing and is not. One with less of the time would tempt nobody.
       DECOY_SHARE = 0.2
 
       # Of the gain that its share promises: a target that is sure to gain less is a decoy.
       DECOY_GAIN = 0.25
 
+      # Seconds measured. Less is not even one of Ruby's timeslices, and says nothing of how full the GVL is.
       SHORTEST = 0.05
+
+      # A gain that would be shown as 0%.
+      NO_GAIN = 0.005
 
       INTERVAL = "The range is a 95% interval."
 
@@ -23,12 +28,13 @@ module GvlCoz
         def decoy(rows, metric)
           return unless rows.any? { |_rank, prediction| prediction.verdict(by: metric) == :helps }
 
-          decoys = rows.select { |each, its| decoy?(each, its, metric) }
-          rank, prediction = decoys.max_by { |each, _prediction| each.share.to_f }
+          decoys = rows.select { |row_rank, row_prediction| decoy?(row_rank, row_prediction, metric) }
+          rank, prediction = decoys.max_by { |row_rank, _prediction| row_rank.share.to_f }
           return unless rank && prediction
 
           estimate = prediction[metric]
-          gain = estimate.verdict == :no_effect || most(estimate) < 0.005 ? "nothing" : "at most #{most_gain(estimate)}"
+          futile = estimate.verdict == :no_effect || most(estimate) < NO_GAIN
+          gain = futile ? "nothing" : "at most #{most_gain(estimate)}"
           Statement.new(rank.point, :decoy, prediction.engine,
                         "#{rank.target} takes #{Figures.percent(rank.share)} of the time, but making it faster " \
                         "would gain #{gain}.", decoy_basis(prediction, estimate))
@@ -48,7 +54,8 @@ module GvlCoz
         def gvl_use(measurements, point, points)
           processes = measurements.processes_at(point)
           seconds = processes.sum(0.0, &:measured)
-          return if seconds < SHORTEST || points.find { |each| measurements.processes_at(each) == processes } != point
+          return if seconds < SHORTEST
+          return if points.find { |other| measurements.processes_at(other) == processes } != point
 
           Statement.new(point, :gvl, nil, GvlUse.new(processes).sentence(point),
                         "Over #{Figures.time(seconds / processes.size)} with no delays" \
@@ -66,7 +73,8 @@ module GvlCoz
           return true if estimate.verdict == :no_effect
 
           saved = rank.share.to_f * prediction.speedup
-          most(estimate) < DECOY_GAIN * (metric == :throughput ? saved / (1 - saved) : saved)
+          promised = metric == :throughput ? saved / (1 - saved) : saved
+          most(estimate) < DECOY_GAIN * promised
         end
 
         def decoy_basis(prediction, estimate)

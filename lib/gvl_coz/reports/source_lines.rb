@@ -8,9 +8,13 @@ module GvlCoz
     # The lines of code around targets. A line target names its place. A method or a region is looked for by name,
     # and is quoted only if one place alone fits.
     class SourceLines
+      # Lines quoted around a place. More come after it, where a method's body is.
       BEFORE = 3
       AFTER = 6
+
+      # Characters. A generated file can have lines that would swell the page.
       LONGEST_LINE = 200
+
       TEMPLATE = %r{/.*\.\w+\z}
 
       def initialize(folder)
@@ -39,7 +43,8 @@ module GvlCoz
         return if line > lines.size
 
         first = [line - BEFORE, 1].max
-        { path:, line:, first:, lines: lines[(first - 1)...(line + AFTER)].to_a.map { _1.chomp[0, LONGEST_LINE] } }
+        quoted = lines[(first - 1)...(line + AFTER)].to_a
+        { path:, line:, first:, lines: quoted.map { |text| text.chomp[0, LONGEST_LINE] } }
       end
 
       def search(targets)
@@ -57,7 +62,7 @@ module GvlCoz
         name, line, owner = patterns
         return [] unless text.include?(name) && owner.match?(text)
 
-        text.each_line.with_index(1).filter_map { |each, number| number if line.match?(each) }
+        text.each_line.with_index(1).filter_map { |content, number| number if line.match?(content) }
       end
 
       # The name, what its line looks like, and what else its file must have.
@@ -76,8 +81,10 @@ module GvlCoz
         return if name.empty?
 
         constant = Regexp.escape(owner.split("::").last.to_s)
-        [name, /^\s*(?:\w+ )?def #{"(?:self\\.)?" if separator == "."}#{Regexp.escape(name)}(?![\w?!=.])/,
-         owner == "Object" ? /^def #{Regexp.escape(name)}\b/ : /^\s*(?:class|module) (?:\w*::)*#{constant}\b/]
+        definition = /^\s*(?:\w+ )?def #{"(?:self\\.)?" if separator == "."}#{Regexp.escape(name)}(?![\w?!=.])/
+        top_level = owner == "Object"
+        context = top_level ? /^def #{Regexp.escape(name)}\b/ : /^\s*(?:class|module) (?:\w*::)*#{constant}\b/
+        [name, definition, context]
       end
     end
   end

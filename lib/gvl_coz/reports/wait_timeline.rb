@@ -6,9 +6,18 @@ module GvlCoz
   module Reports
     # What a process's threads did around one long wait. Times are milliseconds from its start.
     class WaitTimeline
+      # More of either would be too small to see, and would slow the page.
       MOST_ITEMS = 4000
       MOST_LANES = 24
+
+      # Nanoseconds on each side, so that even a short wait is seen among what led to it.
       SHORTEST_MARGIN = 10_000_000
+
+      # Nanoseconds. Narrowing stops here, however much happens within it.
+      SHORTEST_RANGE = 1000
+
+      # As a multiple of the wait. Halving never quite removes the margin, so this little counts as none.
+      MARGIN_GONE = 1.1
 
       def initialize(wait)
         @wait = wait
@@ -40,7 +49,7 @@ module GvlCoz
         margin = [@wait.time, SHORTEST_MARGIN].max
         from = [@wait.start - margin, @track.start].max
         to = [@wait.start + @wait.time + margin, @track.finish].min
-        while to - from > 1000 && @track.timeline.count(from, to) > MOST_ITEMS
+        while to - from > SHORTEST_RANGE && @track.timeline.count(from, to) > MOST_ITEMS
           from = (from + @wait.start) / 2
           to = nearer_end(to)
         end
@@ -49,7 +58,8 @@ module GvlCoz
 
       # The margin goes first, and only then the wait itself.
       def nearer_end(to)
-        kept = to > @wait.start + (@wait.time * 1.1) ? @wait.time : 0
+        has_margin = to > @wait.start + (@wait.time * MARGIN_GONE)
+        kept = has_margin ? @wait.time : 0
         (to + @wait.start + kept) / 2
       end
 
@@ -62,7 +72,8 @@ module GvlCoz
       def lane(lane)
         marks = lane.marks.select { |mark| mark.finish && mark.name != "Idle" }
         bars = (lane.states + lane.collections + marks).first(MOST_ITEMS).map do |marker|
-          [marker.category, time(marker.start), time(marker.finish), @texts[text(marker)] ||= @texts.size]
+          text_number = (@texts[text(marker)] ||= @texts.size)
+          [marker.category, time(marker.start), time(marker.finish), text_number]
         end
         { name: lane.thread.name, victim: victim?(lane), bars: }
       end

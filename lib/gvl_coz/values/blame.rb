@@ -8,7 +8,7 @@ module GvlCoz
   class Blame
     GC = "(gc)"
     OTHER = "(other)"
-    LONG_HOLDS = 10
+    LONG_HOLDS = 10 # The costliest are the ones to fix, and each carries a stack.
 
     # Longest wait first. Our own threads are there only as holders: those waits are the cost of measuring.
     attr_reader :rows

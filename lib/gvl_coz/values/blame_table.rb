@@ -6,7 +6,7 @@ require_relative "../stacks/scope"
 module GvlCoz
   # One of the C core's ledgers, still in numbers, which keeps taking and subtracting snapshots cheap.
   class BlameTable
-    FRAMES_KEPT = 40
+    FRAMES_KEPT = 40 # The innermost say where a hold was; a whole Rails stack would swell every summary.
 
     def self.empty = new({}, {}, {}, [])
 

@@ -4,6 +4,7 @@ module GvlCoz
   # The predicted change in one metric, as a fraction of its baseline, with a 95% interval.
   # Whatever was not measured is nil.
   class Estimate
+    # A change within this counts as none. Telling a smaller one from noise takes a far longer run.
     NEGLIGIBLE = 0.03
 
     attr_reader :metric, :baseline, :change, :low, :high, :verdict

@@ -14,8 +14,13 @@ module GvlCoz
 
     # Stacks take at most another 8 MB.
     DEFAULT_BUFFER = 24 * 1024 * 1024
+
+    # Bytes. What lies outside is more likely a slip of units than a wish.
     BUFFERS = (256 * 1024)..(1024**3)
+
+    # Seconds between samples. Shorter ones cost the program more, and longer ones miss short calls.
     INTERVALS = 0.001..0.02
+
     A_DAY = 86_400.0
 
     # With their defaults. `targets` is nil to have them chosen, `duration` for no limit, and `keep` unless it is a
@@ -96,8 +101,8 @@ module GvlCoz
     private
 
     def check_recording
-      raise ArgumentError, "dumping on a long wait needs keep, the seconds to dump" if dump_on_wait && !keep
-      raise ArgumentError, "native stacks cannot be had without stacks" if native? && !stacks?
+      raise ArgumentError, "dump_on_wait needs keep, which says how many seconds to write" if dump_on_wait && !keep
+      raise ArgumentError, "native stacks cannot be taken while stacks are turned off" if native? && !stacks?
     end
   end
   private_constant :Settings

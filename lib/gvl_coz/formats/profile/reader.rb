@@ -10,7 +10,9 @@ module GvlCoz
   module ProfileFile
     # Reads profile files into runs, one for each process that wrote to them.
     class Reader
+      # Far more than any record. A file with no line ends is read in pieces of this size, and not all at once.
       MAX_LINE_BYTES = 32 * 1024 * 1024
+
       BYTE_ORDER_MARK = "\xEF\xBB\xBF".b.freeze
       RECORD_START = /(?=\{"type":")/n
 
@@ -43,7 +45,9 @@ module GvlCoz
 
       def target_spelt?(record)
         target = record["target"] if record["type"] == "experiment"
-        target.nil? ? record["kind"] != "target" : Target.new(target).valid? && Target.spelling(target) == target
+        return record["kind"] != "target" if target.nil?
+
+        Target.new(target).valid? && Target.spelling(target) == target
       end
 
       # Windows PowerShell saves text as UTF-16.
@@ -74,7 +78,10 @@ module GvlCoz
         record = parse(text)
         return yield record, text if record
 
-        text.split(RECORD_START) { |part| trim(part).then { |each| yield parse(each), each unless each.empty? } }
+        text.split(RECORD_START) do |part|
+          trimmed = trim(part)
+          yield parse(trimmed), trimmed unless trimmed.empty?
+        end
       end
 
       def trim(text) = text.delete_prefix(BYTE_ORDER_MARK).delete_suffix(BYTE_ORDER_MARK).strip

@@ -8,12 +8,18 @@ module GvlCoz
     module Records
       extend Shapes
 
-      AMOUNT = (0..1e15)
+      # Far above any real figure, and low enough that sums and squares stay finite.
+      LARGEST_AMOUNT = 1e15
+      LARGEST_COUNT = 1_000_000_000_000_000
+      AMOUNT = (0..LARGEST_AMOUNT)
       COUNT = ->(value) { count?(value) }
 
+      # At 64 buckets for each doubling, these reach 2**64 nanoseconds.
       MOST_BUCKETS = 4096
       MOST_IN_A_BUCKET = 2**32
       LATENCY = ->(record) { latency?(record) }
+
+      # Those of a Histogram's buckets, in seconds.
       BOUNDS = (-20..31).map { |exponent| 2.0**exponent }.freeze
       BOUND = ->(value) { BOUNDS.include?(value) }
       HISTOGRAM = maybe(list(tuple(BOUND, COUNT)))
@@ -25,7 +31,7 @@ module GvlCoz
                "place" => maybe(String), "stack" => list(String) }.freeze
       BLAME = { "waits" => list(tuple(String, maybe(String), String, maybe(String), AMOUNT)),
                 "holds" => list(HOLD) }.freeze
-      FIGURE = maybe(-1e15..1e15)
+      FIGURE = maybe(-LARGEST_AMOUNT..LARGEST_AMOUNT)
       ESTIMATE = { "baseline" => FIGURE, "change" => FIGURE, "low" => FIGURE, "high" => FIGURE,
                    "verdict" => String }.freeze
       LATENCIES = %w[mean p50 p95 p99].to_h { |key| [key, ESTIMATE] }.freeze
@@ -76,8 +82,13 @@ module GvlCoz
       end
 
       def self.times?(times) = times.nil? || (times.is_a?(Array) && times.size == 4 && times.all? { amount?(_1) })
-      def self.count?(value) = value.is_a?(Integer) && value >= 0 && value <= 1_000_000_000_000_000
-      def self.amount?(value) = value.is_a?(Float) ? !value.nan? && value.between?(0.0, 1e15) : count?(value)
+      def self.count?(value) = value.is_a?(Integer) && value >= 0 && value <= LARGEST_COUNT
+
+      def self.amount?(value)
+        return count?(value) unless value.is_a?(Float)
+
+        !value.nan? && value.between?(0.0, LARGEST_AMOUNT)
+      end
       private_class_method :latency?, :buckets?, :times?, :count?, :amount?
     end
   end

@@ -65,7 +65,8 @@ module GvlCoz
       end
 
       def duration
-        [@summary["duration"], windows.empty? ? 0.0 : @windows.keys.max - @windows.keys.min].max.to_f
+        experimenting = windows.empty? ? 0.0 : @windows.keys.max - @windows.keys.min
+        [@summary["duration"], experimenting].max.to_f
       end
 
       def visits

@@ -9,6 +9,7 @@ module GvlCoz
   module ProfileFile
     # One process's records, appended to a file, kept in memory, or both.
     class Writer
+      # A profile that is kept in memory stops here, so that a forgotten one cannot grow without end.
       MAX_KEPT_BYTES = 32 * 1024 * 1024
 
       attr_reader :records

@@ -10,8 +10,18 @@ module GvlCoz
     class Reader
       MAGIC = "#{FileFormat::RECORDING.format}\0".b.freeze
       HEADER_BYTES = 36
+
+      # A chunk that claims more is damaged, and is not read into memory.
       LARGEST_CHUNK = 64 * 1024 * 1024
+
+      # Read at a time while looking for the next chunk after a damaged one.
       SEARCH_BYTES = 4096
+
+      # Enough of a file's start to tell a profile by.
+      START_BYTES = 200
+
+      # Times the file's size that may be read in chunks that fail their checksums.
+      MOST_WASTE = 8
 
       attr_reader :warnings
 
@@ -33,7 +43,8 @@ module GvlCoz
         offset = sound = @wasted = 0
         while offset < file.size
           size = read_chunk(file, offset, name)
-          size ? sound += 1 : damaged << offset
+          sound += 1 if size
+          damaged << offset unless size
           offset = size ? offset + size : next_chunk(file, offset + 1)
         end
         if sound.zero? || (!@only && tracks.empty?)
@@ -52,7 +63,7 @@ module GvlCoz
         raise FileError, "#{name} is empty: the program wrote no recording" if file.stat.zero?
         raise FileError, "#{name} is larger than 4 GB: record for less time" if file.size > InputFile::LARGEST
 
-        start = file.pread(200, 0)
+        start = file.pread(START_BYTES, 0)
         return if start.start_with?(MAGIC) || MAGIC.start_with?(start)
 
         hint = ": it is a profile, from `gvl_coz run`" if start.include?(FileFormat::PROFILE.format)
@@ -77,7 +88,7 @@ module GvlCoz
       # Damaged chunks can claim to overlap, and checking them all would take the square of the file's size.
       def count_waste(size, file, name)
         @wasted += size
-        raise FileError, "#{name} is too badly damaged to read" if @wasted > 8 * file.size
+        raise FileError, "#{name} is too badly damaged to read" if @wasted > MOST_WASTE * file.size
       end
 
       def next_chunk(file, offset)

@@ -5,6 +5,8 @@ module GvlCoz
     # A recorded process's call tree. A stack is a number, and 0 is the empty one.
     class Stacks
       UNKNOWN_FRAME = ["(unknown)", nil, nil, false].freeze
+
+      # Bounds on what a file may claim, so that a damaged one cannot take much memory.
       MOST_CALLS = 2**18
       MOST_FRAMES = 2**15
       LOST_CALL = [0, MOST_FRAMES, 0].pack("l<*").freeze

@@ -33,7 +33,10 @@ module GvlCoz
         case kind
         when "E" then accept_events?(payload)
         when "C" then stacks.accept_calls?(payload)
-        when "N" then !Notes.parse(payload)&.tap { |note| add_note(note) }.nil?
+        when "N"
+          note = Notes.parse(payload)
+          add_note(note) if note
+          !note.nil?
         else true
         end
       end

@@ -4,6 +4,9 @@ module GvlCoz
   module RecordingFile
     # What a recording lacks: pairs of a code and a message.
     module Warnings
+      # Enough to find them by, without a line for a whole cluster.
+      PIDS_NAMED = 5
+
       def self.for(tracks)
         tracks.flat_map(&:warnings).uniq + [dropped(tracks), unfinished(tracks), fault(tracks)].compact
       end
@@ -21,7 +24,7 @@ module GvlCoz
         pids = tracks.to_h { |track| [[track.host, track.pid], track] }.values.reject(&:ending).map(&:pid)
         return if pids.empty?
 
-        ["unfinished", "Process #{pids.first(5).join(", ")} was killed or is still running; " \
+        ["unfinished", "Process #{pids.first(PIDS_NAMED).join(", ")} was killed or is still running; " \
                        "the recording has what it wrote until then."]
       end
 

@@ -7,6 +7,7 @@ module GvlCoz
   module RecordingFile
     # The writing of one file. The C core's thread writes the events, and the notes that this hands it.
     class Writer
+      # Seconds between looks at whether the file is complete. Stopping may take this much longer.
       POLL = 0.005
 
       # How long to wait for a disk that takes nothing.
@@ -47,7 +48,7 @@ module GvlCoz
       # Returns once the file is complete, or cannot be.
       def close(fields)
         Native.close_output(encode("end", fields))
-        return @destination.report_failure("it took nothing for #{PATIENCE.round} s") unless drained?
+        return @destination.report_failure("the disk took nothing for #{PATIENCE.round} s") unless drained?
 
         error = Native.output_status[2]
         @destination.report_failure(Files.cause(SystemCallError.new("", error))) if error.positive?
