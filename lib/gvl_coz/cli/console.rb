@@ -39,7 +39,7 @@ module GvlCoz
     def self.speedup(text)
       return text.to_i / 100.0 if text.match?(/\A\d+%?\z/) && text.to_i <= MOST_PERCENT
 
-      hint = "; for #{text} of the time, write --speedup #{(text.to_f * 100).round}" if text.match?(/\A0?\.\d+\z/)
+      hint = "; to save #{text} of the time, write --speedup #{(text.to_f * 100).round}" if text.match?(/\A0?\.\d+\z/)
       raise UsageError, "--speedup takes a whole percentage from 0 to #{MOST_PERCENT}, not #{text}#{hint}"
     end
 

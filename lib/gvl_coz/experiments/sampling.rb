@@ -16,6 +16,7 @@ module GvlCoz
       NAMES_LISTED = 600
 
       # With no analyst to tell them apart, the methods with the most time of their own are all measured.
+      # Code outside any method is known by its line.
       PLAIN_CHOICES = 5
       AIMS = { "gc" => :gc, "gvl" => :gvl, "wait" => :waits }.freeze
 
