@@ -23,6 +23,7 @@ class GvlCozTest < Minitest::Test
   include Work
 
   TIME_LIMIT = 150
+  FIXTURES = File.join(__dir__, "fixtures")
   NATIVE = GvlCoz.const_get(:Native)
 
   # Not Timeout, whose thread wakes at a finished test's deadline, in the middle of a later one.

@@ -6,6 +6,7 @@ require "rbconfig"
 # Child processes, each with a hard time limit.
 module Processes
   ROOT = File.expand_path("../..", __dir__)
+  WORK_FILE = File.join(__dir__, "work.rb")
   UNBUNDLED = ENV.keys.grep(/\ABUNDLE|\ARUBYOPT\z|\ARUBYLIB\z|\AGEM_/).to_h { |name| [name, nil] }.freeze
 
   Result = Struct.new(:out, :err, :status) do
@@ -36,7 +37,7 @@ module Processes
   # Runs the code with the gem and Work loaded, and returns its value by way of JSON.
   def in_own_process(code, *flags, **)
     script = "include Work\nputs JSON.generate(begin\n#{code}\nend)"
-    result = succeed(*ruby_command("-rgvl_coz", "-rjson", "-r#{__dir__}/work", "-W:no-experimental", *flags), "-e",
+    result = succeed(*ruby_command("-rgvl_coz", "-rjson", "-r#{WORK_FILE}", "-W:no-experimental", *flags), "-e",
                      script, **)
     JSON.parse(result.out.lines.last)
   end

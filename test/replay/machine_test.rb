@@ -2,8 +2,8 @@
 
 require "test_helper"
 require "gvl_coz/replay/report"
-require_relative "support/made_up_client"
-require_relative "support/made_up_service"
+require "support/made_up_client"
+require "support/made_up_service"
 
 # Holders that do not run, other programs on the cores, and several hosts.
 class MachineTest < GvlCozTest

@@ -3,7 +3,7 @@
 require "connection_pool"
 require "monitor"
 require "test_helper"
-require_relative "support/replaying"
+require "support/replaying"
 
 # Pools of real threads: those that tell their size, and those that do not.
 class PoolsTest < GvlCozTest

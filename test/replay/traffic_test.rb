@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "support/replaying"
+require "support/replaying"
 
 # Whether replay tells a closed loop from arrivals, with as few marks as programs really have.
 class TrafficTest < GvlCozTest

@@ -3,7 +3,7 @@
 require "test_helper"
 
 class RecordCommandTest < GvlCozTest
-  SHOP = File.join(__dir__, "fixtures/busy_shop.rb")
+  SHOP = File.join(FIXTURES, "busy_shop.rb")
 
   def record(*options, ruby) = gvl_coz("record", "-o", "out.gvlrec", *options, "--", RbConfig.ruby, *ruby)
   def recording = GvlCoz::Recording.load(File.join(folder, "out.gvlrec"))

@@ -11,7 +11,7 @@ class ProfileFileTest < GvlCozTest
   def refusal(content) = assert_raises(GvlCoz::FileError) { read(content) }.message
 
   def test_every_released_format_version_opens
-    profile = GvlCoz::Profile.load(File.join(__dir__, "fixtures/profile-v1.jsonl"))
+    profile = GvlCoz::Profile.load(File.join(FIXTURES, "profile-v1.jsonl"))
 
     assert_equal %w[region:render region:query], profile.ranking.map(&:target)
     assert_equal :helps, profile.predict("region:render").verdict

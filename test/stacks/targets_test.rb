@@ -4,7 +4,7 @@ require "test_helper"
 
 # Targets that need no marks. The truths come from arithmetic, with wide margins.
 class TargetsTest < GvlCozTest
-  SHOP = File.join(__dir__, "fixtures/shop.rb")
+  SHOP = File.join(FIXTURES, "shop.rb")
 
   def changes(code, *targets)
     in_own_process(<<~RUBY, "-r#{SHOP}")
@@ -100,7 +100,7 @@ class TargetsTest < GvlCozTest
   end
 
   def test_the_programs_own_traps_work_and_a_sampled_process_can_fork_compact_and_exec
-    result = succeed(*ruby_command("-rgvl_coz", "-r#{__dir__}/support/work"), "-e", <<~RUBY)
+    result = succeed(*ruby_command("-rgvl_coz", "-r#{WORK_FILE}"), "-e", <<~RUBY)
       include Work
       trapped = []
       %w[URG PROF].each { |name| trap(name) { trapped << name } }

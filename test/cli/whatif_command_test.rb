@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "support/made_up_profile"
-require_relative "support/made_up_service"
+require "support/made_up_profile"
+require "support/made_up_service"
 
 class WhatifCommandTest < GvlCozTest
   def setup = write("app.gvlrec", MadeUpService.new.to_s)

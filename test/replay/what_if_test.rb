@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "support/made_up_service"
+require "support/made_up_service"
 
 # Made-up recordings of one thread, whose answers arithmetic gives: 2 ms of render and 8 ms of db in each unit.
 class WhatIfTest < GvlCozTest

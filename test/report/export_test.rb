@@ -2,10 +2,10 @@
 
 require "zlib"
 require "test_helper"
-require_relative "support/made_up_recording"
+require "support/made_up_recording"
 
 class ExportTest < GvlCozTest
-  FIXTURE = File.join(__dir__, "fixtures/recording-v1.gvlrec")
+  FIXTURE = File.join(FIXTURES, "recording-v1.gvlrec")
 
   def recording = @recording ||= GvlCoz::Recording.load(FIXTURE)
   def output = File.join(folder, "out.json")

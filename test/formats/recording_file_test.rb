@@ -4,7 +4,7 @@ require "test_helper"
 require "zlib"
 
 class RecordingFileTest < GvlCozTest
-  FIXTURE = File.join(__dir__, "fixtures/recording-v1.gvlrec")
+  FIXTURE = File.join(FIXTURES, "recording-v1.gvlrec")
   MAGIC = "gvl_coz.recording\0".b
 
   def original = File.binread(FIXTURE)
@@ -49,7 +49,7 @@ class RecordingFileTest < GvlCozTest
     assert_match(/version 2.*update the gem/, refusal(chunk("N", "{}", version: 2)))
     assert_match(/is empty/, refusal(""))
     assert_match(/cut off/, refusal(original[0, 50]))
-    assert_match(/it is a profile/, refusal(File.binread(File.join(__dir__, "fixtures/profile-v1.jsonl"))))
+    assert_match(/it is a profile/, refusal(File.binread(File.join(FIXTURES, "profile-v1.jsonl"))))
     assert_raises(GvlCoz::FileError) { GvlCoz::Recording.load(folder) }
     assert_match(/it is a recording/, assert_raises(GvlCoz::FileError) { GvlCoz::Profile.load(FIXTURE) }.message)
   end

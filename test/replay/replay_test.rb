@@ -2,7 +2,7 @@
 
 require "connection_pool"
 require "test_helper"
-require_relative "support/replaying"
+require "support/replaying"
 
 # Real threads, with wide margins around truths that arithmetic gives. bench/ has the fine figures.
 class ReplayTest < GvlCozTest

@@ -3,7 +3,7 @@
 require "socket"
 require "gvl_coz/replay/report"
 require "test_helper"
-require_relative "support/made_up_client"
+require "support/made_up_client"
 
 # With the GVL full, a reply arrives while its thread is queued. What fewer threads would do depends on when.
 class HiddenRepliesTest < GvlCozTest

@@ -7,7 +7,7 @@ class CApiTest < GvlCozTest
   START, ENTER, ACQUIRED, RELEASE, EXIT = (0..4).map { |bit| 1 << bit }
 
   def setup
-    succeed(*ruby_command, File.join(__dir__, "fixtures/subscriber/extconf.rb"))
+    succeed(*ruby_command, File.join(FIXTURES, "subscriber/extconf.rb"))
     succeed("make")
   end
 

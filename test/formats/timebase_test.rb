@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
-require_relative "support/made_up_recording"
+require "support/made_up_recording"
 
 class TimebaseTest < GvlCozTest
   SECOND = 1_000_000_000

@@ -9,7 +9,7 @@ class ForeignCodeTest < GvlCozTest
   def setup
     return if File.exist?("#{BUILD}/Makefile")
 
-    succeed(RbConfig.ruby, File.join(__dir__, "fixtures/foreign/extconf.rb"), chdir: BUILD)
+    succeed(RbConfig.ruby, File.join(FIXTURES, "foreign/extconf.rb"), chdir: BUILD)
     succeed("make", chdir: BUILD)
   end
 

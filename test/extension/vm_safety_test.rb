@@ -55,7 +55,7 @@ class VmSafetyTest < GvlCozTest
   end
 
   def test_a_daemon_starts_clean
-    result = succeed(*ruby_command("-rgvl_coz", "-r#{__dir__}/support/work"), "-e", <<~RUBY)
+    result = succeed(*ruby_command("-rgvl_coz", "-r#{WORK_FILE}"), "-e", <<~RUBY)
       include Work
       #{LOAD}
       GvlCoz.start
@@ -78,7 +78,7 @@ class VmSafetyTest < GvlCozTest
   def test_every_way_of_ending_leaves_a_readable_profile
     { "exit" => 0, "exec('true')" => 0, "exit!(3)" => 3,
       "Process.kill(:INT, $$); sleep" => nil }.each do |ending, status|
-      result = execute(*ruby_command("-rgvl_coz", "-r#{__dir__}/support/work"), "-e", <<~RUBY)
+      result = execute(*ruby_command("-rgvl_coz", "-r#{WORK_FILE}"), "-e", <<~RUBY)
         include Work
         #{LOAD}
         GvlCoz.start
