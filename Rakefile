@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "open3"
 require "rake/extensiontask"
 require "shellwords"
 
@@ -27,24 +28,54 @@ Rake::Task[:compile].clear_prerequisites if uptodate?(library, FileList["ext/**/
 
 TESTS = FileList[ENV.fetch("TEST", "test/**/*_test.rb")].exclude(*ENV.fetch("EXCEPT", "").split)
 
-# These bear a busy neighbour, so they run two at a time. The rest time real threads, and run alone.
-SIDE_BY_SIDE = [%w[packaging whatif_command report_command profile_file recording_file analysis what_if c_api viewer
-                   certainty machine],
-                %w[core run_command vm_safety export timebase planning marks control page diff findings coz_export
-                   own_threads intervals excerpt]].freeze
+# How many files of each lane run at once. The lanes take turns. A file names its lane in a comment, "# Lane: alone".
+#   busy      the default: nothing in it depends on how soon a thread gets a core
+#   sleeping  it times real threads that mostly sleep, so it bears only neighbours that do too
+#   alone     it times real threads that compute
+LANES = { "busy" => 3, "sleeping" => 3, "alone" => 1 }.freeze
+
+def lane_of(file)
+  lane = File.binread(file)[/^# Lane: (\w+)/, 1] || "busy"
+  LANES.key?(lane) ? lane : abort("#{file} names the lane #{lane}, and the lanes are #{LANES.keys.join(", ")}")
+end
+
+def test_arguments(files)
+  ["-w", "-Ilib", "-Itest", *files.map { |file| "-r#{File.expand_path(file)}" }, "-e", "", "--",
+   *ENV.fetch("TESTOPTS", "").shellsplit]
+end
 
 def run_tests(files)
-  return if files.empty?
+  ruby(*test_arguments(files), verbose: false) unless files.empty?
+end
 
-  ruby "-w", "-Ilib", "-Itest", *files.map { |file| "-r#{File.expand_path(file)}" }, "-e", "", "--",
-       *ENV.fetch("TESTOPTS", "").shellsplit, verbose: false
+# Prints the file's output in one piece, so that two at once do not mix.
+def passes?(file)
+  output, status = Open3.capture2e(RbConfig.ruby, *test_arguments([file]))
+  $stdout.write("== #{file}\n#{output.scrub.squeeze("\n")}")
+  $stdout.flush
+  status.success?
+end
+
+# Gives each file a process of its own, and returns those that failed.
+def run_lane(files, at_once)
+  waiting = Thread::Queue.new(files).close
+  failed = []
+  side_by_side(1..at_once) do
+    while (file = waiting.pop)
+      failed << file unless passes?(file)
+    end
+  end
+  failed
 end
 
 desc "Run the tests (TEST=file for one, EXCEPT=file for the rest, TESTOPTS=-v for minitest's options)"
 task test: :compile do
-  lanes = SIDE_BY_SIDE.map { |names| names.map { |name| "test/#{name}_test.rb" } & TESTS.to_a }
-  side_by_side(lanes) { |files| run_tests(files) }
-  run_tests(TESTS.to_a - lanes.flatten)
+  abort "No test file matches." if TESTS.empty?
+  # The extension's tests compile it several times, and would hold up the end of their lane.
+  files = TESTS.to_a.partition { |file| file.start_with?("test/extension/") }.flatten
+  lanes = files.group_by { |file| lane_of(file) }
+  failed = LANES.flat_map { |lane, at_once| run_lane(lanes.fetch(lane, []), at_once) }
+  abort "Failed: #{failed.join(", ")}" if failed.any?
 end
 
 C_FILES = FileList["{ext,test,bench}/**/*.{c,cpp,h}"]

@@ -2,6 +2,7 @@
 
 require "test_helper"
 
+# Lane: alone
 class RecordCommandTest < GvlCozTest
   SHOP = File.join(FIXTURES, "busy_shop.rb")
 

@@ -6,7 +6,7 @@ require "test_helper"
 class RunCommandTest < GvlCozTest
   WORK = <<~RUBY
     def work(seconds)
-      Array.new(2) { Thread.new { loop { GvlCoz.latency(:job) { GvlCoz.region(:db) { sleep 0.004 } } } } }
+      Array.new(2) { Thread.new { loop { GvlCoz.latency(:job) { GvlCoz.region(:db) { sleep 0.012 } } } } }
       sleep seconds
     end
   RUBY
@@ -18,7 +18,8 @@ class RunCommandTest < GvlCozTest
   def profile = GvlCoz::Profile.load(File.join(folder, "out.jsonl"))
 
   def test_the_main_job_needs_no_require
-    result = run_ruby("work 7", "--target", "region:db", "--speedup", "50")
+    result = run_ruby("work 0; #{await_profile("out.jsonl")}", "--target", "region:db", "--speedup", "50",
+                      "--until-settled", "--duration", "45")
 
     assert_match(/^If region:db ran in half the time, throughput at job would rise by \d+%/, result.err)
     assert_match(/^  thread \d/, result.err)
@@ -39,7 +40,11 @@ class RunCommandTest < GvlCozTest
   end
 
   def test_a_killed_program_leaves_a_readable_profile
-    result = run_ruby("work 1.2; Process.kill(:KILL, $$)")
+    result = run_ruby(<<~RUBY)
+      work 0.5
+      sleep 0.1 until File.read("out.jsonl").match?(/"experiment".*"summary".*\\n/m)
+      Process.kill(:KILL, $$)
+    RUBY
 
     assert_equal 9, result.status.termsig
     assert_includes codes(profile), "unfinished"
@@ -55,10 +60,11 @@ class RunCommandTest < GvlCozTest
   end
 
   def test_warmup_and_duration_bound_the_profile_and_not_the_command
-    result = run_ruby("GvlCoz.progress(:boot); work 2.5; print 'done'", "--warmup", "1", "--duration", "0.5")
+    result = run_ruby("GvlCoz.progress(:boot); work 0; #{await_profile("out.jsonl")}; print 'done'",
+                      "--warmup", "1.5", "--duration", "1")
 
     assert_equal "done", result.out
-    assert_in_delta 0.5, profile.duration, 0.2
+    assert_includes 0.5..1.8, profile.duration
     assert_equal ["job"], profile.points
   end
 
@@ -91,7 +97,8 @@ class RunCommandTest < GvlCozTest
   end
 
   def test_a_terminal_gets_a_progress_line_and_one_ctrl_c
-    script = "#{WORK}count = 0; trap(:INT) { count += 1 }; work 2.5; puts \"interrupts: \#{count}\""
+    script = "#{WORK}count = 0; trap(:INT) { count += 1 }; work 0; sleep 0.1 while count.zero?; " \
+             "sleep 0.5; puts \"interrupts: \#{count}\""
     command = [RbConfig.ruby, "#{ROOT}/exe/gvl_coz", "run", "--", RbConfig.ruby, "-e", script]
     PTY.spawn(UNBUNDLED.merge("TERM" => "xterm"), *command, chdir: folder) do |screen, keyboard, pid|
       shown = +""

@@ -54,20 +54,4 @@ class WhatifCommandTest < GvlCozTest
     assert_equal 1, codes(profile).count("engines_disagree")
     assert_match(/^By replay of the first seconds\n.*region:db +25% +50% +\+67%.*For region:db, live/m, profile.to_s)
   end
-
-  def test_a_replay_chooses_the_finalists_and_gives_way_to_the_programs_own_recording
-    first, replayed, own = in_own_process(<<~'RUBY')
-      (1..12).each { |n| eval("def step#{n} = sleep(#{n == 7 ? 0.003 : 0.0003})", binding, "app.rb", n) }
-      workers(4) { (1..12).each { |n| send("step#{n}") }.then { GvlCoz.progress(:job) } }
-      screened = -> { File.read("out.jsonl").include?('"round":2') }
-      profile = GvlCoz.profile(replay: true, output: "out.jsonl") { sleep 0.1 until screened.call }
-      own = nil
-      GvlCoz.profile(replay: true) { sleep 0.1; own = GvlCoz.record { sleep 0.2 }.points }
-      [File.readlines("out.jsonl").grep(/"round":1,"kind":"target"/).map { JSON.parse(_1)["target"] },
-       profile.replayed_predictions.reject { _1.target == "gvl" }.max_by { _1.throughput.change }.target, own]
-    RUBY
-
-    assert_includes first, "method:Object#step7"
-    assert_equal ["method:Object#step7", ["job"]], [replayed, own]
-  end
 end

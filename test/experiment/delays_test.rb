@@ -3,6 +3,7 @@
 require "test_helper"
 
 # One experiment is held open by hand, so that a thread is certain to be in a long delay.
+# Lane: sleeping
 class DelaysTest < GvlCozTest
   PROMPT = 0.5
 

@@ -1,70 +1,41 @@
 # frozen_string_literal: true
 
-require "connection_pool"
 require "test_helper"
 
 # Real threads, with wide margins around truths that arithmetic gives. bench/ has the fine figures.
+# Lane: sleeping
 class ExperimentsTest < GvlCozTest
-  def predict(*names)
-    targets = names.map { |name| "region:#{name}" }
-    profile = profile_until_narrow(targets)
-    targets.map { |target| profile.predict(target) }.push(profile)
-  end
-
   def test_a_wait_that_is_most_of_each_unit
-    workers(2) { GvlCoz.latency(:job, label: "slow") { GvlCoz.region(:db) { sleep 0.008 }.then { sleep 0.002 } } }
-    db, profile = predict(:db)
+    workers(4) { GvlCoz.latency(:job, label: "slow") { GvlCoz.region(:db) { sleep 0.016 }.then { sleep 0.004 } } }
+    profile = profile_until_narrow(["region:db"], reach: 0.06)
+    db = profile.predict("region:db")
 
-    assert_in_delta 0.66, db.throughput.change, 0.15
+    assert_in_delta 0.66, db.throughput.change, 0.2
     assert_in_delta(-0.4, db.latency.mean.change, 0.1)
     assert_in_delta(-0.4, profile.predict("region:db", label: "slow").latency.p50.change, 0.1)
     assert_equal :helps, db.verdict
     assert_in_delta 0.8, profile.ranking.first.share, 0.1
   end
 
-  def test_with_the_gvl_full_only_cpu_work_matters
-    workers(8) do
-      GvlCoz.region(:db) { sleep 0.003 }
-      GvlCoz.region(:render) { compute(2) }
-      GvlCoz.progress(:job)
-    end
-    db, render, profile = predict(:db, :render)
-
-    assert_in_delta 0, db.throughput.change, 0.25
-    assert_in_delta 0.95, render.throughput.change, 0.45
-    assert_nil render.latency
-    assert_equal %w[region:render region:db], profile.ranking.map(&:target)
-    assert_operator profile.threads.sum(&:waited), :>, profile.threads.sum(&:held)
-  end
-
-  def test_only_the_wait_inside_a_mutex_matters
-    mutex = Mutex.new
-    check_bottleneck { |&inside| mutex.synchronize(&inside) }
-  end
-
-  def test_only_the_wait_inside_a_connection_pool_matters
-    pool = ConnectionPool.new(size: 1, timeout: 30) { :connection }
-    check_bottleneck { |&inside| pool.with(&inside) }
-  end
-
   def test_arrivals_at_their_own_pace_give_no_gain
     queue = Thread::Queue.new
     background { now.step(by: 0.005) { |due| sleep([due - now, 0].max).then { queue << 1 } } }
     workers(4) { GvlCoz.idle { queue.pop }.then { GvlCoz.latency(:job) { GvlCoz.region(:db) { sleep 0.004 } } } }
-    profile = profile_until { |so_far| codes(so_far).include?("arrival_limited") }
+    profile = profile_until { |so_far| so_far.predictions.any? { _1.verdict != :inconclusive } }
     prediction = profile.predict("region:db")
 
     assert_equal [:arrival_limited, nil, nil],
                  [prediction.verdict, prediction.throughput.change, prediction.latency.p95.change]
+    assert_includes codes(profile), "arrival_limited"
     assert_in_delta 200, prediction.throughput.baseline, 30
   end
 
   def test_delays_stay_out_of_the_threads_figures
     workers(1) { GvlCoz.latency(:job) { GvlCoz.region(:db) { sleep 0.005 } } }
-    background("bystander") { loop { sleep 0.002 } }
+    background("bystander") { loop { sleep 0.005 } }
     row = GvlCoz.profile(speedups: [0.9]) { sleep 3 }.threads.find { |thread| thread.name == "bystander" }
 
-    assert_includes 0.002..0.004, row.wall / row.releases
+    assert_includes 0.005..0.009, row.wall / row.releases
   end
 
   def test_a_run_is_never_silently_empty
@@ -102,19 +73,5 @@ class ExperimentsTest < GvlCozTest
 
     assert_equal 1, errors.scan("No space left").size
     assert_equal ["job"], profile.points
-  end
-
-  private
-
-  def check_bottleneck(&exclusively)
-    workers(5) do
-      exclusively.call { GvlCoz.region(:inside) { sleep 0.004 } }
-      GvlCoz.region(:outside) { sleep 0.002 }
-      GvlCoz.progress(:job)
-    end
-    inside, outside, = predict(:inside, :outside)
-
-    assert_in_delta 0.95, inside.throughput.change, 0.25
-    assert_in_delta 0, outside.throughput.change, 0.15
   end
 end

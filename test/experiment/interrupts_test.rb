@@ -3,15 +3,11 @@
 require "test_helper"
 
 # Whole profiles, with interrupts and locks arriving at any point of the experiments.
+# Lane: sleeping
 class InterruptsTest < GvlCozTest
   def busy_profile(&)
     workers(3) { GvlCoz.latency(:job) { GvlCoz.region(:db) { sleep 0.002 }.then { sleep 0.001 } } }
     GvlCoz.profile(speedups: [0.9], &)
-  end
-
-  def repeat_for(seconds)
-    deadline = now + seconds
-    yield while now < deadline
   end
 
   def test_no_raise_kill_or_timeout_is_lost

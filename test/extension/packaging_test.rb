@@ -7,9 +7,9 @@ class PackagingTest < GvlCozTest
     require "gvl_coz"
     abort "loaded from the checkout" if $LOADED_FEATURES.any? { |path| path.start_with?(ARGV[0]) }
     abort "no header" unless File.exist?(File.join(GvlCoz.include_dir, "gvl_coz.h"))
-    Array.new(2) { Thread.new { loop { GvlCoz.latency(:job) { GvlCoz.region(:db) { sleep 0.004 } } } } }
-    sleep 7
+    Array.new(4) { Thread.new { loop { GvlCoz.latency(:job) { GvlCoz.region(:db) { sleep 0.02 } } } } }
   RUBY
+  RUN = %w[run -o app.jsonl --until-settled --duration 45 --].freeze
 
   INERT_APP = <<~RUBY
     require "gvl_coz"
@@ -24,6 +24,7 @@ class PackagingTest < GvlCozTest
     end
   RUBY
 
+  def time_limit = 240
   def home = File.join(folder, "gems")
   def isolated = { "GEM_HOME" => home, "GEM_PATH" => home, "MAKEFLAGS" => "-j2" }
   def tool(name, ruby = RbConfig.ruby) = [ruby, File.join(File.dirname(ruby), name)]
@@ -34,14 +35,14 @@ class PackagingTest < GvlCozTest
   def test_the_built_gem_runs_the_main_job
     install_gem(RbConfig.ruby)
 
-    assert_main_job succeed(RbConfig.ruby, "#{home}/bin/gvl_coz", "run", "--", RbConfig.ruby, *app, env: isolated)
+    assert_main_job succeed(RbConfig.ruby, "#{home}/bin/gvl_coz", *RUN, RbConfig.ruby, *app, env: isolated)
   end
 
   def test_a_gemfile_with_a_git_url_runs_the_main_job
     write("Gemfile", "gem 'gvl_coz', git: 'file://#{repository}'\n")
     succeed(*tool("bundle"), "install", env: isolated, limit: 120)
 
-    assert_main_job succeed(*tool("bundle"), "exec", "gvl_coz", "run", "--", *tool("bundle"), "exec", "ruby", *app,
+    assert_main_job succeed(*tool("bundle"), "exec", "gvl_coz", *RUN, *tool("bundle"), "exec", "ruby", *app,
                             env: isolated)
   end
 
@@ -57,7 +58,7 @@ class PackagingTest < GvlCozTest
 
   private
 
-  def app = [write("app.rb", APP), File.join(ROOT, "lib")]
+  def app = [write("app.rb", APP + await_profile("app.jsonl")), File.join(ROOT, "lib")]
   def assert_main_job(result) = assert_match(/^If region:db ran in half the time.*^Threads/m, result.err)
 
   def install_gem(ruby)

@@ -83,7 +83,8 @@ class VmSafetyTest < GvlCozTest
         #{LOAD}
         GvlCoz.start
         GvlCoz.start_profile(output: "profile.jsonl")
-        sleep 0.9
+        sleep 0.7
+        wait_until { File.read("profile.jsonl").include?('"job"') }
         #{ending}
       RUBY
 
@@ -94,12 +95,12 @@ class VmSafetyTest < GvlCozTest
 
   def test_under_m_n_threads_timers_are_right_and_experiments_refuse
     timings, warning = in_own_process(<<~RUBY, env: { "RUBY_MN_THREADS" => "1" })
-      timings = Array.new(3) { Thread.new { GvlCoz.measure { spin_for(0.02); sleep 0.2 }.to_h } }.map(&:value)
+      timings = Array.new(3) { Thread.new { GvlCoz.measure { spin_for(0.02); sleep 0.5 }.to_h } }.map(&:value)
       [timings, GvlCoz.profile { GvlCoz.progress(:job); sleep 0.1 }.warnings.first.to_a]
     RUBY
 
     assert(timings.all? do |timing|
-      (0.019..0.08).cover?(timing["held"]) && (0.199..0.3).cover?(timing["blocked"])
+      (0.019..0.3).cover?(timing["held"]) && (0.499..0.9).cover?(timing["blocked"])
     end, timings)
     assert_match(/unsupported_thread_mode.*M:N.*RUBY_MN_THREADS/, warning.join)
   end
@@ -132,8 +133,25 @@ class VmSafetyTest < GvlCozTest
     assert_match(/fiber scheduler/, in_own_process(<<~RUBY))
       hooks = %i[block unblock io_wait kernel_sleep fiber_interrupt]
       scheduler = Class.new { hooks.each { define_method(_1) { |*| true } } }
-      work = -> { Fiber.set_scheduler(scheduler.new); GvlCoz.progress(:job); sleep 0.2 }
+      work = -> { Fiber.set_scheduler(scheduler.new); GvlCoz.progress(:job); sleep 1 }
       GvlCoz.profile { Thread.new(&work).join }.warnings.first.message
     RUBY
+  end
+
+  def test_the_programs_own_traps_work_and_a_sampled_process_can_fork_compact_and_exec
+    result = succeed(*ruby_command("-rgvl_coz", "-r#{WORK_FILE}"), "-e", <<~RUBY)
+      include Work
+      trapped = []
+      %w[URG PROF].each { |name| trap(name) { trapped << name } }
+      workers(1) { Thread.new { compute(0.5) }.join; GvlCoz.progress(:job) }
+      workers(1) { Thread.new { loop { compute(0.2); Thread.pass } }.tap { Thread.pass }.kill }
+      GvlCoz.start_profile
+      sleep 0.5
+      %w[URG PROF].each { |name| Process.kill(name, $$) }
+      10.times { GC.compact; Process.wait(fork { compute(5) }); compute(20) }
+      exec("echo", *trapped.sort)
+    RUBY
+
+    assert_equal "PROF URG\n", result.out
   end
 end

@@ -147,7 +147,7 @@ class RecorderSafetyTest < GvlCozTest
     script = <<~RUBY
       GvlCoz.const_get(:Platform).define_singleton_method(:at_least?) { |*version| ([3, 3, 3] <=> version) != -1 }
       workers(1) { sleep(0.001) && GvlCoz.progress(:job) }
-      GvlCoz.profile { sleep 0.2 }.warnings.select { _1.code == "sampling_unavailable" }.map(&:message)
+      GvlCoz.profile { sleep 1 }.warnings.select { _1.code == "sampling_unavailable" }.map(&:message)
     RUBY
 
     assert_match(/before 3\.3\.4/, in_own_process(script).first)

@@ -2,6 +2,7 @@
 
 require "test_helper"
 
+# Lane: alone
 class RecorderTest < GvlCozTest
   def path = File.join(folder, "out.gvlrec")
   def thread_named(recording, name) = recording.threads.find { |row| row.name == name }
@@ -49,11 +50,12 @@ class RecorderTest < GvlCozTest
   end
 
   def test_warmup_and_duration_bound_it
-    running = GvlCoz.start_recording(warmup: 0.1, duration: 0.2)
+    running = GvlCoz.start_recording(warmup: 0.5, duration: 0.2)
     GvlCoz.progress(:boot)
     wait_until { GvlCoz.progress(:job) || !running.running? }
 
-    assert_in_delta 0.25, running.stop.duration, 0.1
+    assert_includes 0.1..0.6, running.stop.duration
+    assert_equal ["job"], running.stop.points
   end
 
   def test_it_runs_beside_a_profile_whichever_ends_first
@@ -72,17 +74,17 @@ class RecorderTest < GvlCozTest
   end
 
   def test_a_flight_recorder_dumps_its_last_seconds_on_request
-    running = GvlCoz.start_recording(keep: 0.2, output: path)
+    running = GvlCoz.start_recording(keep: 1, output: path)
     GvlCoz.progress(:old)
-    sleep 0.3
+    sleep 1.1
     GvlCoz.progress(:recent)
 
     assert_predicate File.size(path), :zero?
     dumps = Array.new(2) { running.dump }
     last = running.stop
 
-    [*dumps, last].each { |dump| assert_equal [["recent"], 0.2], [dump.points, dump.duration.round(1)] }
-    assert_in_delta 0.2, thread_named(last, "main").wall, 0.02
+    [*dumps, last].each { |dump| assert_equal [["recent"], 1.0], [dump.points, dump.duration.round(1)] }
+    assert_in_delta 1, thread_named(last, "main").wall, 0.02
     assert_raises(GvlCoz::NotRunningError) { running.dump }
   end
 

@@ -2,6 +2,7 @@
 
 require "test_helper"
 
+# Lane: sleeping
 class ModesTest < GvlCozTest
   def setup
     GvlCoz.config.output = File.join(folder, "not", "there yet")

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "chunks"
+
 # One process's part of a recording, written from docs/formats.md and not by the recorder.
 class MadeUpRecording
   TYPES = %i[state thread_start thread_exit wants acquired released sample gc_enter gc_exit region_enter region_leave
@@ -42,9 +44,5 @@ class MadeUpRecording
   private
 
   def varint(value) = value.digits(128).then { |*low, high| [*low.map { _1 + 128 }, high].pack("C*") }
-
-  def chunk(kind, payload)
-    checksum = payload.each_byte.reduce(2_166_136_261) { |sum, byte| ((sum ^ byte) * 16_777_619) & 0xFFFFFFFF }
-    ["gvl_coz.recording", 1, kind, @stream, payload.bytesize, checksum, payload].pack("a18CaQ<VVa*")
-  end
+  def chunk(kind, payload) = Chunks.pack(kind, @stream, payload)
 end

@@ -17,7 +17,7 @@ module Processes
   def execute(*command, env: {}, input: "", limit: 60, chdir: folder)
     Open3.popen3(UNBUNDLED.merge(env), *command, chdir:, pgroup: true) do |stdin, stdout, stderr, process|
       watchdog = Thread.new { kill_group(process.pid) if sleep(limit) }
-      errors = Thread.new { stderr.read }
+      errors = Thread.new { stderr.read }.tap { |thread| thread.report_on_exception = false }
       stdin.write(input)
       stdin.close
       yield process.pid, stdout if block_given?
@@ -40,6 +40,11 @@ module Processes
     result = succeed(*ruby_command("-rgvl_coz", "-rjson", "-r#{WORK_FILE}", "-W:no-experimental", *flags), "-e",
                      script, **)
     JSON.parse(result.out.lines.last)
+  end
+
+  # Ruby for a program under `gvl_coz run`, which keeps it going until its profile is complete.
+  def await_profile(path)
+    %(sleep 0.2 until File.exist?("#{path}") && File.binread("#{path}").include?('"final":true'))
   end
 
   def gvl_coz(*arguments, **, &) = execute(RbConfig.ruby, "#{ROOT}/exe/gvl_coz", *arguments, **, &)

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "json"
 require "tmpdir"
 
 # Work whose use of the GVL is known beforehand.
@@ -9,6 +10,12 @@ module Work
   def spin_for(seconds)
     deadline = now + seconds
     nil while now < deadline
+  end
+
+  # Units that last until a deadline come at a steady rate, however the speed of a shared machine wanders.
+  def repeat_for(seconds)
+    deadline = now + seconds
+    yield while now < deadline
   end
 
   # A fixed amount of work, which unlike a deadline cannot absorb a delay.
@@ -63,23 +70,32 @@ module Work
   end
 
   # Profiles until each target's interval is narrow, so that a slow machine takes longer instead of failing.
-  def profile_until_narrow(targets, reach: 0.15)
+  # It never looks at the answer. A test's margin should be twice `reach`, which is a part of the new throughput.
+  def profile_until_narrow(targets, reach: 0.1)
     profile_until(targets:) do |so_far|
       estimates = so_far.points.product(targets).map { |point, target| so_far.predict(target, point:).throughput }
       estimates.any? && estimates.all? { |each| each.change && each.high - each.low < 2 * reach * (1 + each.change) }
     end
   end
 
-  def profile_until(**, &answered)
+  # Experiments that end after the last look are left out, so the result has the predictions that the block saw.
+  def profile_until(**)
     Dir.mktmpdir do |folder|
       path = File.join(folder, "profile.jsonl")
-      running = GvlCoz.start_profile(output: path, duration: 40, **)
-      sleep 1 while running.running? && !answered.call(GvlCoz::Profile.load(path))
-      running.stop
+      running = GvlCoz.start_profile(output: path, duration: 45, **)
+      seen = []
+      while running.running?
+        sleep 0.5
+        break if yield GvlCoz::Profile.from_records(seen = records_in(path))
+      end
+      running.finish
+      GvlCoz::Profile.from_records(seen + records_in(path).drop(seen.size).reject { _1["type"] == "experiment" })
     ensure
       running&.finish
     end
   end
+
+  def records_in(path) = File.readlines(path).select { |line| line.end_with?("\n") }.map { |line| JSON.parse(line) }
 
   def wait_until(limit = 10)
     deadline = now + limit

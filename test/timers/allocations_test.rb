@@ -2,6 +2,7 @@
 
 require "test_helper"
 
+# Lane: alone
 class AllocationsTest < GvlCozTest
   def test_allocations_are_counted_by_size_beside_the_wait_for_gc
     GvlCoz.start(allocations: true)

@@ -2,6 +2,7 @@
 
 require "test_helper"
 
+# Lane: alone
 class BlameTest < GvlCozTest
   def to_csv = spin_for(0.25)
 

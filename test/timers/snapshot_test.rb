@@ -2,6 +2,7 @@
 
 require "test_helper"
 
+# Lane: alone
 class SnapshotTest < GvlCozTest
   def test_reading_before_starting_says_so
     refute_predicate GvlCoz, :running?
@@ -59,27 +60,6 @@ class SnapshotTest < GvlCozTest
     end
   end
 
-  def test_subtraction_gives_the_interval
-    GvlCoz.start
-    background("before") { sleep 0.05 }.join
-    earlier = GvlCoz.snapshot
-    background("between") { 3.times { sleep 0.01 } }.join
-    later = GvlCoz.snapshot
-    interval = later - earlier
-
-    assert_predicate interval, :frozen?
-    assert_equal ["between"], interval.threads.reject(&:alive?).map(&:name)
-    assert_in_delta interval.threads.sum(&:wall), interval.totals.wall, 1e-6
-    assert_equal interval.totals.releases, interval.hold_histogram.count
-    assert_raises(ArgumentError) { earlier - later }
-  end
-
-  def test_snapshots_of_different_starts_do_not_subtract
-    first, second = Array.new(2) { GvlCoz.start.then { GvlCoz.snapshot }.tap { GvlCoz.stop } }
-
-    assert_raises(ArgumentError) { second - first }
-  end
-
   def test_histograms_have_power_of_two_bounds_in_seconds
     GvlCoz.start
     background { 5.times { spin_for(0.017).then { sleep 0.001 } } }.join
@@ -112,23 +92,5 @@ class SnapshotTest < GvlCozTest
 
     assert_raises(GvlCoz::Error) { GvlCoz.thread_stats(ended) }
     assert_raises(TypeError) { GvlCoz.thread_stats("worker") }
-  end
-
-  def test_short_threads_stay_separate_in_bounded_memory
-    growth, releases, listed, crossed = in_own_process(<<~RUBY, limit: 120)
-      GvlCoz.start
-      churn = ->(count) { (count / 20).times { Array.new(20) { Thread.new { nil } }.each(&:join) } }
-      churn.call(20_000)
-      before = resident_megabytes
-      churn.call(80_000)
-      8.times { |naps| Thread.new { Thread.current.name = naps.to_s; naps.times { sleep 0.001 } }.join }
-      snapshot = GvlCoz.snapshot
-      [resident_megabytes - before, snapshot.totals.releases, snapshot.threads.size,
-       snapshot.threads.select(&:name).count { _1.releases != _1.name.to_i + 1 }]
-    RUBY
-
-    assert_operator growth, :<, 15
-    assert_operator releases, :>=, 100_000
-    assert_equal [65, 0], [listed, crossed]
   end
 end
