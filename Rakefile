@@ -32,7 +32,7 @@ TESTS = FileList[ENV.fetch("TEST", "test/**/*_test.rb")].exclude(*ENV.fetch("EXC
 #   busy      the default: nothing in it depends on how soon a thread gets a core
 #   sleeping  it times real threads that mostly sleep, so it bears only neighbours that do too
 #   alone     it times real threads that compute
-LANES = { "busy" => 3, "sleeping" => 3, "alone" => 1 }.freeze
+LANES = { "busy" => 3, "sleeping" => 4, "alone" => 1 }.freeze
 
 def lane_of(file)
   lane = File.binread(file)[/^# Lane: (\w+)/, 1] || "busy"

@@ -9,8 +9,9 @@ class VmSafetyTest < GvlCozTest
     workers(3) { GvlCoz.latency(:job) { GvlCoz.region(:read) { zero.pread(1, 0) } } }
   RUBY
 
+  # Only a thread with no rival has a known number of releases: a GC this slow uses up timeslices.
   def test_fibers_compaction_and_gc_stress_change_no_result
-    naps, total = in_own_process(<<~RUBY)
+    together, alone, total = in_own_process(<<~RUBY)
       GC.auto_compact = true
       GvlCoz.start
       running = GvlCoz.start_profile
@@ -22,13 +23,14 @@ class VmSafetyTest < GvlCozTest
       total = threads.sum(&:value)
       running.finish
       GC.stress = true
-      naps = Array.new(2) { Thread.new { GvlCoz.measure { 3.times { sleep 0.001; "x" * 99 } } } }
-      naps = naps.map(&:value).map { _1.releases - _1.preemptions }
+      nap = -> { Thread.new { GvlCoz.measure { Array.new(3) { sleep 0.001; "x" * 2 }.join } } }
+      together = [nap.call, nap.call].map(&:value)
+      alone = nap.call.value
       GC.stress = false
-      [naps, total]
+      [together.map { [_1.value, _1.gc.positive?] }, [alone.releases, alone.preemptions], total]
     RUBY
 
-    assert_equal [[3, 3], 40], [naps, total]
+    assert_equal [[["xxxxxx", true]] * 2, [3, 0], 40], [together, alone, total]
   end
 
   def test_children_forked_under_load_start_clean_and_never_hang

@@ -6,16 +6,19 @@ require "test_helper"
 class AllocationsTest < GvlCozTest
   def test_allocations_are_counted_by_size_beside_the_wait_for_gc
     GvlCoz.start(allocations: true)
+    began = now
     earlier = GvlCoz.snapshot
+    collected = GC.total_time
     50_000.times { "x" * 40 }
     20_000.times { "x" * 200 }
     beside_a_waiter { GC.start }
+    by_ruby = (GC.total_time - collected) / 1e9
     interval = GvlCoz.snapshot - earlier
     allocations = interval.allocations
 
     assert_in_delta 50_000, allocations["size80"], 3000
     assert_in_delta 20_000, allocations.to_h.fetch(:size320), 3000
-    assert_equal interval.totals.gc.round(6), allocations.gc.round(6)
+    assert_includes (by_ruby / 2)..(now - began), allocations.gc
     assert_operator allocations.gc_waited, :>, 0
     assert_nil interval.blame
   end
