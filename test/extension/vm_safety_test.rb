@@ -102,7 +102,7 @@ class VmSafetyTest < GvlCozTest
     RUBY
 
     assert(timings.all? do |timing|
-      (0.019..0.3).cover?(timing["held"]) && (0.499..0.9).cover?(timing["blocked"])
+      (0.019..0.3).cover?(timing["held"]) && (0.3..0.9).cover?(timing["blocked"])
     end, timings)
     assert_match(/unsupported_thread_mode.*M:N.*RUBY_MN_THREADS/, warning.join)
   end

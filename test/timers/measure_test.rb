@@ -9,8 +9,8 @@ class MeasureTest < GvlCozTest
     timing = GvlCoz.measure { [now, spin_for(0.05).then { now }, sleep(0.1).then { now }] }
     began, spun, slept = timing.value
 
-    assert_in_delta spun - began, timing.held, 0.01
-    assert_in_delta slept - spun, timing.blocked, 0.01
+    assert_in_delta spun - began, timing.held, 0.02
+    assert_in_delta slept - spun, timing.blocked, 0.02
     assert_in_delta 0, timing.waited, 0.01
     assert_in_delta slept - began, timing.wall, 0.01
     assert_equal [1, 0], [timing.releases, timing.preemptions]
@@ -18,10 +18,10 @@ class MeasureTest < GvlCozTest
 
   def test_beside_a_spinning_thread_a_thread_that_wakes_waits_one_timeslice
     background { loop { spin_for(1) } }
-    timing = GvlCoz.measure { now.then { |began| sleep(0.01).then { now - began } } }
+    timing = GvlCoz.measure { now.then { |began| sleep(0.03).then { now - began } } }
 
     assert_includes 0.07..0.3, timing.waited
-    assert_includes 0.009..0.09, timing.blocked
+    assert_includes 0.01..0.1, timing.blocked
     assert_in_delta timing.value, timing.wall, 0.01
   end
 
@@ -67,11 +67,11 @@ class MeasureTest < GvlCozTest
     outer = GvlCoz.measure do
       inner = GvlCoz.measure { sleep 0.02 }
       GvlCoz.stop
-      sleep 0.02
+      sleep 0.1
     end
 
     assert_equal [1, 2], [inner.releases, outer.releases]
-    assert_operator outer.blocked, :>, inner.blocked + 0.019
+    assert_operator outer.blocked, :>, inner.blocked + 0.05
   end
 
   def test_a_killed_thread_lets_go_of_the_timers

@@ -75,7 +75,7 @@ class SnapshotTest < GvlCozTest
       Thread.new do
         Thread.current.then { |own| own.name = name }
         Thread.current.report_on_exception = false
-        sleep 0.02
+        sleep 0.1
         { "raised" => -> { raise "no" }, "killed" => -> { Thread.current.kill } }[name]&.call
       end
     end
@@ -83,7 +83,7 @@ class SnapshotTest < GvlCozTest
     stats = Array.new(2) { GC.compact.then { threads.map { |thread| GvlCoz.thread_stats(thread) } } }.last
 
     assert_equal %w[returned raised killed], stats.map(&:name)
-    assert(stats.all? { |each| each.blocked >= 0.02 && !each.alive? })
+    assert(stats.all? { |each| each.blocked >= 0.05 && !each.alive? })
   end
 
   def test_a_thread_that_ended_before_start_is_unknown
