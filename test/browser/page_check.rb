@@ -23,7 +23,7 @@ class PageCheck < BrowserCase
   end
 
   def test_figures_are_rounded_as_in_the_terminal
-    figures = GvlCoz.const_get(:Reports)::Figures
+    figures = GvlCoz.const_get(:Figures)
     random = Random.new(1)
     values = Array.new(300) { (10**random.rand(-5.0..3)).round(5) }
     browser.visit(page(server_recording(seconds: 0.1)))

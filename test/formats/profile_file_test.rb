@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "gvl_coz/formats/file_format"
 require "zlib"
 require "support/made_up_profile"
 
@@ -100,7 +101,7 @@ class ProfileFileTest < GvlCozTest
   def test_an_earlier_file_that_another_process_moves_first_is_no_error
     path = write("profile.jsonl", CLEAN)
     rival = TracePoint.new(:c_call) { |call| File.rename(path, "#{path}.old") if call.method_id == :rename }
-    rival.enable(target_thread: Thread.current) { GvlCoz.const_get(:OutputFile)::PROFILE.create(path).close }
+    rival.enable(target_thread: Thread.current) { GvlCoz.const_get(:FileFormat)::PROFILE.create(path).close }
 
     assert_equal ["", CLEAN], [File.read(path), File.read("#{path}.old")]
   end

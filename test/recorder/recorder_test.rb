@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "gvl_coz/formats/recording/reader"
 
 # Lane: alone
 class RecorderTest < GvlCozTest
@@ -28,7 +29,7 @@ class RecorderTest < GvlCozTest
   def test_a_longer_interval_takes_fewer_samples
     recording = GvlCoz.record(output: path, interval: 0.02) { compute(300) }
     samples = 0
-    track = GvlCoz.const_get(:Recordings)::Reader.new.tap { _1.read_file(path) }.tracks.first
+    track = GvlCoz.const_get(:RecordingFile)::Reader.new.tap { _1.read_file(path) }.tracks.first
     track.timeline.each_sample(track.start, track.finish) { samples += 1 }
 
     assert_includes 1..(recording.duration / 0.01), samples

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require "gvl_coz/replay/report"
+require "gvl_coz/cli"
 require "test_helper"
 require "support/made_up_client"
 
@@ -69,7 +69,7 @@ class HiddenRepliesTest < GvlCozTest
 
   private
 
-  def whatif_text(recording) = GvlCoz.const_get(:Replay)::Report.new(recording, {}).statements.map(&:text).join
+  def whatif_text(recording) = GvlCoz.const_get(:Reports)::ReplayFindings.new(recording, {}).statements.map(&:text).join
 
   def add_round(made_up, at, serial)
     [[0, 1, :unit_begin, serial + 1, 1], [1000, 2, :wants], [2000, 1, :released, 2], [2000, 2, :acquired],

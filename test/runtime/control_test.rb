@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "gvl_coz/support/process_facts"
 
 class ControlTest < GvlCozTest
   APP = <<~RUBY
@@ -41,7 +42,7 @@ class ControlTest < GvlCozTest
   end
 
   def test_a_folder_that_others_can_reach_is_refused_and_the_app_goes_on
-    FileUtils.mkdir_p(File.join(folder, "out", "control-#{GvlCoz.const_get(:Modes)::Order.host}"), mode: 0o777)
+    FileUtils.mkdir_p(File.join(folder, "out", "control-#{GvlCoz.const_get(:ProcessFacts).host}"), mode: 0o777)
     result = succeed(*ruby_command("-rgvl_coz"), "-e", 'GvlCoz::Middleware.new(nil, control: true, output: "out")')
 
     assert_match(/permissions 700/, result.err)

@@ -182,7 +182,8 @@ class ProcessCheck < SafetyCheck
 
   def test_a_recording_ends_at_its_size_limit_and_says_so
     assert_includes in_mode(:off, <<~RUBY), "recording_full"
-      output = GvlCoz.const_get(:Recorder)::Output
+      require "gvl_coz/formats/recording/writer"
+      output = GvlCoz.const_get(:RecordingFile)::Writer
       output.send(:remove_const, :LARGEST).then { output::LARGEST = 100_000 }
       running = GvlCoz.start_recording
       wait_until(100) { 1000.times { GvlCoz.progress(:job) } && !running.running? }
@@ -192,7 +193,8 @@ class ProcessCheck < SafetyCheck
 
   def test_a_profile_ends_at_its_size_limit_and_says_so
     assert_includes in_mode(:off, <<~RUBY), "profile_full"
-      log = GvlCoz.const_get(:Experiments)::Log
+      require "gvl_coz/formats/profile/writer"
+      log = GvlCoz.const_get(:ProfileFile)::Writer
       log.send(:remove_const, :MAX_KEPT_BYTES).then { log::MAX_KEPT_BYTES = 2000 }
       #{LOAD}
       running = GvlCoz.start_profile

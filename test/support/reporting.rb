@@ -17,6 +17,13 @@ module Reporting
 
   def output(*arguments) = command(*arguments).tap { |result| assert_equal 0, result.status, result }.out
   def json(name, *arguments) = JSON.parse(output(name, "--json", *arguments))
+
+  # The JSON report of a recording that is replayed in part if it has more events than this.
+  def excerpt_report(paths, most_events)
+    reports = GvlCoz.const_get(:Reports)
+    reports::JsonReport.new(reports::Findings.new(replay: CLI::Inputs.replay(paths, most_events:))).to_h
+  end
+
   def squeeze(text) = text.split.join(" ")
 
   # Web processes on two hosts, and a job process with other targets.

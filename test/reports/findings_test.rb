@@ -140,14 +140,13 @@ class FindingsTest < GvlCozTest
   end
 
   def test_a_long_recording_is_replayed_from_its_middle_and_says_so
-    require "gvl_coz/reports/findings"
     busy = MadeUpServer.new(seconds: 12, block: 500)
     quiet = MadeUpServer.new(point: "job", seconds: 12, threads: 1, query: 0.1, block: 100)
     paths = [write("long.gvlrec", "#{busy.to_s(pid: 1)}damage#{busy.to_s(pid: 2)}#{quiet.to_s(pid: 3)}")]
-    whole, part = [10**6, 15_000].map { GvlCoz.const_get(:Replay)::Survey.load(paths, most_events: _1) }
+    whole, part = [10**6, 15_000].map { CLI::Inputs.replay(paths, most_events: _1) }
 
     assert_equal ["replayed_in_part"], codes(part) - codes(whole)
-    assert_equal whole.to_h[:units], part.to_h[:units]
+    assert_equal(*[10**6, 15_000].map { excerpt_report(paths, _1)[:units] })
     whole.parts.zip(part.parts).map { |pair| pair.map { _1.ranked.first.throughput } }.each do |all, some|
       assert_in_epsilon all.baseline, some.baseline, 0.03
       assert_in_delta all.change, some.change, 0.06
