@@ -2,7 +2,7 @@
 
 require "test_helper"
 
-# The C core has tests of its own, in C, on a made-up clock. They run under sanitizers where there are any.
+# The C that needs no Ruby has tests in C, on a made-up clock. They run under sanitizers where there are any.
 class CoreTest < GvlCozTest
   EXTENSION = File.join(ROOT, "ext/gvl_coz")
   FLAGS = %w[-std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Werror -pthread].freeze
@@ -28,7 +28,7 @@ class CoreTest < GvlCozTest
   def objects(sanitize)
     OBJECTS[sanitize] ||= Dir.mktmpdir("gvl_coz").then do |chdir|
       Minitest.after_run { FileUtils.remove_entry(chdir) }
-      succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, "-c", *Dir["#{EXTENSION}/core/**/*.c"], chdir:)
+      succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, "-c", *Dir["#{EXTENSION}/{core,support,offline}/**/*.c"], chdir:)
       Dir["#{chdir}/*.o"]
     end
   end

@@ -10,9 +10,11 @@ end
 
 require "mkmf"
 
-layers = %w[core core/replay vm bindings]
-$srcs = Dir.glob(["*.c", *layers.map { |layer| "#{layer}/*.c" }], base: __dir__).map { |path| File.basename(path) }
-$VPATH.concat(layers.map { |layer| "$(srcdir)/#{layer}" })
+# mkmf finds a source by its name alone, so no two folders may have files of one name.
+sources = Dir.glob("**/*.c", base: __dir__)
+$srcs = sources.map { |path| File.basename(path) }
+folders = sources.map { |path| File.dirname(path) }.uniq - ["."]
+$VPATH.concat(folders.map { |folder| "$(srcdir)/#{folder}" })
 $headers = Dir.glob("**/*.h", base: __dir__).map { |path| "$(srcdir)/#{path}" }
 
 have_func("pthread_condattr_setclock", "pthread.h")

@@ -1,14 +1,14 @@
 /* Loads the extension. It installs nothing but a fork handler until something is started. */
 #include "bindings/bindings.h"
-#include "vm/blame.h"
-#include "vm/clock.h"
-#include "vm/experiment.h"
-#include "vm/hook.h"
-#include "vm/identity.h"
-#include "vm/recorder.h"
-#include "vm/sampler.h"
-#include "vm/stacks.h"
-#include "vm/timers.h"
+#include "vm/base/clock.h"
+#include "vm/base/hook.h"
+#include "vm/base/identity.h"
+#include "vm/base/sampler.h"
+#include "vm/base/stacks.h"
+#include "vm/blame/blame.h"
+#include "vm/experiment/experiment.h"
+#include "vm/recorder/recorder.h"
+#include "vm/timers/timers.h"
 
 static void prepare_to_fork(void) {
     sampler_before_fork();

@@ -1,5 +1,5 @@
 /* The guard catches the read's own faults, and leaves everyone else's as they would have been. */
-#include "vm/guard.c" /* NOLINT(bugprone-suspicious-include): it needs no Ruby, but is no core */
+#include "vm/base/guard.c" /* NOLINT(bugprone-suspicious-include): it needs no Ruby, but is no core */
 
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "core/replay/replay.h"
+#include "offline/replay/replay.h"
 #include "script.h"
 
 enum { WORKER = 1, POINT = 0, JOBS = 100 };

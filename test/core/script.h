@@ -3,7 +3,7 @@
 #define GVL_COZ_TEST_SCRIPT_H
 
 #include "check.h"
-#include "core/timeline.h"
+#include "offline/timeline.h"
 
 #define MS MILLISECOND
 #define SCRIPT_BYTES (1 << 22)

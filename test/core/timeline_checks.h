@@ -3,7 +3,7 @@
 #define GVL_COZ_TEST_TIMELINE_CHECKS_H
 
 #include "check.h"
-#include "core/timeline_blame.h"
+#include "offline/timeline_blame.h"
 
 static inline void check_consistent(const timeline *line) {
     int64_t held_until = 0;

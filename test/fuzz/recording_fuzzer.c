@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "../core/timeline_checks.h"
-#include "core/replay/replay.h"
+#include "offline/replay/replay.h"
 
 #define BLOCKS 3
 

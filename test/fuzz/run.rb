@@ -36,7 +36,7 @@ module Fuzz
   def self.call(seed, seconds)
     FileUtils.mkdir_p(FINDINGS)
     fuzzer = File.join(FINDINGS, "recording_fuzzer")
-    sources = [File.join(__dir__, "recording_fuzzer.c"), *Dir["#{EXTENSION}/core/**/*.c"]]
+    sources = [File.join(__dir__, "recording_fuzzer.c"), *Dir["#{EXTENSION}/{core,support,offline}/**/*.c"]]
     system("clang", *FLAGS, "-I", EXTENSION, *sources, "-lm", "-o", fuzzer) or abort "rake fuzz needs clang's libFuzzer"
     Dir.mktmpdir("corpus") do |corpus|
       write_corpus(corpus)

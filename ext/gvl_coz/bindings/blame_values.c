@@ -1,7 +1,7 @@
 /* A ledger as Ruby values, whether it was kept live or made from a recording. */
 #include "bindings/bindings.h"
-#include "vm/activities.h"
-#include "vm/blame.h"
+#include "vm/base/activities.h"
+#include "vm/blame/blame.h"
 
 /* From each party's number to its name and its region's number. */
 static VALUE parties_to_hash(const ledger *book) {

@@ -1,8 +1,8 @@
 #include "bindings/bindings.h"
-#include "vm/delays.h"
-#include "vm/experiment.h"
-#include "vm/hook.h"
-#include "vm/identity.h"
+#include "vm/base/hook.h"
+#include "vm/base/identity.h"
+#include "vm/experiment/delays.h"
+#include "vm/experiment/experiment.h"
 
 #define MAX_SPEEDUP 0.9
 

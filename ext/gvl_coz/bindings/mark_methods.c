@@ -1,8 +1,8 @@
 #include "bindings/bindings.h"
-#include "vm/activities.h"
-#include "vm/experiment.h"
-#include "vm/identity.h"
-#include "vm/marks.h"
+#include "vm/base/activities.h"
+#include "vm/base/identity.h"
+#include "vm/experiment/experiment.h"
+#include "vm/experiment/marks.h"
 
 /* Accepts whatever the marks accept while no profile runs. */
 static VALUE check_name(VALUE name) {

@@ -4,13 +4,13 @@
 #include <ruby/ractor.h>
 #include <sys/mman.h>
 
-#include "vm/activities.h"
-#include "vm/identity.h"
-#include "vm/pools.h"
-#include "vm/recorder.h"
-#include "vm/sampler.h"
-#include "vm/stacks.h"
-#include "vm/unwinder.h"
+#include "vm/base/activities.h"
+#include "vm/base/identity.h"
+#include "vm/base/sampler.h"
+#include "vm/base/stacks.h"
+#include "vm/base/unwinder.h"
+#include "vm/recorder/pools.h"
+#include "vm/recorder/recorder.h"
 
 static VALUE native_begin_recording(VALUE self, VALUE bytes, VALUE keep, VALUE long_wait,
                                     VALUE period, VALUE native) {

@@ -4,7 +4,7 @@
 #include <ruby/thread.h>
 
 #include "bindings/timeline_class.h"
-#include "core/replay/replay.h"
+#include "offline/replay/replay.h"
 
 static void free_model(void *program) {
     model_free(program);

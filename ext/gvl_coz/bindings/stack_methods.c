@@ -3,11 +3,11 @@
 #include <ruby/debug.h>
 
 #include "core/events.h"
-#include "vm/attribution.h"
-#include "vm/experiment.h"
-#include "vm/sampler.h"
-#include "vm/stacks.h"
-#include "vm/unwinder.h"
+#include "vm/base/sampler.h"
+#include "vm/base/stacks.h"
+#include "vm/base/unwinder.h"
+#include "vm/experiment/attribution.h"
+#include "vm/experiment/experiment.h"
 
 static VALUE native_load_unwinder(VALUE self) { return problem_to_string(unwinder_load()); }
 

@@ -2,8 +2,8 @@
 #include "bindings/timeline_class.h"
 
 #include "bindings/bindings.h"
-#include "core/timeline_blame.h"
-#include "core/timeline_summary.h"
+#include "offline/timeline_blame.h"
+#include "offline/timeline_summary.h"
 
 static void free_timeline(void *line) {
     timeline_free(line);

@@ -3,7 +3,7 @@
 
 #include <ruby.h>
 
-#include "core/timeline.h"
+#include "offline/timeline.h"
 
 /* Raises unless it is a Native::Timeline. */
 const timeline *to_timeline(VALUE object);

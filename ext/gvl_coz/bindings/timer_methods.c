@@ -1,9 +1,9 @@
 #include "bindings/bindings.h"
-#include "vm/blame.h"
-#include "vm/clock.h"
-#include "vm/experiment.h"
-#include "vm/hook.h"
-#include "vm/timers.h"
+#include "vm/base/clock.h"
+#include "vm/base/hook.h"
+#include "vm/blame/blame.h"
+#include "vm/experiment/experiment.h"
+#include "vm/timers/timers.h"
 
 VALUE times_to_array(const thread_times *times) {
     return rb_ary_new_from_args(6, LL2NUM(times->held), LL2NUM(times->waited),

@@ -1,0 +1,337 @@
+/* Turns the spans of each job and script into steps. */
+#include "offline/replay/builder.h"
+#include "offline/replay/sections.h"
+
+/* Of its life. A thread with no marks that holds the GVL for less is not one of the working ones.
+ */
+#define WORKING 0.01
+
+typedef struct {
+    builder *build;
+    uint32_t *first_samples; /* by span */
+    number_map kinds;
+    int64_t longest_unexplained, longest_doubtful;
+
+    /* For the job or script in hand. */
+    const job_spans *job;
+    bool working;
+    uint32_t held, depth;
+    uint64_t before; /* what the pending run follows */
+    step run;
+} compiler;
+
+static void append(compiler *state, step added) {
+    build_requires(state->build, APPEND(state->build->out->steps, added));
+}
+
+/* Runs are alike if they have the same ends, and lengths within a factor of two. */
+static void end_run(compiler *state, uint64_t after) {
+    model *out = state->build->out;
+    step *run = &state->run;
+    if (run->length > 0) {
+        uint64_t magnitude = (uint64_t)(64 - __builtin_clzll((uint64_t)run->length));
+        uint64_t key = (state->before * UINT64_C(0x9E3779B97F4A7C15) + after) * 1000003 +
+                       ((uint64_t)run->regions << 6 | magnitude);
+        if ((run->subject = number_map_get(&state->kinds, key)) == NONE) {
+            run->subject = out->kind_count++;
+            build_requires(state->build, number_map_put(&state->kinds, key, run->subject));
+        }
+        append(state, *run);
+    }
+    *run = (step){.kind = STEP_RUN, .first_sample = out->samples.count};
+    state->before = after;
+}
+
+static void emit(compiler *state, step added) {
+    bool numbered_afresh = added.kind >= STEP_TAKE;
+    end_run(state, (uint64_t)added.kind << 32 | (numbered_afresh ? 0 : added.subject));
+    append(state, added);
+}
+
+static void emit_plain(compiler *state, step_kind kind, uint32_t subject) {
+    emit(state, (step){.kind = (uint8_t)kind, .subject = subject});
+}
+
+static void emit_for_each(compiler *state, step_kind kind, uint32_t resources) {
+    const model *out = state->build->out;
+    for (uint32_t i = 0; resources && i < out->resource_count; i++) {
+        if ((resources >> i & 1) && out->resources[i].capacity) emit_plain(state, kind, i);
+    }
+}
+
+/*
+ * Who holds what is partly a guess, and a wrong one could deadlock. So resources are taken in one
+ * order: a thread lets go of the later ones, and takes them back before any other can run.
+ */
+static void hold(compiler *state, uint32_t wanted) {
+    uint32_t added = wanted & ~state->held;
+    uint32_t kept = state->held & wanted & (added ? (added & -added) - 1 : UINT32_MAX);
+    emit_for_each(state, STEP_RELEASE, state->held & ~kept);
+    emit_for_each(state, STEP_ACQUIRE, wanted & ~kept);
+    state->held = wanted;
+}
+
+static int64_t length_in_window(const builder *build, const span *part) {
+    if (in_window(build, part)) return undivided_length(build, part);
+    return later(earlier(part->end, build->window.end) - later(part->start, build->window.start),
+                 0);
+}
+
+static step timed_step(const compiler *state, step_kind kind, const span *part, int64_t length) {
+    return (step){.length = length,
+                  .subject = known_stack(state->build, part->stack),
+                  .regions = part->regions,
+                  .label = (int16_t)timeline_label(state->build->line, part),
+                  .kind = (uint8_t)kind};
+}
+
+static void add_run(compiler *state, uint32_t number, int64_t length) {
+    builder *build = state->build;
+    const timeline *line = build->line;
+    const span *part = span_of(build, number);
+    step *run = &state->run;
+    int label = timeline_label(line, part);
+    if (run->regions != part->regions || run->label != label) {
+        end_run(state, (uint64_t)part->regions << 40);
+    }
+    run->regions = part->regions;
+    run->label = (int16_t)label;
+    run->length += length;
+    run->atomic |= build->notes[number].atomic;
+    for (uint32_t i = state->first_samples[number] - 1;
+         i < line->samples.count && line->samples.items[i].span == number; i++) {
+        uint32_t stack = known_stack(build, line->samples.items[i].stack);
+        run->sample_count += build_requires(build, APPEND(build->out->samples, stack));
+    }
+}
+
+static void end_unit(compiler *state, uint32_t number) {
+    builder *build = state->build;
+    const timeline_unit *unit = &build->line->units.items[number];
+    bool timed = state->depth && is_whole(build, number);
+    bool last = state->job && state->job->unit == number;
+    bool from_arrival = last && build->out->traffic != TRAFFIC_BACKLOG;
+    int64_t latency = unit->end - (from_arrival ? state->job->arrival : unit->start);
+
+    state->depth -= timed;
+    build->out->timed_visits += unit->timed;
+    build_requires(build, APPEND(build->out->visits,
+                                 (recorded_visit){timed ? later(latency, 0) : -1, unit->label}));
+    emit(state, (step){.kind = STEP_END,
+                       .subject = (timed ? END_TIMED : 0) | (last ? END_OF_JOB : 0),
+                       .label = (int16_t)unit->label});
+}
+
+static void add_signal(compiler *state, const signal_note *own) {
+    if (own->kind == STEP_ACQUIRE) {
+        hold(state, state->held | 1U << own->subject);
+    } else if (own->kind == STEP_RELEASE) {
+        hold(state, state->held & ~(1U << own->subject));
+    } else {
+        emit_plain(state, own->kind, own->subject);
+    }
+}
+
+static void add_held(compiler *state, uint32_t number, int64_t length) {
+    builder *build = state->build;
+    const span *part = span_of(build, number);
+    const span_notes *notes = &build->notes[number];
+    int64_t asleep =
+        part->asleep && part->kind == SPAN_HELD ? earlier(span_stall(part), length) : 0;
+    build->out->held += length;
+    build->out->asleep += asleep;
+    if (!part->asleep)
+        build->out->coreless += later(span_stall(part) - (span_length(part) - length), 0);
+    if (notes->begins) {
+        emit_plain(state, STEP_BEGIN, 0);
+        state->depth++;
+    }
+    if (part->kind == SPAN_GC) {
+        emit(state, timed_step(state, STEP_GC, part, length));
+    } else {
+        add_run(state, number, length - asleep);
+    }
+    if (asleep) emit(state, timed_step(state, STEP_ASLEEP, part, asleep));
+    hold(state, state->held & ~notes->wakes);
+    for (uint32_t i = notes->signals; i != NONE; i = build->signals.items[i].next) {
+        add_signal(state, &build->signals.items[i]);
+    }
+    if (notes->ends != NONE) end_unit(state, notes->ends);
+}
+
+static void add_delay(compiler *state, const span *part, int64_t length) {
+    model *out = state->build->out;
+    emit(state, timed_step(state, STEP_DELAY, part, length));
+    if (!state->job || !ended_by_thread(part) || part->idle) return;
+
+    out->unexplained += length;
+    if (length <= state->longest_unexplained) return;
+    state->longest_unexplained = length;
+    out->unexplained_stack = known_stack(state->build, part->stack);
+}
+
+static void add_hidden_reply(compiler *state, step reply, const span_notes *notes) {
+    model *out = state->build->out;
+    reply.length = reply_length(notes);
+    reply.answers = reply.hidden = true;
+    reply.doubtful = notes->exchange == EXCHANGE_UNOBSERVED;
+    if (!reply.length) return;
+
+    /* Not emitted, so that the runs on either side are sorted into kinds as if it were not there.
+     */
+    append(state, reply);
+    if (!state->working) return;
+
+    if (!reply.doubtful) {
+        out->stack_times[reply.subject][TIME_OUTSIDE] += reply.length;
+        out->stack_times[reply.subject][TIME_QUEUED] -= reply.length;
+        return;
+    }
+    out->doubtful += reply.length;
+    if (reply.length > state->longest_doubtful) out->doubtful_stack = reply.subject;
+    state->longest_doubtful = later(state->longest_doubtful, reply.length);
+}
+
+static void add_outside(compiler *state, uint32_t number, int64_t length) {
+    const span_notes *notes = &state->build->notes[number];
+    step plain = timed_step(state, STEP_OUTSIDE, span_of(state->build, number), length);
+    plain.crowded = notes->contended && span_of(state->build, number)->why == WHY_OUTSIDE;
+    step added = plain;
+    added.answers = notes->exchange == EXCHANGE_ANSWERS;
+    added.sends = notes->exchange >= EXCHANGE_SENDS && !added.answers;
+    added.polls = notes->exchange == EXCHANGE_POLLS;
+    if (added.answers) added.length = reply_length(notes);
+    if (added.polls && notes->contended) added.length = state->build->quiet_poll;
+    emit(state, added);
+    if (notes->exchange >= EXCHANGE_HIDDEN) add_hidden_reply(state, plain, notes);
+}
+
+static void add_blocked(compiler *state, uint32_t number, int64_t length) {
+    builder *build = state->build;
+    const span *part = span_of(build, number);
+    const span_notes *notes = &build->notes[number];
+    hold(state, held_during(build, number, state->held));
+    if (notes->wait == WAIT_POOL) return;
+
+    if (notes->wait == WAIT_OUTSIDE) {
+        int64_t cpu = notes->exchange != EXCHANGE_NONE ? 0 : earlier(native_time(part), length);
+        if (cpu) emit(state, timed_step(state, STEP_NATIVE, part, cpu));
+        if (!cpu) add_outside(state, number, length);
+        if (cpu && length > cpu) emit(state, timed_step(state, STEP_OUTSIDE, part, length - cpu));
+    } else if (notes->wait == WAIT_CHANNEL) {
+        emit_plain(state, STEP_TAKE, notes->subject);
+    } else if (!awaits_resource(notes) || !build->out->resources[notes->subject].capacity) {
+        add_delay(state, part, length);
+    } else if (notes->wait == WAIT_RESOURCE) {
+        hold(state, state->held | 1U << notes->subject);
+    }
+}
+
+static void count_time(const compiler *state, uint32_t number, int64_t length) {
+    model *out = state->build->out;
+    const span *part = span_of(state->build, number);
+    if (!state->working || part->idle) return;
+
+    out->work += length;
+    out->path_times[part->regions] += length;
+    out->gc += part->kind == SPAN_GC ? length : 0;
+    out->waited += part->kind == SPAN_WAITED ? length : 0;
+    if (part->kind == SPAN_HELD) return;
+
+    bool outside = part->kind == SPAN_BLOCKED && state->build->notes[number].wait == WAIT_OUTSIDE;
+    time_kind kind = outside ? TIME_OUTSIDE : TIME_QUEUED;
+    out->stack_times[known_stack(state->build, part->stack)]
+                    [span_holds(part) ? TIME_RUNNING : kind] += length;
+}
+
+static void add_spans(compiler *state, uint32_t first, uint32_t last) {
+    builder *build = state->build;
+    for (uint32_t number = first; number <= last && !build->out->failed;
+         number = span_of(build, number)->next) {
+        const span *part = span_of(build, number);
+        if (!build->notes[number].used) continue;
+
+        int64_t length = length_in_window(build, part);
+        count_time(state, number, length);
+        if (span_holds(part)) {
+            add_held(state, number, length);
+        } else if (part->kind == SPAN_BLOCKED) {
+            add_blocked(state, number, length);
+        } else if (part->why == WHY_PREEMPTED && !part->continues) {
+            hold(state, held_during(build, number, state->held));
+            if (role_of(build, part) == ROLE_PASS) emit_plain(state, STEP_PASS, 0);
+        }
+    }
+    hold(state, 0);
+    end_run(state, 0);
+    state->depth = 0;
+}
+
+static void add_job(compiler *state, const job_spans *each) {
+    builder *build = state->build;
+    model *out = build->out;
+    job added = {out->steps.count, 0, each->arrival - build->window.start, each->think,
+                 build->line->units.items[each->unit].label};
+    state->job = each;
+    state->working = true;
+    add_spans(state, each->first, each->last);
+    added.end = out->steps.count;
+    build_requires(build, APPEND(out->jobs, added));
+}
+
+/* A thread that ran for only a part of the recording does so again in each round of it. */
+static void add_script(compiler *state, uint32_t thread) {
+    builder *build = state->build;
+    const thread_notes *notes = &build->threads[thread];
+    thread_script *own = &build->out->scripts.items[notes->script];
+    int64_t life = notes->died - notes->born;
+    bool padded = !own->spawned && !is_long_lived(build, notes);
+    state->job = NULL;
+    bool busy = (double)notes->held > (double)life * WORKING;
+    state->working = notes->marked || (busy && !build->input->served);
+    own->first = build->out->steps.count;
+    if (padded)
+        emit(state, (step){.kind = STEP_DELAY, .length = notes->born - build->window.start});
+    add_spans(state, build->line->threads.items[thread].first_span, NONE - 1);
+    if (padded) emit(state, (step){.kind = STEP_DELAY, .length = build->window.end - notes->died});
+    own->end = build->out->steps.count;
+}
+
+/* The same sharing out as in costs.c: a run's own samples, and those of its kind as one more. */
+static void count_running_time(builder *build) {
+    model *out = build->out;
+    double(*kinds)[2] = build_allocates(build, out->kind_count, sizeof *kinds);
+    for (int pass = 0; kinds && pass < 2; pass++) {
+        for (const step *run = out->steps.items; run < out->steps.items + out->steps.count; run++) {
+            if (run->kind != STEP_RUN) continue;
+
+            double share = (double)run->length / (run->sample_count + 1);
+            double *kind = kinds[run->subject];
+            if (!pass) kind[0] += share;
+            if (!pass) kind[1] += run->sample_count;
+            for (uint32_t i = 0; pass && i < run->sample_count; i++) {
+                out->stack_times[out->samples.items[run->first_sample + i]][TIME_RUNNING] +=
+                    (int64_t)(share + kind[0] / kind[1]);
+            }
+        }
+    }
+    free(kinds);
+}
+
+void compile_steps(builder *build) {
+    const timeline *line = build->line;
+    compiler state = {.build = build, .run = {.kind = STEP_RUN}};
+    state.first_samples = build_allocates(build, line->spans.count, sizeof(uint32_t));
+    for (uint32_t i = line->samples.count; state.first_samples && i > 0; i--) {
+        state.first_samples[line->samples.items[i - 1].span] = i;
+    }
+    for (uint32_t i = 0; i < build->jobs.count && !build->out->failed; i++) {
+        add_job(&state, &build->jobs.items[i]);
+    }
+    for (uint32_t i = 0; i < line->threads.count && !build->out->failed; i++) {
+        if (build->threads[i].part == THREAD_BACKGROUND) add_script(&state, i);
+    }
+    if (!build->out->failed) count_running_time(build);
+    number_map_free(&state.kinds);
+    free(state.first_samples);
+}

@@ -1,0 +1,239 @@
+#include <ruby.h>
+
+#include "vm/base/sampler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
+#include "core/quiet_thread.h"
+#include "vm/base/fault.h"
+#include "vm/base/stacks.h"
+#include "vm/experiment/attribution.h"
+#include "vm/experiment/coz_counters.h"
+#include "vm/recorder/recorder.h"
+
+#define STACK_FOR_A_READ 2048
+
+typedef enum { NOBODY, FOLLOWING, SIGNALLING } holder_state;
+
+static struct {
+    _Atomic holder_state state;
+    _Atomic pthread_t thread;
+    _Atomic long kernel_id;
+} holder;
+
+static pthread_t ticker;
+static atomic_uint tick_watchers;
+static unsigned signal_watchers;
+static _Atomic int64_t recording_period = SAMPLER_PERIOD;
+static atomic_bool ticking, signal_pending, lost, beside_ractors;
+static _Thread_local bool left_to_fork;
+static atomic_int chosen_signal;
+static unsigned generation; /* of the sampler: a fork in between changes a thread's kernel id */
+
+/* Where a fault is blocked, as in a handler of one, a bad read would end the process. */
+static bool can_survive_a_fault(const ucontext_t *interrupted) {
+    return !sigismember(&interrupted->uc_sigmask, SIGSEGV) &&
+           !sigismember(&interrupted->uc_sigmask, SIGBUS);
+}
+
+static uint32_t sample(void *context) {
+    stack_t alternate;
+    if (!can_survive_a_fault(context) || sigaltstack(NULL, &alternate) != 0) return NO_SAMPLE;
+    if (!(alternate.ss_flags & SS_ONSTACK)) return stacks_sample(context);
+
+    /* This stack has no guard page. It must fit a fault's frame too, and cannot fit libunwind. */
+    size_t room = (uintptr_t)&alternate - (uintptr_t)alternate.ss_sp;
+    return room >= alternate.ss_size - room + STACK_FOR_A_READ ? stacks_sample(NULL) : NO_SAMPLE;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+    if (holder.state == NOBODY || !pthread_equal(holder.thread, pthread_self())) return;
+
+    int saved_errno = errno;
+    signal_pending = false;
+    uint32_t stack = sample(context);
+    if (stack != NO_SAMPLE) {
+        attribution_sampled(stack);
+        recorder_sampled(stack);
+    }
+    errno = saved_errno;
+}
+
+static bool handler_is_ours(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_sigaction == on_signal;
+}
+
+#ifdef __linux__
+long sampler_kernel_id(void) { return syscall(SYS_gettid); }
+
+static long own_kernel_id(void) {
+    static _Thread_local long id;
+    static _Thread_local unsigned asked_in;
+    if (asked_in != generation) id = sampler_kernel_id();
+    asked_in = generation;
+    return id;
+}
+
+static bool is_on_a_core(pthread_t thread) {
+    clockid_t clock;
+    struct timespec before;
+    struct timespec after;
+    return pthread_getcpuclockid(thread, &clock) == 0 && clock_gettime(clock, &before) == 0 &&
+           clock_gettime(clock, &after) == 0 && after.tv_nsec != before.tv_nsec;
+}
+
+static bool is_runnable(long kernel_id) {
+    char text[128];
+    (void)snprintf(text, sizeof text, "/proc/self/task/%ld/stat", kernel_id);
+    int file = open(text, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return true;
+
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+    const char *name_end = strrchr(text, ')');
+    return name_end && name_end[1] && name_end[2] == 'R';
+}
+
+/* C code may sleep without releasing the GVL, and a signal would cut that short. */
+static bool holder_is_awake(void) {
+    return is_on_a_core(holder.thread) || is_runnable(holder.kernel_id);
+}
+#else
+long sampler_kernel_id(void) { return 0; }
+static long own_kernel_id(void) { return 0; }
+static bool holder_is_awake(void) { return true; }
+#endif
+
+static void signal_holder(int number) {
+    holder_state expected = FOLLOWING;
+    if (!atomic_compare_exchange_strong(&holder.state, &expected, SIGNALLING)) return;
+
+    if (!handler_is_ours(number)) {
+        lost = true;
+    } else if (holder_is_awake()) {
+        signal_pending = true;
+        pthread_kill(holder.thread, number);
+    }
+    holder.state = FOLLOWING;
+}
+
+static void *tick(void *unused) {
+    /* An uneven beat cannot fall into step with the program's own. */
+    for (uint32_t noise = 1; ticking && !faulted(); noise = noise * 1664525U + 1013904223U) {
+        int64_t period = tick_watchers == WATCHER_RECORDING ? recording_period : SAMPLER_PERIOD;
+        int64_t pause = period * 3 / 4 + (noise >> 8) % (period / 2);
+        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+        if (chosen_signal && !lost && !beside_ractors && !faulted()) signal_holder(chosen_signal);
+        coz_counters_tick();
+    }
+    return NULL;
+}
+
+void sampler_pace_recording(int64_t period) { recording_period = period; }
+
+const char *sampler_start_ticking(watcher by) {
+    tick_watchers |= by;
+    if (!atomic_exchange(&ticking, true) && !quiet_thread_start(&ticker, tick, NULL)) {
+        ticking = false;
+    }
+    return ticking ? NULL : "no thread could be started for the sampler";
+}
+
+static bool claim(int number) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) != 0) return false;
+    if (action.sa_handler != SIG_DFL && action.sa_sigaction != on_signal) return false;
+
+    action = (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    /* A signal that finds no room on a nearly full stack is a crash, not a SystemStackError. */
+    if (!stacks_are_native()) action.sa_flags |= SA_ONSTACK;
+    /* Another handler could overrun that small stack, or have its own fault taken for ours. */
+    sigfillset(&action.sa_mask);
+    sigdelset(&action.sa_mask, SIGSEGV);
+    sigdelset(&action.sa_mask, SIGBUS);
+    return sigaction(number, &action, NULL) == 0;
+}
+
+const char *sampler_start_signalling(watcher by) {
+    int number = handler_is_ours(SIGWINCH) && claim(SIGWINCH) ? SIGWINCH : 0;
+    if (!number && claim(SIGURG)) number = SIGURG;
+    if (!number && claim(SIGWINCH)) number = SIGWINCH;
+    if (!number) return "the program handles both SIGURG and SIGWINCH, and the sampler needs one";
+
+    generation++;
+    lost = false;
+    chosen_signal = number;
+    signal_watchers |= by;
+    return sampler_start_ticking(by);
+}
+
+static void give_signal_back(void) {
+    int number = atomic_exchange(&chosen_signal, 0);
+    if (number && handler_is_ours(number)) {
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    }
+}
+
+void sampler_stop(watcher by) {
+    sampler_leave_this_thread();
+    tick_watchers &= ~(unsigned)by;
+    signal_watchers &= ~(unsigned)by;
+    if (!tick_watchers && atomic_exchange(&ticking, false)) succeeded(pthread_join(ticker, NULL));
+    if (signal_watchers) return;
+
+    give_signal_back();
+    lost = beside_ractors = false;
+}
+
+bool sampler_lost_signal(void) { return lost; }
+
+void sampler_avoid_ractors(void) {
+    if (chosen_signal) beside_ractors = true;
+}
+
+bool sampler_avoids_ractors(void) { return beside_ractors; }
+
+void sampler_follow_this_thread(void) {
+    if (!chosen_signal || holder.state != NOBODY) return;
+
+    atomic_store_explicit(&holder.thread, pthread_self(), memory_order_relaxed);
+    atomic_store_explicit(&holder.kernel_id, own_kernel_id(), memory_order_relaxed);
+    atomic_store_explicit(&holder.state, FOLLOWING, memory_order_release);
+}
+
+void sampler_leave_this_thread(void) {
+    holder_state expected = FOLLOWING;
+    while (!atomic_compare_exchange_strong(&holder.state, &expected, NOBODY)) {
+        if (expected == NOBODY) return;
+        expected = FOLLOWING;
+        sched_yield();
+    }
+    /* Returning from any system call delivers a signal that is still on its way. */
+    if (signal_pending && atomic_exchange(&signal_pending, false)) sched_yield();
+}
+
+/* On older kernels a signal restarts a fork, so one that outlasts a tick would never end. */
+void sampler_before_fork(void) {
+    left_to_fork = holder.state != NOBODY && pthread_equal(holder.thread, pthread_self());
+    if (left_to_fork) sampler_leave_this_thread();
+}
+
+void sampler_resume_after_fork(void) {
+    if (left_to_fork) sampler_follow_this_thread();
+}
+
+void sampler_after_fork(void) {
+    holder.state = NOBODY;
+    ticking = signal_pending = beside_ractors = false;
+    tick_watchers = signal_watchers = 0;
+    give_signal_back();
+}

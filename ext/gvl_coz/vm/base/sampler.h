@@ -1,0 +1,46 @@
+/*
+ * A native thread that ticks, and at each tick signals the GVL's holder.
+ *
+ * A thread never leaves the GVL with a signal on its way, so none of its waits sees EINTR. The
+ * signal is one that is ignored by default, so one still pending across an exec is harmless.
+ */
+#ifndef GVL_COZ_SAMPLER_H
+#define GVL_COZ_SAMPLER_H
+
+#include <stdbool.h>
+
+#include "core/nanoseconds.h"
+#include "vm/base/watcher.h"
+
+#define SAMPLER_PERIOD MILLISECOND
+
+/* With the GVL. Each returns NULL, or why it cannot be done. */
+const char *sampler_start_ticking(watcher by);
+const char *sampler_start_signalling(watcher by);
+void sampler_stop(watcher by);
+
+/* The period while only a recording wants ticks. Stopping can wait for that long. */
+void sampler_pace_recording(int64_t period);
+
+/* The calling thread's id in the kernel, or 0 off Linux. A system call. */
+long sampler_kernel_id(void);
+
+/* Whether the program has since taken the signal for itself, which ends the sampling. */
+bool sampler_lost_signal(void);
+
+/*
+ * Any context. Ends the signals until the sampler next starts: another Ractor's GC could move the
+ * frames while the handler reads them.
+ */
+void sampler_avoid_ractors(void);
+bool sampler_avoids_ractors(void);
+
+/* On the thread itself, in any context but a signal handler. */
+void sampler_follow_this_thread(void);
+void sampler_leave_this_thread(void);
+
+void sampler_before_fork(void);
+void sampler_resume_after_fork(void);
+void sampler_after_fork(void);
+
+#endif

@@ -1,0 +1,41 @@
+/* The stacks of the GVL's holder, while a profile or a recording wants them. */
+#ifndef GVL_COZ_STACKS_H
+#define GVL_COZ_STACKS_H
+
+#include "core/call_tree.h"
+#include "vm/base/watcher.h"
+
+/* A deeper stack loses its outermost frames. */
+#define MAX_STACK_DEPTH 512
+#define NO_SAMPLE UINT32_MAX
+
+/* NULL unless held. Set and cleared with the GVL. */
+extern call_tree *stacks;
+
+/* False on a Ruby that can crash when a stack is read at a bad moment. */
+extern bool stacks_readable;
+
+/* True while compiled code may leave its frame at a line that it has long passed. */
+extern _Atomic bool stacks_top_line_is_stale;
+
+/* With the GVL. False if out of memory. */
+bool stacks_hold(watcher by, bool native);
+void stacks_release(watcher by);
+bool stacks_are_native(void);
+
+/* On the GVL's holder, in any context but a signal handler. */
+uint32_t stacks_capture(void);
+
+/* The same, at a release after a hold of this length. `last` is the stack of the release before. */
+uint32_t stacks_capture_after(uint32_t last, int64_t held);
+
+/* In the signal handler. May be NO_SAMPLE. Without its context, C frames are left out. */
+uint32_t stacks_sample(void *signal_context);
+
+/* The stack cannot be read during GC, so its samples go to the one that set it off: this one. */
+uint32_t stacks_gc(bool entering);
+
+void stacks_init(void);
+void stacks_after_fork(void);
+
+#endif

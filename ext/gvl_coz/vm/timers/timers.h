@@ -1,0 +1,57 @@
+/* The subscriber that times every thread. All calls need the main Ractor's GVL. */
+#ifndef GVL_COZ_TIMERS_H
+#define GVL_COZ_TIMERS_H
+
+#include "core/histogram.h"
+#include "vm/base/registry.h"
+
+/* Timers run while anything holds them. A fork keeps only HOLD_START and HOLD_MODE. */
+typedef enum {
+    HOLD_START,
+    HOLD_MODE,
+    HOLD_MEASURE,
+    HOLD_PROFILE,
+    HOLD_RECORDING,
+    HOLD_KINDS
+} timers_hold_kind;
+
+typedef struct {
+    uint64_t id;
+    bool finished, is_main, named;
+    thread_times times;
+    short_name name;
+} thread_reading;
+
+typedef struct {
+    thread_times totals;
+    histogram waits, holds;
+    size_t waiting, count;
+    thread_reading *threads; /* the caller frees it */
+    int64_t time;
+} process_reading;
+
+gvl_coz_status timers_hold(timers_hold_kind kind);
+void timers_release(timers_hold_kind kind);
+bool timers_held(timers_hold_kind kind);
+bool timers_running(void);
+
+/* The time so far in which a thread wanted the GVL and none held it. */
+int64_t timers_handover(void);
+
+/* Returns the length of the step of GC that this ends, if any. */
+int64_t timers_gc(thread_record *record, bool entering, int64_t now);
+
+/* Changes whenever the counts start again from zero. */
+uint64_t timers_epoch(void);
+
+/* The times of the calling thread, whose record this is. Takes no lock. */
+thread_times timers_catch_up(thread_record *record, int64_t now);
+
+/* Each returns false where the answer is not known. */
+bool timers_read_current(thread_times *times);
+bool timers_read_thread(VALUE thread, thread_reading *reading);
+bool timers_read_process(size_t finished_wanted, process_reading *reading);
+
+void timers_after_fork(void);
+
+#endif
