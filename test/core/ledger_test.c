@@ -5,12 +5,12 @@
 
 #define MS MILLISECOND
 #define THREADS 6
-#define PARTIES 8
+#define ACCOUNTS 8
 
 static int named(ledger *book, const char *text) {
     short_name name;
     short_name_set(&name, text, strlen(text));
-    return ledger_party(book, &name, NO_NAME);
+    return ledger_account(book, &name, NO_NAME);
 }
 
 static int64_t cell(const ledger *book, int holder, int victim) {
@@ -29,46 +29,46 @@ static void test_a_wait_is_split_among_those_who_held_during_it(ledger *book) {
     int show = named(book, "show");
     ledger_wait_began(book, show, export, 30 * MS);
     ledger_charge(book, export, 100 * MS);
-    ledger_charge(book, PARTY_GC, 105 * MS);
-    CHECK_EQUAL(cell(book, PARTY_GC, show), 5 * MS);
+    ledger_charge(book, ACCOUNT_GC, 105 * MS);
+    CHECK_EQUAL(cell(book, ACCOUNT_GC, show), 5 * MS);
 
-    ledger_charge(book, PARTY_HANDOVER, 106 * MS);
+    ledger_charge(book, ACCOUNT_HANDOVER, 106 * MS);
     ledger_wait_ended(book, show);
     ledger_charge(book, show, 200 * MS);
     CHECK_EQUAL(cell(book, export, show), 70 * MS);
-    CHECK_EQUAL(cell(book, PARTY_HANDOVER, show), 1 * MS);
+    CHECK_EQUAL(cell(book, ACCOUNT_HANDOVER, show), 1 * MS);
     CHECK_EQUAL(cell(book, show, show), 0);
 }
 
 static void test_names_past_the_limit_are_folded(ledger *book) {
     for (uint64_t id = 0; id < MAX_UNNAMED_THREADS; id++) {
-        CHECK(ledger_unnamed_party(book, id, NO_NAME) != PARTY_OTHER);
+        CHECK(ledger_unnamed_account(book, id, NO_NAME) != ACCOUNT_OTHER);
     }
-    CHECK_EQUAL(ledger_unnamed_party(book, MAX_UNNAMED_THREADS, NO_NAME), PARTY_OTHER);
-    CHECK_EQUAL(ledger_unnamed_party(book, 7, NO_NAME), named(book, "thread 7"));
+    CHECK_EQUAL(ledger_unnamed_account(book, MAX_UNNAMED_THREADS, NO_NAME), ACCOUNT_OTHER);
+    CHECK_EQUAL(ledger_unnamed_account(book, 7, NO_NAME), named(book, "thread 7"));
 
     short_name name = {1, "x"};
     for (int region = MAX_UNNAMED_THREADS; region < NAME_TABLE_CAPACITY; region++) {
-        CHECK(ledger_party(book, &name, region) != PARTY_OTHER);
+        CHECK(ledger_account(book, &name, region) != ACCOUNT_OTHER);
     }
-    CHECK_EQUAL(named(book, "one more"), PARTY_OTHER);
+    CHECK_EQUAL(named(book, "one more"), ACCOUNT_OTHER);
 }
 
 /* The slow way: every charge visits every waiter. */
 typedef struct {
-    int64_t cells[PARTIES][PARTIES];
+    int64_t cells[ACCOUNTS][ACCOUNTS];
     int victims[THREADS]; /* -1 unless waiting */
     int64_t now;
 } oracle;
 
 static void hold(ledger *book, oracle *truth, uint64_t *seed) {
-    int holder = (int)random_below(seed, PARTIES);
+    int holder = (int)random_below(seed, ACCOUNTS);
     int64_t length = random_below(seed, 1000) + 1;
     for (int thread = 0; thread < THREADS; thread++) {
         int64_t since = 0;
         if (truth->victims[thread] < 0 && random_below(seed, 3) == 0) {
             since = random_below(seed, length);
-            truth->victims[thread] = (int)random_below(seed, PARTIES);
+            truth->victims[thread] = (int)random_below(seed, ACCOUNTS);
             ledger_wait_began(book, truth->victims[thread], holder, truth->now + since);
         }
         if (truth->victims[thread] >= 0)
@@ -79,11 +79,11 @@ static void hold(ledger *book, oracle *truth, uint64_t *seed) {
 
 static void merge(ledger *book, oracle *truth, int from, int into) {
     ledger_merge(book, from, into);
-    for (int i = 0; i < PARTIES; i++) {
+    for (int i = 0; i < ACCOUNTS; i++) {
         truth->cells[i][into] += truth->cells[i][from];
         truth->cells[i][from] = 0;
     }
-    for (int i = 0; i < PARTIES; i++) {
+    for (int i = 0; i < ACCOUNTS; i++) {
         truth->cells[into][i] += truth->cells[from][i];
         truth->cells[from][i] = 0;
     }
@@ -98,10 +98,10 @@ static void test_any_holds_waits_and_merges_agree_with_the_slow_way(ledger *book
         if (*victim >= 0) ledger_wait_ended(book, *victim);
         *victim = -1;
 
-        int from = (int)random_below(&seed, PARTIES);
-        int into = (int)random_below(&seed, 10L * PARTIES);
-        if (into < PARTIES && into != from) merge(book, &truth, from, into);
-        into %= PARTIES;
+        int from = (int)random_below(&seed, ACCOUNTS);
+        int into = (int)random_below(&seed, 10L * ACCOUNTS);
+        if (into < ACCOUNTS && into != from) merge(book, &truth, from, into);
+        into %= ACCOUNTS;
         CHECK_EQUAL(cell(book, from, into), truth.cells[from][into]);
     }
 }

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "offline/replay/model_build.h"
 #include "offline/replay/replay.h"
 #include "script.h"
 

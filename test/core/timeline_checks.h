@@ -24,7 +24,7 @@ static inline int64_t total_blame(const timeline *line) {
     short_name *unnamed = calloc(line->threads.count + 1, sizeof *unnamed);
     recorded_blame *blame = calloc(1, sizeof *blame);
     size_t count = 0;
-    CHECK(timeline_blame(line, &(party_names){&label, unnamed, 1}, blame));
+    CHECK(timeline_blame(line, &(account_names){&label, unnamed, 1}, blame));
     ledger_cell *cells = ledger_cells(&blame->book, &count);
     int64_t total = 0;
     for (size_t i = 0; i < count; i++)

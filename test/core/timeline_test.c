@@ -6,7 +6,7 @@ enum { HOG = 1, WORKER = 2, UNKNOWN_TYPE = 99 };
 
 static const short_name labels[] = {{6, "export"}};
 static const short_name threads[] = {{3, "hog"}, {6, "worker"}, {0, ""}, {0, ""}};
-static const party_names names = {labels, threads, 1};
+static const account_names names = {labels, threads, 1};
 
 /* The hog runs a unit, labelled only as it ends, with a GC in it. It wakes the worker at 10 ms. */
 static void build(timeline *line, int64_t start) {
@@ -41,13 +41,13 @@ static void test_times_and_blame_of_a_known_story(recorded_blame *blame) {
     CHECK(blocked->why == WHY_WOKEN && line.spans.items[blocked->waker].end == 10 * MS);
 
     CHECK(timeline_blame(&line, &names, blame));
-    int export = ledger_party(&blame->book, &labels[0], NO_NAME);
-    int worker = ledger_party(&blame->book, &threads[1], NO_NAME);
+    int export = ledger_account(&blame->book, &labels[0], NO_NAME);
+    int worker = ledger_account(&blame->book, &threads[1], NO_NAME);
     CHECK_EQUAL(blame->book.rows[worker][export], 85 * MS);
-    CHECK_EQUAL(blame->book.rows[worker][PARTY_GC], 5 * MS);
-    CHECK_EQUAL(blame->book.rows[worker][PARTY_HANDOVER], 2 * MS);
+    CHECK_EQUAL(blame->book.rows[worker][ACCOUNT_GC], 5 * MS);
+    CHECK_EQUAL(blame->book.rows[worker][ACCOUNT_HANDOVER], 2 * MS);
     CHECK_EQUAL(blame->book.rows[export][worker], 8 * MS);
-    CHECK_EQUAL(blame->book.rows[export][PARTY_HANDOVER], 3 * MS);
+    CHECK_EQUAL(blame->book.rows[export][ACCOUNT_HANDOVER], 3 * MS);
     CHECK(blame->holds[export].longest == 100 * MS && blame->stacks[export] == 7);
     timeline_free(&line);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "../core/timeline_checks.h"
+#include "offline/replay/model_build.h"
 #include "offline/replay/replay.h"
 
 #define BLOCKS 3

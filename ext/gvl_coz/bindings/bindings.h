@@ -23,9 +23,10 @@ VALUE times_to_array(const thread_times *times);
 /* A Ruby frame's name, path and first line, and false: it is not a C function. */
 VALUE ruby_frame_to_array(VALUE frame);
 
-/* What Blame::Table takes; see blame_values.c. `stack_of` is called for parties with long holds. */
+/* What Blame::Table takes; see blame_values.c. `stack_of` is called for accounts with long holds.
+ */
 VALUE ledger_to_array(const ledger *book, const ledger_cell *cells, size_t count,
-                      const long_holds *holds, VALUE (*stack_of)(const void *source, int party),
+                      const long_holds *holds, VALUE (*stack_of)(const void *source, int account),
                       const void *source);
 
 /* Nil while blame is off. Naming the frames of the long holds is most of its cost. */

@@ -3,23 +3,23 @@
 #include "vm/base/activities.h"
 #include "vm/blame/blame.h"
 
-/* From each party's number to its name and its region's number. */
-static VALUE parties_to_hash(const ledger *book) {
+/* From each account's number to its name and its region's number. */
+static VALUE accounts_to_hash(const ledger *book) {
     static const char *const fixed[] = {"(gc)", "(hand-over)", "(other)"};
     VALUE names = rb_hash_new();
-    for (int party = PARTY_GC; party < ledger_width(book); party++) {
-        int number = party - FIRST_NAMED_PARTY;
+    for (int account = ACCOUNT_GC; account < ledger_width(book); account++) {
+        int number = account - FIRST_NAMED_ACCOUNT;
         int region = number < 0 ? NO_NAME : book->names.scopes[number];
-        VALUE name = number < 0 ? rb_utf8_str_new_cstr(fixed[party - PARTY_GC])
+        VALUE name = number < 0 ? rb_utf8_str_new_cstr(fixed[account - ACCOUNT_GC])
                                 : name_to_string(&book->names.names[number]);
-        rb_hash_aset(names, INT2FIX(party),
+        rb_hash_aset(names, INT2FIX(account),
                      rb_assoc_new(name, region == NO_NAME ? Qnil : INT2FIX(region)));
     }
     return names;
 }
 
 VALUE ledger_to_array(const ledger *book, const ledger_cell *cells, size_t count,
-                      const long_holds *holds, VALUE (*stack_of)(const void *source, int party),
+                      const long_holds *holds, VALUE (*stack_of)(const void *source, int account),
                       const void *source) {
     VALUE waits = rb_hash_new();
     for (size_t i = 0; i < count; i++) {
@@ -27,20 +27,21 @@ VALUE ledger_to_array(const ledger *book, const ledger_cell *cells, size_t count
                      LL2NUM(cells[i].waited));
     }
     VALUE kept = rb_hash_new();
-    for (int party = PARTY_GC; party < ledger_width(book); party++) {
-        const long_holds *each = &holds[party];
+    for (int account = ACCOUNT_GC; account < ledger_width(book); account++) {
+        const long_holds *each = &holds[account];
         if (!each->count) continue;
-        rb_hash_aset(kept, INT2FIX(party),
+        rb_hash_aset(kept, INT2FIX(account),
                      rb_ary_new_from_args(6, LL2NUM(each->count), LL2NUM(each->total),
                                           DBL2NUM(each->squares), LL2NUM(each->longest),
-                                          each->inside ? Qtrue : Qfalse, stack_of(source, party)));
+                                          each->inside ? Qtrue : Qfalse,
+                                          stack_of(source, account)));
     }
-    return rb_ary_new_from_args(3, parties_to_hash(book), waits, kept);
+    return rb_ary_new_from_args(3, accounts_to_hash(book), waits, kept);
 }
 
 /* Innermost first: each frame's name, path and line. */
-static VALUE kept_stack_to_array(const void *source, int party) {
-    const kept_stack *stack = &((const parties *)source)->stacks[party];
+static VALUE kept_stack_to_array(const void *source, int account) {
+    const kept_stack *stack = &((const accounts *)source)->stacks[account];
     VALUE frames = rb_ary_new_capa(stack->depth);
     for (int i = 0; i < stack->depth; i++) {
         VALUE frame = ruby_frame_to_array(stack->frames[i]);
@@ -50,7 +51,7 @@ static VALUE kept_stack_to_array(const void *source, int party) {
     return frames;
 }
 
-static VALUE no_stack(const void *source, int party) { return rb_ary_new(); }
+static VALUE no_stack(const void *source, int account) { return rb_ary_new(); }
 
 typedef struct {
     blame_reading reading; /* first, for free_cells */
@@ -60,7 +61,7 @@ typedef struct {
 static VALUE reading_to_array(VALUE data) {
     const blame_request *request = (const blame_request *)data;
     const blame_reading *reading = &request->reading;
-    const parties *all = reading->all;
+    const accounts *all = reading->all;
     VALUE table = ledger_to_array(&all->book, reading->cells, reading->count, all->holds,
                                   request->with_stacks ? kept_stack_to_array : no_stack, all);
     rb_ary_push(table, names_to_array(activities_names(NAMES_OF_REGIONS), 0));

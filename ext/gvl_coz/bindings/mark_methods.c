@@ -1,8 +1,7 @@
 #include "bindings/bindings.h"
-#include "vm/base/activities.h"
 #include "vm/base/identity.h"
-#include "vm/experiment/experiment.h"
-#include "vm/experiment/marks.h"
+#include "vm/experiment/experiment_state.h"
+#include "vm/wiring/marks.h"
 
 /* Accepts whatever the marks accept while no profile runs. */
 static VALUE check_name(VALUE name) {
@@ -20,20 +19,7 @@ static short_name to_name(VALUE text) {
     return name;
 }
 
-/* A profile's mark may switch threads, so it always goes before the one for the activities. */
-typedef struct {
-    mark_token token;
-    region_ticket ticket;
-} open_mark;
-
-typedef struct {
-    unit_stamp stamp;
-    unit_ticket ticket;
-} unit_state;
-
-static VALUE native_followed_p(VALUE self) {
-    return experiment.profiling || activities_followed() ? Qtrue : Qfalse;
-}
+static VALUE native_followed_p(VALUE self) { return marks_followed() ? Qtrue : Qfalse; }
 
 static VALUE native_marking_p(VALUE self, VALUE name) {
     check_name(name);
@@ -43,19 +29,17 @@ static VALUE native_marking_p(VALUE self, VALUE name) {
 static VALUE native_progress(VALUE self, VALUE point) {
     short_name name = to_name(point);
     marks_progress(&name);
-    activities_progress(&name);
     return Qnil;
 }
 
 static VALUE native_begin_unit(VALUE self, VALUE point) {
     short_name name = to_name(point);
-    unit_state unit = {.stamp = marks_begin_unit()};
-    unit.ticket = activities_begin_unit(&name);
+    unit_mark unit = marks_begin_unit(&name);
     return rb_str_new((const char *)&unit, sizeof unit);
 }
 
-static unit_state to_unit(VALUE state) {
-    unit_state unit;
+static unit_mark to_unit(VALUE state) {
+    unit_mark unit;
     Check_Type(state, T_STRING);
     if (RSTRING_LEN(state) != sizeof unit) rb_raise(rb_eArgError, "bad unit");
     memcpy(&unit, RSTRING_PTR(state), sizeof unit);
@@ -64,61 +48,51 @@ static unit_state to_unit(VALUE state) {
 
 static VALUE native_label_unit(VALUE self, VALUE state, VALUE label) {
     short_name name = to_name(label);
-    activities_label_unit(to_unit(state).ticket, &name);
+    unit_mark unit = to_unit(state);
+    marks_label_unit(&unit, &name);
     return Qnil;
 }
 
 static VALUE native_finish_unit(VALUE self, VALUE state, VALUE point, VALUE label, VALUE arrival) {
-    unit_state unit = to_unit(state);
+    unit_mark unit = to_unit(state);
     int64_t arrived_at = NIL_P(arrival) ? NEVER : to_nanoseconds(arrival);
     short_name point_name = to_name(point);
     short_name label_name;
     if (!NIL_P(label)) label_name = to_name(label);
-    marks_finish_unit(unit.stamp, &point_name, NIL_P(label) ? NULL : &label_name);
-    activities_finish_unit(unit.ticket, &point_name, NIL_P(label) ? NULL : &label_name, arrived_at);
+    marks_finish_unit(&unit, &point_name, NIL_P(label) ? NULL : &label_name, arrived_at);
     return Qnil;
 }
 
 static VALUE run_block(VALUE unused) { return rb_yield_values(0); }
 
-static VALUE leave_region(VALUE mark) {
-    marks_leave_region(((const open_mark *)mark)->token);
-    activities_leave(((const open_mark *)mark)->ticket);
-    return Qnil;
-}
-
-static VALUE leave_idle(VALUE mark) {
-    marks_leave_idle(((const open_mark *)mark)->token);
-    activities_leave(((const open_mark *)mark)->ticket);
+static VALUE leave(VALUE mark) {
+    marks_leave((const region_mark *)mark);
     return Qnil;
 }
 
 /* In C, so that no asynchronous exception can come between entering and the ensure. */
-static VALUE native_region(VALUE self, VALUE region) {
-    short_name name = to_name(region);
-    open_mark mark = {.token = marks_enter_region(&name)};
-    mark.ticket = activities_enter(&name);
-    return rb_ensure(run_block, Qnil, leave_region, (VALUE)&mark);
+static VALUE yield_inside(const short_name *name) {
+    region_mark mark = marks_enter(name);
+    return rb_ensure(run_block, Qnil, leave, (VALUE)&mark);
 }
 
-static VALUE native_idle(VALUE self) {
-    open_mark mark = {.token = marks_enter_idle()};
-    mark.ticket = activities_enter(NULL);
-    return rb_ensure(run_block, Qnil, leave_idle, (VALUE)&mark);
+static VALUE native_region(VALUE self, VALUE region) {
+    short_name name = to_name(region);
+    return yield_inside(&name);
 }
+
+static VALUE native_idle(VALUE self) { return yield_inside(NULL); }
 
 /* Notifications have a start and a finish, and no block between them. */
 static VALUE native_enter_event(VALUE self, VALUE region) {
     short_name name = to_name(region);
-    marks_enter_region(&name);
-    activities_enter(&name);
+    marks_enter(&name);
     return Qnil;
 }
 
 static VALUE native_leave_event(VALUE self, VALUE region) {
     short_name name = to_name(region);
     marks_leave_named(&name);
-    activities_leave_named(&name);
     return Qnil;
 }
 

@@ -9,8 +9,9 @@
 #include "vm/base/sampler.h"
 #include "vm/base/stacks.h"
 #include "vm/base/unwinder.h"
-#include "vm/recorder/pools.h"
+#include "vm/recorder/pool_log.h"
 #include "vm/recorder/recorder.h"
+#include "vm/recorder/replies.h"
 
 static VALUE native_begin_recording(VALUE self, VALUE bytes, VALUE keep, VALUE long_wait,
                                     VALUE period, VALUE native) {
@@ -185,13 +186,13 @@ static VALUE native_most_sockets(VALUE self) {
 }
 
 static VALUE native_log_pool(VALUE self, VALUE action, VALUE pool, VALUE size, VALUE flags) {
-    pools_log((pool_action)NUM2INT(action), NUM2ULL(pool), NUM2ULL(size), NUM2ULL(flags));
+    pool_log_use((pool_action)NUM2INT(action), NUM2ULL(pool), NUM2ULL(size), NUM2ULL(flags));
     return Qnil;
 }
 
 /* Its address is name enough, and keeps nothing alive. */
 static VALUE native_log_offer(VALUE self, VALUE object, VALUE length) {
-    pools_log_offer((uint32_t)(object / sizeof(VALUE)), FIXNUM_P(length) ? FIX2ULONG(length) : 0);
+    pool_log_offer((uint32_t)(object / sizeof(VALUE)), FIXNUM_P(length) ? FIX2ULONG(length) : 0);
     return Qnil;
 }
 

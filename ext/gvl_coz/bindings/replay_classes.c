@@ -4,6 +4,7 @@
 #include <ruby/thread.h>
 
 #include "bindings/timeline_class.h"
+#include "offline/replay/model_build.h"
 #include "offline/replay/replay.h"
 
 static void free_model(void *program) {

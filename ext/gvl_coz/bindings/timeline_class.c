@@ -68,8 +68,8 @@ static VALUE timeline_threads(VALUE self) {
     return threads;
 }
 
-static VALUE stack_number(const void *blame, int party) {
-    return UINT2NUM(((const recorded_blame *)blame)->stacks[party]);
+static VALUE stack_number(const void *blame, int account) {
+    return UINT2NUM(((const recorded_blame *)blame)->stacks[account]);
 }
 
 static void copy_names(VALUE texts, short_name *names, size_t count) {
@@ -111,7 +111,7 @@ static VALUE timeline_read_blame(VALUE self, VALUE labels, VALUE threads) {
     copy_names(labels, texts, label_count);
     copy_names(threads, texts + label_count, line->threads.count);
 
-    party_names names = {texts, texts + label_count, label_count};
+    account_names names = {texts, texts + label_count, label_count};
     blame_result result = {.blame = calloc(1, sizeof(recorded_blame))};
     if (result.blame && timeline_blame(line, &names, result.blame)) {
         result.cells = ledger_cells(&result.blame->book, &result.count);

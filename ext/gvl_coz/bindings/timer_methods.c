@@ -24,29 +24,27 @@ static VALUE histogram_to_array(const histogram *lengths) {
     return counts;
 }
 
-static VALUE native_start(VALUE self) {
-    return timers_held(HOLD_START) ? Qnil : status_to_problem(timers_hold(HOLD_START));
-}
+static VALUE native_start(VALUE self) { return status_to_problem(timers_hold(HOLD_START)); }
 
 static VALUE native_start_blame(VALUE self) {
-    return timers_held(HOLD_START) ? status_to_problem(blame_hold(WATCHER_START)) : Qnil;
+    return timers_held(HOLD_START) ? status_to_problem(blame_hold(HOLD_START)) : Qnil;
 }
 
 static VALUE native_stop(VALUE self) {
-    blame_release(WATCHER_START);
-    if (timers_held(HOLD_START)) timers_release(HOLD_START);
+    blame_release(HOLD_START);
+    timers_release(HOLD_START);
     return Qnil;
 }
 
 static VALUE native_release_for_mode(VALUE self) {
-    blame_release(WATCHER_MODE);
-    if (timers_held(HOLD_MODE)) timers_release(HOLD_MODE);
+    blame_release(HOLD_MODE);
+    timers_release(HOLD_MODE);
     return Qnil;
 }
 
 static VALUE native_hold_for_mode(VALUE self) {
-    gvl_coz_status status = timers_held(HOLD_MODE) ? GVL_COZ_OK : timers_hold(HOLD_MODE);
-    if (status == GVL_COZ_OK) status = blame_hold(WATCHER_MODE);
+    gvl_coz_status status = timers_hold(HOLD_MODE);
+    if (status == GVL_COZ_OK) status = blame_hold(HOLD_MODE);
     if (status != GVL_COZ_OK) native_release_for_mode(self);
     return status_to_problem(status);
 }
@@ -66,16 +64,12 @@ static VALUE native_read_thread(VALUE self, VALUE thread) {
     return timers_read_thread(thread, &reading) ? thread_to_array(&reading) : Qnil;
 }
 
-static thread_record *timed_thread(void) {
-    return timers_running() && in_main_ractor() ? hook_current_thread() : NULL;
-}
-
 /* A thread's counts (nil if unknown), the timers' epoch, the delay phase and its unit's delay. */
 static VALUE native_read_for_unit(VALUE self, VALUE thread) {
     thread_reading reading;
     int64_t delay = 0;
     bool own = thread == rb_thread_current();
-    thread_record *record = timed_thread();
+    thread_record *record = timers_current_thread();
     if (record && own) {
         reading.times = timers_catch_up(record, clock_now());
         delay = record->part.unit_delay;
@@ -88,7 +82,7 @@ static VALUE native_read_for_unit(VALUE self, VALUE thread) {
 
 /* The calling thread's query_watch, in nanoseconds. These allocate nothing. */
 static VALUE native_begin_query(VALUE self) {
-    thread_record *record = timed_thread();
+    thread_record *record = timers_current_thread();
     if (!record) return Qnil;
 
     timers_catch_up(record, clock_now());
@@ -97,13 +91,13 @@ static VALUE native_begin_query(VALUE self) {
 }
 
 static VALUE native_query_waited(VALUE self) {
-    thread_record *record = timed_thread();
+    thread_record *record = timers_current_thread();
     if (record) timers_catch_up(record, clock_now());
     return LL2NUM(record ? query_watch_gvl_alone(&record->watch.query) : 0);
 }
 
 static VALUE native_query_doubtful(VALUE self) {
-    const thread_record *record = timed_thread();
+    const thread_record *record = timers_current_thread();
     return LL2NUM(record ? record->watch.query.doubtful : 0);
 }
 
@@ -150,13 +144,13 @@ static VALUE measure_block(VALUE epoch) {
 
 static VALUE end_measure(VALUE epoch) {
     /* The epoch can only have changed by a fork, which dropped the hold. */
-    if (timers_epoch() == NUM2ULL(epoch)) timers_release(HOLD_MEASURE);
+    if (timers_epoch() == NUM2ULL(epoch)) timers_end_measure();
     return Qnil;
 }
 
 /* In C, so that no asynchronous exception can come between the hold and its ensure. */
 static VALUE native_measure(VALUE self) {
-    if (!in_main_ractor() || timers_hold(HOLD_MEASURE) != GVL_COZ_OK) {
+    if (!in_main_ractor() || timers_begin_measure() != GVL_COZ_OK) {
         return rb_ary_new_from_args(1, rb_yield_values(0));
     }
     VALUE epoch = ULL2NUM(timers_epoch());

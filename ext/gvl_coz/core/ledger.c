@@ -3,22 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int party_of(int number) {
-    return number == NO_NAME ? PARTY_OTHER : FIRST_NAMED_PARTY + number;
+static int account_of(int number) {
+    return number == NO_NAME ? ACCOUNT_OTHER : FIRST_NAMED_ACCOUNT + number;
 }
 
-int ledger_party(ledger *book, const short_name *name, int region) {
-    return party_of(name_table_number(&book->names, region, name));
+int ledger_account(ledger *book, const short_name *name, int region) {
+    return account_of(name_table_number(&book->names, region, name));
 }
 
-int ledger_unnamed_party(ledger *book, uint64_t thread_id, int region) {
+int ledger_unnamed_account(ledger *book, uint64_t thread_id, int region) {
     short_name name;
     short_name_set_numbered(&name, "thread ", thread_id);
     int known = name_table_find(&book->names, region, &name);
-    if (known != NO_NAME || book->unnamed_threads == MAX_UNNAMED_THREADS) return party_of(known);
+    if (known != NO_NAME || book->unnamed_threads == MAX_UNNAMED_THREADS) return account_of(known);
 
     book->unnamed_threads++;
-    return ledger_party(book, &name, region);
+    return ledger_account(book, &name, region);
 }
 
 void ledger_charge(ledger *book, int holder, int64_t until) {

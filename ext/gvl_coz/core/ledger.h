@@ -1,9 +1,10 @@
 /*
- * Who made whom wait, in nanoseconds for each pair of parties.
+ * Who made whom wait, in nanoseconds for each pair of accounts.
  *
- * Each party has a meter that runs while it holds the GVL. A waiter's row is debited with all the
- * meters as its wait begins, and credited with them as it ends. So a release advances one meter,
- * however many threads are waiting.
+ * An account stands for a unit's label or a thread's name, with a region. Each has a meter that
+ * runs while it holds the GVL. A waiter's row is debited with all the meters as its wait begins,
+ * and credited with them as it ends. So a release advances one meter, however many threads are
+ * waiting.
  *
  * Callers serialise all calls on one ledger, which starts zeroed.
  */
@@ -13,26 +14,26 @@
 #include "core/name_table.h"
 #include "core/nanoseconds.h"
 
-/* A provisional party stands for one whose name is not known yet, and is merged into it later. */
-#define PROVISIONAL_PARTIES 128
+/* A provisional account stands for one whose name is not known yet, and is merged into it later. */
+#define PROVISIONAL_ACCOUNTS 128
 #define MAX_UNNAMED_THREADS 128
 
 enum {
-    PARTY_GC = PROVISIONAL_PARTIES,
-    PARTY_HANDOVER,
-    PARTY_OTHER,
-    FIRST_NAMED_PARTY,
-    LEDGER_PARTIES = FIRST_NAMED_PARTY + NAME_TABLE_CAPACITY
+    ACCOUNT_GC = PROVISIONAL_ACCOUNTS,
+    ACCOUNT_HANDOVER,
+    ACCOUNT_OTHER,
+    FIRST_NAMED_ACCOUNT,
+    LEDGER_ACCOUNTS = FIRST_NAMED_ACCOUNT + NAME_TABLE_CAPACITY
 };
 
 typedef struct {
     name_table names; /* a name's scope is its region */
     int unnamed_threads;
     int64_t charged_to;
-    int64_t meters[LEDGER_PARTIES];
-    int64_t waiters[LEDGER_PARTIES];
-    bool has_row[LEDGER_PARTIES];
-    int64_t rows[LEDGER_PARTIES][LEDGER_PARTIES]; /* by victim, then holder */
+    int64_t meters[LEDGER_ACCOUNTS];
+    int64_t waiters[LEDGER_ACCOUNTS];
+    bool has_row[LEDGER_ACCOUNTS];
+    int64_t rows[LEDGER_ACCOUNTS][LEDGER_ACCOUNTS]; /* by victim, then holder */
 } ledger;
 
 typedef struct {
@@ -40,13 +41,15 @@ typedef struct {
     int64_t waited;
 } ledger_cell;
 
-/* PARTY_OTHER past the limit. `region` may be NO_NAME. */
-int ledger_party(ledger *book, const short_name *name, int region);
+/* ACCOUNT_OTHER past the limit. `region` may be NO_NAME. */
+int ledger_account(ledger *book, const short_name *name, int region);
 
 /* Threads without names have a limit of their own, so that they cannot crowd out the labels. */
-int ledger_unnamed_party(ledger *book, uint64_t thread_id, int region);
+int ledger_unnamed_account(ledger *book, uint64_t thread_id, int region);
 
-static inline int ledger_width(const ledger *book) { return FIRST_NAMED_PARTY + book->names.count; }
+static inline int ledger_width(const ledger *book) {
+    return FIRST_NAMED_ACCOUNT + book->names.count;
+}
 
 /* The GVL was `holder`'s from the last charge until then. */
 void ledger_charge(ledger *book, int holder, int64_t until);

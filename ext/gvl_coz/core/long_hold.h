@@ -1,4 +1,4 @@
-/* The long holds of one party that made others wait. */
+/* The long holds of one account that made others wait. */
 #ifndef GVL_COZ_LONG_HOLD_H
 #define GVL_COZ_LONG_HOLD_H
 

@@ -24,7 +24,7 @@ void timeline_times(const timeline *line, thread_times *times) {
 
 typedef struct {
     const timeline *line;
-    const party_names *names;
+    const account_names *names;
     recorded_blame *blame;
     int *victims; /* for each thread */
     int64_t waiting;
@@ -33,25 +33,25 @@ typedef struct {
     uint32_t sample, gap;
 } sweep;
 
-static int party_of(const sweep *state, const span *part, int region) {
+static int account_of(const sweep *state, const span *part, int region) {
     ledger *book = &state->blame->book;
-    const party_names *names = state->names;
+    const account_names *names = state->names;
     int label = timeline_label(state->line, part);
     if (label != NO_NAME) {
         bool known = (size_t)label < names->label_count;
-        return known ? ledger_party(book, &names->labels[label], region) : PARTY_OTHER;
+        return known ? ledger_account(book, &names->labels[label], region) : ACCOUNT_OTHER;
     }
     const short_name *name = &names->threads[part->thread];
-    if (name->length) return ledger_party(book, name, region);
-    return ledger_unnamed_party(book, state->line->threads.items[part->thread].id, region);
+    if (name->length) return ledger_account(book, name, region);
+    return ledger_unnamed_account(book, state->line->threads.items[part->thread].id, region);
 }
 
 static int holder_of(const sweep *state) {
-    if (state->held == NONE) return PARTY_HANDOVER;
+    if (state->held == NONE) return ACCOUNT_HANDOVER;
 
     const span *part = &state->line->spans.items[state->held];
-    if (part->kind == SPAN_GC) return PARTY_GC;
-    return party_of(state, part, timeline_region_of(state->line, part));
+    if (part->kind == SPAN_GC) return ACCOUNT_GC;
+    return account_of(state, part, timeline_region_of(state->line, part));
 }
 
 /* The sample in the middle of a stretch is the likeliest to show its work. */
@@ -62,8 +62,8 @@ static void end_stretch(sweep *state, const span *last) {
     state->first = NONE;
     if (!state->waiting || last->end - start < SHORTEST_LONG_HOLD) return;
 
-    int party = party_of(state, last, NO_NAME);
-    long_holds *holds = &state->blame->holds[party];
+    int account = account_of(state, last, NO_NAME);
+    long_holds *holds = &state->blame->holds[account];
     if (!long_holds_add(holds, last->end - start)) return;
 
     while (state->sample < line->samples.count && samples[state->sample].time < start) {
@@ -76,7 +76,7 @@ static void end_stretch(sweep *state, const span *last) {
     bool sampled = state->sample > first;
     holds->inside =
         sampled || (last->next != NONE && line->spans.items[last->next].why == WHY_PREEMPTED);
-    state->blame->stacks[party] =
+    state->blame->stacks[account] =
         sampled ? samples[first + (state->sample - first) / 2].stack : last->stack;
 }
 
@@ -84,7 +84,7 @@ static void charge_held(sweep *state) {
     const timeline *line = state->line;
     const span *part = &line->spans.items[state->held];
     const span *next = part->next == NONE ? NULL : &line->spans.items[part->next];
-    ledger_charge(&state->blame->book, state->waiting ? holder_of(state) : PARTY_HANDOVER,
+    ledger_charge(&state->blame->book, state->waiting ? holder_of(state) : ACCOUNT_HANDOVER,
                   part->end);
     if (!next || !span_holds(next) || !next->continues || next->unit != part->unit) {
         end_stretch(state, part);
@@ -102,7 +102,7 @@ static void end_wait(sweep *state, uint32_t thread) {
 
 static void end_all_waits(sweep *state, int64_t time) {
     if (state->held != NONE) charge_held(state);
-    ledger_charge(&state->blame->book, PARTY_HANDOVER, time);
+    ledger_charge(&state->blame->book, ACCOUNT_HANDOVER, time);
     for (uint32_t i = 0; state->waiting && i < state->line->threads.count; i++) end_wait(state, i);
 }
 
@@ -114,20 +114,20 @@ static void visit(sweep *state, uint32_t number) {
         charge_held(state);
     }
     if (span_holds(part)) {
-        ledger_charge(book, PARTY_HANDOVER, part->start);
+        ledger_charge(book, ACCOUNT_HANDOVER, part->start);
         end_wait(state, part->thread);
         state->held = number;
         if (state->first == NONE) state->first = number;
     } else if (part->kind == SPAN_WAITED && span_length(part) &&
                state->victims[part->thread] == NOT_WAITING) {
-        int victim = party_of(state, part, timeline_region_of(line, part));
+        int victim = account_of(state, part, timeline_region_of(line, part));
         ledger_wait_began(book, victim, holder_of(state), part->start);
         state->victims[part->thread] = victim;
         state->waiting++;
     }
 }
 
-bool timeline_blame(const timeline *line, const party_names *names, recorded_blame *blame) {
+bool timeline_blame(const timeline *line, const account_names *names, recorded_blame *blame) {
     sweep state = {line, names, blame, calloc(line->threads.count + 1, sizeof(int)), 0, NONE,
                    NONE, 0,     0};
     if (!state.victims) return false;

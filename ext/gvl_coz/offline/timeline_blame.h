@@ -11,18 +11,18 @@
 typedef struct {
     const short_name *labels, *threads;
     size_t label_count;
-} party_names;
+} account_names;
 
 typedef struct {
     ledger book;
-    long_holds holds[LEDGER_PARTIES];
-    uint32_t stacks[LEDGER_PARTIES];
+    long_holds holds[LEDGER_ACCOUNTS];
+    uint32_t stacks[LEDGER_ACCOUNTS];
 } recorded_blame;
 
 /* `times` has a zeroed place for each thread. */
 void timeline_times(const timeline *line, thread_times *times);
 
 /* `blame` starts zeroed. False if out of memory. */
-bool timeline_blame(const timeline *line, const party_names *names, recorded_blame *blame);
+bool timeline_blame(const timeline *line, const account_names *names, recorded_blame *blame);
 
 #endif

@@ -1,5 +1,4 @@
-/* A binary heap of what is due next. */
-#include "offline/replay/simulation.h"
+#include "offline/replay/alarms.h"
 
 void alarm_set(simulation *sim, alarm_heap *heap, alarm_entry entry) {
     if (!APPEND(*heap, entry)) {

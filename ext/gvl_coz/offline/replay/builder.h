@@ -110,8 +110,16 @@ int64_t undivided_length(const builder *build, const span *part);
 /* Sorts them, turns each change in demand into the total from then on, and returns the peak. */
 int sum_edges(core_edge *edges, size_t count);
 
-/* The CPU time of a blocked span that was mostly C code, or 0. */
-int64_t native_time(const span *part);
+/* A release counts as C code if it computed for this long, and for one part in so many of it. */
+#define SHORTEST_NATIVE (150 * MICROSECOND)
+#define NATIVE_ONE_IN 5
+
+/* The CPU time of a blocked span that was C code, or 0. */
+static inline int64_t native_time(const span *part) {
+    bool outside = part->kind == SPAN_BLOCKED && part->why == WHY_OUTSIDE;
+    int64_t cpu = (outside ? part->detail * MICROSECOND : 0) - part->recording * MICROSECOND;
+    return cpu >= SHORTEST_NATIVE && NATIVE_ONE_IN * cpu >= span_length(part) ? cpu : 0;
+}
 
 static inline bool build_requires(builder *build, bool succeeded) {
     build->out->failed |= !succeeded;

@@ -1,5 +1,7 @@
-/* Sends the jobs to the workers, round and round, and counts what comes of them. */
-#include "offline/replay/simulation.h"
+#include "offline/replay/dispatch.h"
+
+#include "offline/replay/alarms.h"
+#include "offline/replay/gvl_queue.h"
 
 /* A short recording is gone through several times, so that every worker gets many turns. */
 #define WANTED_JOBS 1000
@@ -130,17 +132,5 @@ void dispatch_begin(simulation *sim) {
     sim->next_arrival = closed ? INFINITY : fmax(arrival_of(sim, 0), 0);
     for (uint64_t i = 0; closed && i < clients && !sim->failed; i++) {
         dispatch_send(sim, next_to_send(sim), 0);
-    }
-}
-
-void replay_recorded(const model *program, int label, outcome *counted) {
-    batch *all = &counted->batches[0];
-    all->time += (double)program->duration;
-    all->visits += program->visits.count + program->inherited_visits;
-    for (uint32_t i = 0; i < program->visits.count; i++) {
-        const recorded_visit *visit = &program->visits.items[i];
-        if (visit->latency >= 0 && (label == NO_NAME || label == visit->label)) {
-            latencies_add(&all->latency, earlier(visit->latency, INT64_C(1) << 44));
-        }
     }
 }

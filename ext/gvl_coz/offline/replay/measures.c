@@ -1,6 +1,6 @@
 /* What the recording shows of the scheduler and the machine: hand-overs, overruns, shared cores. */
 #include "offline/replay/builder.h"
-#include "offline/replay/scheduler.h"
+#include "offline/replay/timeslice.h"
 
 /* For a recording in which no thread ever waited. */
 #define USUAL_HANDOVER (20 * MICROSECOND)
@@ -9,15 +9,7 @@
 #define FEW_HANDOVERS 300
 #define SLOW_HANDOVER (200 * MICROSECOND)
 
-#define SHORTEST_NATIVE (150 * MICROSECOND)
 #define OVERRUN_TICKS 3
-
-int64_t native_time(const span *part) {
-    int64_t cpu =
-        part->kind == SPAN_BLOCKED && part->why == WHY_OUTSIDE ? part->detail * MICROSECOND : 0;
-    cpu -= part->recording * MICROSECOND;
-    return cpu >= SHORTEST_NATIVE && 5 * cpu >= span_length(part) ? cpu : 0;
-}
 
 typedef struct {
     int64_t count, time, capped_time;

@@ -204,8 +204,6 @@ typedef struct {
     ARRAY_OF(region_path) paths;
 } model;
 
-/* With fewer than FEWEST_JOBS, it only counts them. */
-void model_build(model *built, const timeline *line, const model_input *input);
 void model_free(model *built);
 
 #endif

@@ -1,8 +1,11 @@
-/* The scheduler: one first-in, first-out queue for each GVL, the timeslice, and shared cores. */
+/* The main loop: each thread's steps, the timeslice, and shared cores. */
+#include "offline/replay/replay.h"
+
 #include <stdlib.h>
 
-#include "offline/replay/scheduler.h"
-#include "offline/replay/simulation.h"
+#include "offline/replay/alarms.h"
+#include "offline/replay/dispatch.h"
+#include "offline/replay/gvl_queue.h"
 
 /* A recording does not show a queue's size. Most behave like the first; the second is the worst. */
 #define USUAL_BOUND 8
@@ -17,50 +20,6 @@
 /* A damaged recording can claim to have lasted for years, or to start threads without end. */
 #define MOST_TICKS_A_STEP 20
 #define MOST_RUNNERS (1U << 20)
-
-static runner *runner_at(simulation *sim, uint32_t number) { return &sim->runners.items[number]; }
-
-static void occupy(simulation *sim, process *own, double length, bool preemptible) {
-    own->busy_until = sim->progress + length;
-    own->preemptible = preemptible;
-}
-
-/* The holder goes on with its steps as soon as the main loop next comes round. */
-static void grant(simulation *sim, process *own, uint32_t number, double handover) {
-    own->holder = number;
-    own->ticks = 0;
-    occupy(sim, own, handover, false);
-}
-
-void want_gvl(simulation *sim, uint32_t number) {
-    process *own = &sim->processes[runner_at(sim, number)->process];
-    if (own->holder == NONE) {
-        sim->busy++;
-        grant(sim, own, number, 0);
-        return;
-    }
-    line_join(sim, &own->queue, number);
-    if (own->next_tick == INFINITY) own->next_tick = sim->now + (double)REAL_TICK;
-}
-
-static void release_gvl(simulation *sim, process *own) {
-    uint32_t next = line_leave(sim, &own->queue);
-    if (next != NONE) {
-        int kind = handover_kind(sim->now - own->last_handover);
-        double handover = (double)sim->program->handovers[kind] + sim->recorder_cost;
-        own->last_handover = sim->now + handover;
-        grant(sim, own, next, sim->change->no_gvl ? 0 : handover);
-        return;
-    }
-    sim->busy--;
-    own->holder = NONE;
-    own->busy_until = INFINITY;
-}
-
-static void yield_gvl(simulation *sim, process *own) {
-    line_join(sim, &own->queue, own->holder);
-    release_gvl(sim, own);
-}
 
 static void on_tick(simulation *sim, process *own) {
     own->next_tick = own->queue.first == NONE ? INFINITY : sim->now + (double)REAL_TICK;
@@ -404,4 +363,16 @@ replay_status replay(const model *program, const scenario *change, outcome *coun
     free(sim.queues[0].jobs.items);
     free(sim.queues[1].jobs.items);
     return status;
+}
+
+void replay_recorded(const model *program, int label, outcome *counted) {
+    batch *all = &counted->batches[0];
+    all->time += (double)program->duration;
+    all->visits += program->visits.count + program->inherited_visits;
+    for (uint32_t i = 0; i < program->visits.count; i++) {
+        const recorded_visit *visit = &program->visits.items[i];
+        if (visit->latency >= 0 && (label == NO_NAME || label == visit->label)) {
+            latencies_add(&all->latency, earlier(visit->latency, INT64_C(1) << 44));
+        }
+    }
 }

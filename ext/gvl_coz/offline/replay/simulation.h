@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-#include "offline/replay/replay.h"
+#include "offline/replay/outcome.h"
+#include "offline/replay/scenario.h"
 
 /* Runners, through their `next`. */
 typedef struct {
@@ -87,13 +88,6 @@ typedef struct {
     batch *open_batch;
 } simulation;
 
-void alarm_set(simulation *sim, alarm_heap *heap, alarm_entry entry);
-alarm_entry alarm_take(alarm_heap *heap);
-
-static inline double alarm_next(const alarm_heap *heap) {
-    return heap->count ? heap->items[0].time : INFINITY;
-}
-
 static inline void line_join(simulation *sim, line_up *line, uint32_t number) {
     sim->runners.items[number].next = NONE;
     *(line->first == NONE ? &line->first : &sim->runners.items[line->last].next) = number;
@@ -105,18 +99,5 @@ static inline uint32_t line_leave(simulation *sim, line_up *line) {
     if (number != NONE) line->first = sim->runners.items[number].next;
     return number;
 }
-
-/* The scheduler. */
-void want_gvl(simulation *sim, uint32_t number);
-
-/* The traffic. */
-void dispatch_begin(simulation *sim);
-void dispatch_arrival(simulation *sim);
-void dispatch_send(simulation *sim, uint32_t job, double arrival);
-void dispatch_unit_ended(simulation *sim, runner *own, const step *end);
-
-/* For a worker whose job is done. If it gets no other, it joins the idle ones. */
-bool dispatch_next_job(simulation *sim, uint32_t number);
-work_queue *dispatch_queue_of(simulation *sim, const runner *worker);
 
 #endif

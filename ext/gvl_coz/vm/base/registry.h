@@ -13,7 +13,6 @@
 #include "core/activity.h"
 #include "core/stopwatch.h"
 #include "vm/base/fault.h"
-#include "vm/base/participant.h"
 #include "vm/base/thread_shares.h"
 
 #define FINISHED_THREADS_KEPT 1024

@@ -14,9 +14,6 @@
 #include "core/quiet_thread.h"
 #include "vm/base/fault.h"
 #include "vm/base/stacks.h"
-#include "vm/experiment/attribution.h"
-#include "vm/experiment/coz_counters.h"
-#include "vm/recorder/recorder.h"
 
 #define STACK_FOR_A_READ 2048
 
@@ -28,14 +25,17 @@ static struct {
     _Atomic long kernel_id;
 } holder;
 
+static sampler_listener listener;
 static pthread_t ticker;
-static atomic_uint tick_watchers;
-static unsigned signal_watchers;
+static _Atomic hold_set tick_held_for;
+static hold_set signal_held_for;
 static _Atomic int64_t recording_period = SAMPLER_PERIOD;
 static atomic_bool ticking, signal_pending, lost, beside_ractors;
 static _Thread_local bool left_to_fork;
 static atomic_int chosen_signal;
 static unsigned generation; /* of the sampler: a fork in between changes a thread's kernel id */
+
+void sampler_init(sampler_listener given) { listener = given; }
 
 /* Where a fault is blocked, as in a handler of one, a bad read would end the process. */
 static bool can_survive_a_fault(const ucontext_t *interrupted) {
@@ -59,10 +59,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
     signal_pending = false;
     uint32_t stack = sample(context);
-    if (stack != NO_SAMPLE) {
-        attribution_sampled(stack);
-        recorder_sampled(stack);
-    }
+    if (stack != NO_SAMPLE) listener.on_sample(stack);
     errno = saved_errno;
 }
 
@@ -129,19 +126,19 @@ static void signal_holder(int number) {
 static void *tick(void *unused) {
     /* An uneven beat cannot fall into step with the program's own. */
     for (uint32_t noise = 1; ticking && !faulted(); noise = noise * 1664525U + 1013904223U) {
-        int64_t period = tick_watchers == WATCHER_RECORDING ? recording_period : SAMPLER_PERIOD;
+        int64_t period = tick_held_for == HOLD_RECORDING ? recording_period : SAMPLER_PERIOD;
         int64_t pause = period * 3 / 4 + (noise >> 8) % (period / 2);
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
         if (chosen_signal && !lost && !beside_ractors && !faulted()) signal_holder(chosen_signal);
-        coz_counters_tick();
+        listener.on_tick();
     }
     return NULL;
 }
 
 void sampler_pace_recording(int64_t period) { recording_period = period; }
 
-const char *sampler_start_ticking(watcher by) {
-    tick_watchers |= by;
+const char *sampler_start_ticking(hold_reason reason) {
+    tick_held_for |= reason;
     if (!atomic_exchange(&ticking, true) && !quiet_thread_start(&ticker, tick, NULL)) {
         ticking = false;
     }
@@ -163,7 +160,7 @@ static bool claim(int number) {
     return sigaction(number, &action, NULL) == 0;
 }
 
-const char *sampler_start_signalling(watcher by) {
+const char *sampler_start_signalling(hold_reason reason) {
     int number = handler_is_ours(SIGWINCH) && claim(SIGWINCH) ? SIGWINCH : 0;
     if (!number && claim(SIGURG)) number = SIGURG;
     if (!number && claim(SIGWINCH)) number = SIGWINCH;
@@ -172,8 +169,8 @@ const char *sampler_start_signalling(watcher by) {
     generation++;
     lost = false;
     chosen_signal = number;
-    signal_watchers |= by;
-    return sampler_start_ticking(by);
+    signal_held_for |= reason;
+    return sampler_start_ticking(reason);
 }
 
 static void give_signal_back(void) {
@@ -183,12 +180,12 @@ static void give_signal_back(void) {
     }
 }
 
-void sampler_stop(watcher by) {
+void sampler_stop(hold_reason reason) {
     sampler_leave_this_thread();
-    tick_watchers &= ~(unsigned)by;
-    signal_watchers &= ~(unsigned)by;
-    if (!tick_watchers && atomic_exchange(&ticking, false)) succeeded(pthread_join(ticker, NULL));
-    if (signal_watchers) return;
+    tick_held_for &= ~(hold_set)reason;
+    signal_held_for &= ~(hold_set)reason;
+    if (!tick_held_for && atomic_exchange(&ticking, false)) succeeded(pthread_join(ticker, NULL));
+    if (signal_held_for) return;
 
     give_signal_back();
     lost = beside_ractors = false;
@@ -234,6 +231,6 @@ void sampler_resume_after_fork(void) {
 void sampler_after_fork(void) {
     holder.state = NOBODY;
     ticking = signal_pending = beside_ractors = false;
-    tick_watchers = signal_watchers = 0;
+    tick_held_for = signal_held_for = 0;
     give_signal_back();
 }

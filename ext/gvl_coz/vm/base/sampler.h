@@ -10,14 +10,22 @@
 #include <stdbool.h>
 
 #include "core/nanoseconds.h"
-#include "vm/base/watcher.h"
+#include "vm/base/holds.h"
 
 #define SAMPLER_PERIOD MILLISECOND
 
+typedef struct {
+    void (*on_sample)(uint32_t stack); /* in the signal handler */
+    void (*on_tick)(void);             /* on the sampler's thread */
+} sampler_listener;
+
+/* Once, before any other call. */
+void sampler_init(sampler_listener given);
+
 /* With the GVL. Each returns NULL, or why it cannot be done. */
-const char *sampler_start_ticking(watcher by);
-const char *sampler_start_signalling(watcher by);
-void sampler_stop(watcher by);
+const char *sampler_start_ticking(hold_reason reason);
+const char *sampler_start_signalling(hold_reason reason);
+void sampler_stop(hold_reason reason);
 
 /* The period while only a recording wants ticks. Stopping can wait for that long. */
 void sampler_pace_recording(int64_t period);

@@ -14,7 +14,7 @@ call_tree *stacks;
 bool stacks_readable;
 _Atomic bool stacks_top_line_is_stale;
 
-static unsigned watchers, native_watchers;
+static hold_set held_for, native_held_for;
 
 /* Only the GVL's holder captures, but a signal can interrupt it doing so. */
 static atomic_bool capturing;
@@ -42,26 +42,26 @@ static void swap_tree(call_tree *tree) {
     gc_node = NO_SAMPLE;
 }
 
-bool stacks_hold(watcher by, bool native) {
+bool stacks_hold(hold_reason reason, bool native) {
     if (!stacks) swap_tree(calloc(1, sizeof *stacks));
     if (!stacks) return false;
 
-    watchers |= by;
-    if (native) native_watchers |= by;
+    held_for |= reason;
+    if (native) native_held_for |= reason;
     return true;
 }
 
-void stacks_release(watcher by) {
-    watchers &= ~(unsigned)by;
-    native_watchers &= ~(unsigned)by;
-    if (watchers) return;
+void stacks_release(hold_reason reason) {
+    held_for &= ~(hold_set)reason;
+    native_held_for &= ~(hold_set)reason;
+    if (held_for) return;
 
     call_tree *unused = stacks;
     swap_tree(NULL);
     free(unused);
 }
 
-bool stacks_are_native(void) { return native_watchers != 0; }
+bool stacks_are_native(void) { return native_held_for != 0; }
 
 static uint32_t add_ruby_frames(const VALUE *frames, const int *lines, int depth) {
     int level = 0;
@@ -91,7 +91,7 @@ static void read_stack(void *signal_context, bool unwind) {
     found.native_depth = 0;
     found.depth = rb_profile_frames(0, MAX_STACK_DEPTH, found.frames, found.lines);
     /* A C method has no line, so a top frame with one is not running C code of its own. */
-    if (unwind && native_watchers && found.depth > 0 && found.lines[0] == 0) {
+    if (unwind && native_held_for && found.depth > 0 && found.lines[0] == 0) {
         found.native_depth = unwinder_capture(signal_context, found.functions, MAX_NATIVE_DEPTH);
     }
 }
@@ -130,7 +130,7 @@ static bool ends_as(uint32_t stack) {
 
 uint32_t stacks_capture_after(uint32_t last, int64_t held) {
     static uint32_t noise;
-    if (held > LONGEST_HOLD_IN_A_CALL || native_watchers || !ends_as(last)) return stacks_capture();
+    if (held > LONGEST_HOLD_IN_A_CALL || native_held_for || !ends_as(last)) return stacks_capture();
     if (stack_is_trusted_to_repeat(stacks, last, &noise)) return last;
 
     uint32_t stack = stacks_capture();
@@ -166,6 +166,6 @@ void stacks_init(void) {
 
 /* The tree is left for the child to forget: freeing is not safe after every kind of fork. */
 void stacks_after_fork(void) {
-    watchers = native_watchers = 0;
+    held_for = native_held_for = 0;
     swap_tree(NULL);
 }

@@ -3,7 +3,7 @@
 #define GVL_COZ_STACKS_H
 
 #include "core/call_tree.h"
-#include "vm/base/watcher.h"
+#include "vm/base/holds.h"
 
 /* A deeper stack loses its outermost frames. */
 #define MAX_STACK_DEPTH 512
@@ -19,8 +19,8 @@ extern bool stacks_readable;
 extern _Atomic bool stacks_top_line_is_stale;
 
 /* With the GVL. False if out of memory. */
-bool stacks_hold(watcher by, bool native);
-void stacks_release(watcher by);
+bool stacks_hold(hold_reason reason, bool native);
+void stacks_release(hold_reason reason);
 bool stacks_are_native(void);
 
 /* On the GVL's holder, in any context but a signal handler. */

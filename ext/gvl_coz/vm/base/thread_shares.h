@@ -1,11 +1,16 @@
-/* What blame and the recorder keep for each thread. */
+/*
+ * What each subscriber keeps for a thread. It lies inside the thread's record, so that a hook needs
+ * no second lookup. The base only zeroes it.
+ */
 #ifndef GVL_COZ_THREAD_SHARES_H
 #define GVL_COZ_THREAD_SHARES_H
 
 #include "core/long_hold.h"
+#include "core/tally.h"
+#include "core/virtual_clock.h"
 #include "vm/base/thread_cpu.h"
-#include "vm/recorder/replies.h"
 
+struct sleeper;
 struct thread_record;
 
 typedef enum { NOT_WAITING, ARRIVED, ADMITTED } wait_stage;
@@ -17,8 +22,15 @@ typedef struct {
     struct thread_record *next_arrival;
     int victim;
     long_holds *just_ended; /* its last hold was the longest of these */
-    bool has_unit_party;
+    bool has_unit_account;
 } blame_share;
+
+/* See vm/recorder/replies.h. Starts zeroed. */
+typedef struct {
+    uint64_t look;    /* in progress */
+    uint64_t awaited; /* the look whose reply has no stamp yet */
+    int64_t sent_at;
+} reply_share;
 
 typedef struct {
     bool outside;   /* its last release was for I/O or C code */
@@ -31,5 +43,26 @@ typedef struct {
     bool described;
     long kernel_id;
 } recorder_share;
+
+/* A thread in a profile. Under the experiment's lock. */
+typedef struct {
+    virtual_thread clock; /* first, so that the clock's list is also the list of participants */
+    bool joined;
+    bool exempt;             /* runs the experiments, so is never delayed */
+    struct sleeper *sleeper; /* set while it sleeps in a delay */
+    int64_t marked_at;       /* the real time of its last mark, or 0 */
+    int64_t last_hold;
+    int64_t wanted_at;    /* when it last asked for the GVL, other than after a delay */
+    int64_t unit_delay;   /* real time spent in delays since its last unit ended */
+    bool began_unit;      /* and has not finished one since */
+    bool counts_progress; /* outside every unit, so it is no server's thread */
+    int idle_depth;
+    occupancy work; /* its time when not idle */
+    open_regions regions;
+
+    /* While sampling. */
+    uint32_t released_in; /* its stack at its last release */
+    int64_t released_at, ran_at;
+} participant;
 
 #endif

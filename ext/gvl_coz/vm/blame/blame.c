@@ -11,14 +11,14 @@
     (HOOK_LIST_MAY_WAIT | HOOK_LIST_WAIT_ENDED | GVL_COZ_RELEASE | GVL_COZ_THREAD_EXIT |           \
      HOOK_LIST_TRUSTED)
 
-static unsigned watchers;
+static hold_set held_for;
 static gvl_coz_subscription subscription;
 static uint64_t epoch;
 static int64_t started_at, unit_boundary_at;
 
 /* Never held around a call that could allocate from Ruby. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static parties *all;
+static accounts *all;
 static thread_record *arrivals;
 static atomic_int unfinished_waits;
 
@@ -30,8 +30,8 @@ static void count_waits(int change) {
     atomic_store_explicit(&unfinished_waits, unfinished_waits + change, memory_order_relaxed);
 }
 
-static int party_of(thread_record *thread) {
-    return parties_for(all, thread, activity_region(&thread->doing));
+static int account_of(thread_record *thread) {
+    return accounts_for(all, thread, activity_region(&thread->doing));
 }
 
 static void arrive(thread_record *thread, int64_t since) {
@@ -53,7 +53,7 @@ static void charge(int holder, int64_t until) {
             continue;
         }
         share->stage = ADMITTED;
-        share->victim = party_of(*link);
+        share->victim = account_of(*link);
         ledger_wait_began(&all->book, share->victim, holder, share->since);
         *link = share->next_arrival;
     }
@@ -89,21 +89,21 @@ static void keep_if_long(thread_record *holder, int64_t began, int64_t now, bool
     int64_t length = now - later(began, unit_boundary_at);
     if (length < SHORTEST_LONG_HOLD) return;
 
-    int party = parties_for(all, holder, NO_NAME);
-    if (!long_holds_add(&all->holds[party], length)) return;
+    int account = accounts_for(all, holder, NO_NAME);
+    if (!long_holds_add(&all->holds[account], length)) return;
 
-    kept_stack *stack = &all->stacks[party];
+    kept_stack *stack = &all->stacks[account];
     bool readable = stacks_readable && !holder->ending;
     stack->depth =
         readable ? rb_profile_frames(0, LONG_HOLD_DEPTH, stack->frames, stack->lines) : 0;
-    if (releasing && ruby_thread_has_gvl_p()) holder->blame.just_ended = &all->holds[party];
+    if (releasing && ruby_thread_has_gvl_p()) holder->blame.just_ended = &all->holds[account];
 }
 
 static __attribute__((noinline)) void end_stretch(thread_record *holder, int64_t began, int64_t now,
                                                   bool releasing) {
     if (!lock_if_others_wait(holder)) return;
 
-    charge(party_of(holder), now);
+    charge(account_of(holder), now);
     keep_if_long(holder, began, now, releasing);
     give(&lock);
 }
@@ -119,14 +119,14 @@ static void on_may_wait(thread_record *thread, const gvl_coz_event *event) {
 /* The timers hear of each event first, so the stopwatch is up to date. */
 static void on_wait_ended(thread_record *thread, const gvl_coz_event *event) {
     arrive(thread, event->since_ns);
-    charge(PARTY_HANDOVER, later(event->time_ns, thread->blame.since));
-    ledger_add(&all->book, PARTY_HANDOVER, thread->blame.victim, thread->watch.head_start);
+    charge(ACCOUNT_HANDOVER, later(event->time_ns, thread->blame.since));
+    ledger_add(&all->book, ACCOUNT_HANDOVER, thread->blame.victim, thread->watch.head_start);
     stop_waiting(thread);
 }
 
 static void on_exit_of(thread_record *thread) {
     int victim = thread->blame.victim;
-    bool has_own_row = thread->blame.stage == ADMITTED && victim < PROVISIONAL_PARTIES;
+    bool has_own_row = thread->blame.stage == ADMITTED && victim < PROVISIONAL_ACCOUNTS;
     stop_waiting(thread);
     if (has_own_row && thread->ractor != RACTOR_MAIN) ledger_forget_waits(&all->book, victim);
 }
@@ -156,7 +156,7 @@ static void on_event(const gvl_coz_event *event, void *unused) {
 void blame_boundary(thread_record *holder, int64_t now) {
     if (!anyone_waits() || !lock_if_others_wait(holder)) return;
 
-    charge(party_of(holder), now);
+    charge(account_of(holder), now);
     give(&lock);
 }
 
@@ -166,23 +166,23 @@ void blame_unit_boundary(thread_record *holder, int64_t now) {
 }
 
 void blame_unit_changed(thread_record *owner) {
-    if (!subscription || !owner->blame.has_unit_party || !take(&lock)) return;
+    if (!subscription || !owner->blame.has_unit_account || !take(&lock)) return;
 
-    parties_settle_unit(all, owner);
+    accounts_settle_unit(all, owner);
     give(&lock);
 }
 
 void blame_gc(thread_record *holder, bool entering, int64_t now) {
     if (!anyone_waits() || !lock_if_others_wait(holder)) return;
 
-    charge(entering ? party_of(holder) : PARTY_GC, now);
+    charge(entering ? account_of(holder) : ACCOUNT_GC, now);
     give(&lock);
 }
 
 void blame_name_finished_threads(void) {
     if (!subscription || !take(&lock)) return;
 
-    parties_settle(all, true);
+    accounts_settle(all, true);
     give(&lock);
 }
 
@@ -192,7 +192,7 @@ bool blame_read(int64_t now, blame_reading *reading) {
 
     blame_boundary(holder, now);
     if (!take(&lock)) return false;
-    parties_settle(all, false);
+    accounts_settle(all, false);
     reading->all = all;
     reading->cells = ledger_cells(&all->book, &reading->count);
     give(&lock);
@@ -237,7 +237,7 @@ static bool open_ledger(void) {
     return all != NULL;
 }
 
-gvl_coz_status blame_hold(watcher by) {
+gvl_coz_status blame_hold(hold_reason reason) {
     if (!subscription) {
         if (!open_ledger()) return GVL_COZ_ERROR_FAULT;
         clear_shares();
@@ -248,17 +248,17 @@ gvl_coz_status blame_hold(watcher by) {
         }
         admit_those_waiting();
     }
-    activities_hold(by);
-    watchers |= by;
+    activities_hold(reason);
+    held_for |= reason;
     return GVL_COZ_OK;
 }
 
-void blame_release(watcher by) {
-    if (!(watchers & by)) return;
+void blame_release(hold_reason reason) {
+    if (!(held_for & reason)) return;
 
-    activities_release(by);
-    watchers &= ~(unsigned)by;
-    if (watchers) return;
+    activities_release(reason);
+    held_for &= ~(hold_set)reason;
+    if (held_for) return;
 
     hook_unsubscribe(subscription);
     subscription = 0;
@@ -269,10 +269,10 @@ uint64_t blame_epoch(void) { return epoch; }
 
 /* Under ObjectSpace.dump_all, rb_gc_mark can switch to a thread that stops the blame. */
 static void pin_frames(void *unused) {
-    for (int party = 0; all && party < ledger_width(&all->book); party++) {
-        if (!all->holds[party].count) continue;
-        for (int i = 0; all && i < all->stacks[party].depth; i++)
-            rb_gc_mark(all->stacks[party].frames[i]);
+    for (int account = 0; all && account < ledger_width(&all->book); account++) {
+        if (!all->holds[account].count) continue;
+        for (int i = 0; all && i < all->stacks[account].depth; i++)
+            rb_gc_mark(all->stacks[account].frames[i]);
     }
 }
 
@@ -285,7 +285,7 @@ void blame_init(void) {
 /* A child that is still started counts from zero. */
 void blame_after_fork(void) {
     succeeded(pthread_mutex_init(&lock, NULL));
-    blame_release(WATCHER_PROFILE);
+    blame_release(HOLD_PROFILE);
     if (!subscription) return;
 
     forget_all();

@@ -5,18 +5,18 @@
 #ifndef GVL_COZ_BLAME_H
 #define GVL_COZ_BLAME_H
 
-#include "vm/base/watcher.h"
-#include "vm/blame/parties.h"
+#include "vm/base/holds.h"
+#include "vm/blame/accounts.h"
 
 typedef struct {
-    const parties *all; /* stays as it is, but for its ledger, while the caller has the GVL */
-    ledger_cell *cells; /* the caller frees them */
+    const accounts *all; /* stays as it is, but for its ledger, while the caller has the GVL */
+    ledger_cell *cells;  /* the caller frees them */
     size_t count;
 } blame_reading;
 
 /* With the timers running. */
-gvl_coz_status blame_hold(watcher by);
-void blame_release(watcher by);
+gvl_coz_status blame_hold(hold_reason reason);
+void blame_release(hold_reason reason);
 
 /* Changes whenever the ledger starts again from zero. */
 uint64_t blame_epoch(void);

@@ -4,7 +4,7 @@
 #include "vm/base/hook.h"
 #include "vm/base/sampler.h"
 #include "vm/base/stacks.h"
-#include "vm/experiment/experiment.h"
+#include "vm/experiment/experiment_state.h"
 
 /* The ends of slices are nodes, or come after all nodes: these. */
 #define AT_WAKEUP CALL_TREE_NODES
@@ -24,9 +24,7 @@ static int64_t slice_began;
 /* Times measured among delays would show our own doing. */
 static bool counting(void) { return experiment.clock.speedup == 0; }
 
-static bool is_ending(const participant *part) {
-    return ((const thread_record *)((const char *)part - offsetof(thread_record, part)))->ending;
-}
+static bool is_ending(participant *part) { return participant_record(part)->ending; }
 
 static void end_slice(uint32_t at, int64_t now) {
     slice ended = {slice_from, at, now - slice_began, now, counting()};
@@ -130,9 +128,9 @@ static slices *swap_slices(slices *fresh) {
 }
 
 void attribution_stop_sampling(void) {
-    sampler_stop(WATCHER_PROFILE);
+    sampler_stop(HOLD_PROFILE);
     free(swap_slices(NULL));
-    stacks_release(WATCHER_PROFILE);
+    stacks_release(HOLD_PROFILE);
 }
 
 /* A recording may have kept the tree since an earlier profile. */
@@ -144,11 +142,11 @@ static void forget_earlier_profile(void) {
 
 const char *attribution_start_sampling(bool native) {
     slices *fresh = calloc(1, sizeof *fresh);
-    bool held = fresh && stacks_hold(WATCHER_PROFILE, native);
-    const char *problem = held ? sampler_start_signalling(WATCHER_PROFILE) : "out of memory";
+    bool held = fresh && stacks_hold(HOLD_PROFILE, native);
+    const char *problem = held ? sampler_start_signalling(HOLD_PROFILE) : "out of memory";
     if (problem) {
         free(fresh);
-        stacks_release(WATCHER_PROFILE);
+        stacks_release(HOLD_PROFILE);
         return problem;
     }
     forget_earlier_profile();

@@ -6,7 +6,7 @@
 #define GVL_COZ_ATTRIBUTION_H
 
 #include "include/gvl_coz.h"
-#include "vm/base/participant.h"
+#include "vm/base/thread_shares.h"
 
 /* With the GVL. Returns NULL, or why there can be no samples. */
 const char *attribution_start_sampling(bool native);

@@ -3,7 +3,7 @@
 #include "vm/base/clock.h"
 #include "vm/base/hook.h"
 #include "vm/experiment/delays.h"
-#include "vm/experiment/experiment.h"
+#include "vm/experiment/experiment_state.h"
 
 enum { COZ_THROUGHPUT = 1, COZ_BEGIN, COZ_END };
 

@@ -8,7 +8,7 @@
 
 #include "vm/base/clock.h"
 #include "vm/base/hook.h"
-#include "vm/experiment/experiment.h"
+#include "vm/experiment/experiment_state.h"
 
 /* A thread that makes no marks may be a watchdog or Timeout's, so its debt is soon forgiven. */
 #define BYSTANDER_DELAY_CAP (250 * MILLISECOND)

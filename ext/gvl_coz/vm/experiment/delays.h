@@ -2,7 +2,7 @@
 #ifndef GVL_COZ_DELAYS_H
 #define GVL_COZ_DELAYS_H
 
-#include "vm/base/participant.h"
+#include "vm/base/thread_shares.h"
 
 /* With the GVL, where Ruby could switch threads anyway. Runs no Ruby code and never raises. */
 void delays_pay(void);

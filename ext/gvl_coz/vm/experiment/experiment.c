@@ -10,8 +10,6 @@
 #include "vm/experiment/delays.h"
 #include "vm/timers/timers.h"
 
-experiment_state experiment = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
 static gvl_coz_subscription subscription;
 static const participant *last_holder;
 
@@ -31,12 +29,6 @@ static void join(thread_record *record, int64_t now) {
     occupancy_change(&part->work, 1, now);
     virtual_clock_add(&experiment.clock, &part->clock, phases[thread_state_phase(&record->state)],
                       now);
-}
-
-void experiment_follow_idleness(participant *part, int units, int64_t now) {
-    bool idle = part->idle_depth > 0 || (experiment.serving && !units && !part->counts_progress);
-    occupancy_change(&part->work, (int)part->clock.idle - (int)idle, now);
-    part->clock.idle = idle;
 }
 
 static int64_t work_in_window(participant *part, int64_t now) {
@@ -143,13 +135,13 @@ gvl_coz_status experiment_begin_profile(void) {
     coz_counters_collect(NULL);
     experiment_switch(&(experiment_plan){0});
     experiment_open_window();
-    status = blame_hold(WATCHER_PROFILE);
+    status = blame_hold(HOLD_PROFILE);
     if (status == GVL_COZ_OK) {
         status =
             hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
     }
     if (status != GVL_COZ_OK) {
-        blame_release(WATCHER_PROFILE);
+        blame_release(HOLD_PROFILE);
         timers_release(HOLD_PROFILE);
         return status;
     }
@@ -180,7 +172,7 @@ void experiment_end_profile(void) {
         experiment.counts = NULL;
         give(&experiment.lock);
     }
-    blame_release(WATCHER_PROFILE);
+    blame_release(HOLD_PROFILE);
     timers_release(HOLD_PROFILE);
 }
 
@@ -224,7 +216,7 @@ void experiment_switch(const experiment_plan *plan) {
         delays_cancel(each);
     }
     give(&experiment.lock);
-    if (experiment.profiling && coz_counters_need_ticks()) sampler_start_ticking(WATCHER_PROFILE);
+    if (experiment.profiling && coz_counters_need_ticks()) sampler_start_ticking(HOLD_PROFILE);
 }
 
 void experiment_retarget(void) {

@@ -10,6 +10,7 @@
 #include "vm/base/hook.h"
 #include "vm/base/sampler.h"
 #include "vm/base/stacks.h"
+#include "vm/recorder/replies.h"
 #include "vm/timers/timers.h"
 
 recorder_state recorder;
@@ -58,7 +59,7 @@ uint32_t recorder_stack(const thread_record *own) {
 }
 
 /* The holder, if this event fired on its native thread. */
-static const thread_record *causer(void) {
+static const thread_record *holder_if_current(void) {
     const thread_record *thread = holder;
     return thread && holder_native == native_thread() ? thread : NULL;
 }
@@ -72,7 +73,7 @@ static void describe_wants(thread_record *thread, const gvl_coz_event *event, ui
         fields[4] = replies_end_look(&share->replies, event->time_ns);
         return;
     }
-    const thread_record *waker = causer();
+    const thread_record *waker = holder_if_current();
     fields[1] = true;
     fields[2] = waker ? waker->id : 0;
     fields[3] = waker ? recorder_stack(waker) : ROOT_NODE;
@@ -105,7 +106,7 @@ static uint64_t describe_acquired(thread_record *thread, const gvl_coz_event *ev
 
 static void describe_released(thread_record *thread, const gvl_coz_event *event, uint64_t *fields) {
     recorder_share *share = &thread->recorded;
-    if (causer() != thread) return;
+    if (holder_if_current() != thread) return;
 
     if (with_stacks) sampler_leave_this_thread();
     atomic_store_explicit(&holder, NULL, memory_order_release);
@@ -147,7 +148,7 @@ static void on_event(const gvl_coz_event *event, void *unused) {
     } else if (thread_state_phase(&thread->state) == PHASE_UNSEEN) {
         return;
     } else {
-        const thread_record *creator = causer();
+        const thread_record *creator = holder_if_current();
         logged.type = EVENT_THREAD_START;
         logged.fields[0] = creator ? creator->id : 0;
     }
@@ -179,11 +180,11 @@ static gvl_coz_status start_logging(void) {
     clear_shares(&registry.finished, true);
     give(&registry.lock);
 
-    activities_hold(WATCHER_RECORDING);
-    with_stacks = settings.period && stacks_hold(WATCHER_RECORDING, settings.native);
+    activities_hold(HOLD_RECORDING);
+    with_stacks = settings.period && stacks_hold(HOLD_RECORDING, settings.native);
     if (with_stacks) {
         sampler_pace_recording(settings.period);
-        recorder.sampler_problem = sampler_start_signalling(WATCHER_RECORDING);
+        recorder.sampler_problem = sampler_start_signalling(HOLD_RECORDING);
     }
     gvl_coz_status status =
         hook_subscribe(GVL_COZ_ALL_EVENTS | HOOK_LIST_TRUSTED, on_event, NULL, &subscription);
@@ -219,7 +220,7 @@ void recorder_stop(void) {
     if (!recorder.buffer) return;
 
     recorder.sampler_problem = recorder_sampler_problem();
-    sampler_stop(WATCHER_RECORDING);
+    sampler_stop(HOLD_RECORDING);
     replies_stop();
     recorder_log_states();
     unsubscribe();
@@ -237,8 +238,8 @@ void recorder_end(void) {
     recorder_drop_writer();
     if (!faulted()) event_buffer_release(recorder.buffer);
     recorder.buffer = NULL;
-    stacks_release(WATCHER_RECORDING);
-    activities_release(WATCHER_RECORDING);
+    stacks_release(HOLD_RECORDING);
+    activities_release(HOLD_RECORDING);
     timers_release(HOLD_RECORDING);
 }
 
@@ -251,5 +252,5 @@ void recorder_after_fork(void) {
     if (recorder.writer) chunk_writer_after_fork(recorder.writer);
     event_buffer_discard(recorder.buffer);
     recorder = (recorder_state){0};
-    activities_release(WATCHER_RECORDING);
+    activities_release(HOLD_RECORDING);
 }

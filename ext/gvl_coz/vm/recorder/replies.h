@@ -12,13 +12,7 @@
 #include <stdbool.h>
 
 #include "core/events.h"
-
-/* One thread's. Starts zeroed. */
-typedef struct {
-    uint64_t look;    /* in progress */
-    uint64_t awaited; /* the look whose reply has no stamp yet */
-    int64_t sent_at;
-} reply_share;
+#include "vm/base/thread_shares.h"
 
 /* With the GVL. */
 void replies_start(void);

@@ -9,7 +9,8 @@
     (GVL_COZ_THREAD_START | HOOK_LIST_WAIT_ENDED | GVL_COZ_RELEASE | GVL_COZ_THREAD_EXIT |         \
      HOOK_LIST_TRUSTED)
 
-static size_t holds[HOLD_KINDS];
+static hold_set held_for;
+static size_t open_measures;
 static gvl_coz_subscription subscription;
 static uint64_t epoch;
 static int64_t started_at;
@@ -74,34 +75,47 @@ static void restart_counts(void) {
     give(&registry.lock);
 }
 
-gvl_coz_status timers_hold(timers_hold_kind kind) {
+gvl_coz_status timers_hold(hold_reason reason) {
     if (!subscription) {
         gvl_coz_status status = hook_subscribe(TIMED_EVENTS, on_event, NULL, &subscription);
         if (status != GVL_COZ_OK) return status;
         restart_counts();
         tracepoints_switch(true);
     }
-    holds[kind]++;
+    held_for |= reason;
     return GVL_COZ_OK;
 }
 
 static void unsubscribe_unless_held(void) {
-    for (int kind = 0; kind < HOLD_KINDS; kind++) {
-        if (holds[kind]) return;
-    }
+    if (held_for) return;
+
     if (subscription) hook_unsubscribe(subscription);
     subscription = 0;
 }
 
-void timers_release(timers_hold_kind kind) {
-    holds[kind]--;
+void timers_release(hold_reason reason) {
+    if (!timers_held(reason)) return;
+
+    held_for &= ~(hold_set)reason;
     unsubscribe_unless_held();
-    tracepoints_switch(timers_running());
+    tracepoints_switch(subscription != 0);
 }
 
-bool timers_held(timers_hold_kind kind) { return holds[kind] > 0; }
+bool timers_held(hold_reason reason) { return held_for & reason; }
 
-bool timers_running(void) { return subscription != 0; }
+gvl_coz_status timers_begin_measure(void) {
+    gvl_coz_status status = timers_hold(HOLD_MEASURE);
+    if (status == GVL_COZ_OK) open_measures++;
+    return status;
+}
+
+void timers_end_measure(void) {
+    if (--open_measures == 0) timers_release(HOLD_MEASURE);
+}
+
+thread_record *timers_current_thread(void) {
+    return subscription && in_main_ractor() ? hook_current_thread() : NULL;
+}
 
 int64_t timers_handover(void) { return handover; }
 
@@ -173,7 +187,8 @@ bool timers_read_process(size_t finished_wanted, process_reading *reading) {
 
 /* The VM is not ready for calls here, so the tracepoints stay, idle, until the next release. */
 void timers_after_fork(void) {
-    holds[HOLD_MEASURE] = holds[HOLD_PROFILE] = holds[HOLD_RECORDING] = 0;
+    held_for &= HOLDS_KEPT_BY_A_FORK;
+    open_measures = 0;
     unsubscribe_unless_held();
     restart_counts();
 }

@@ -3,17 +3,8 @@
 #define GVL_COZ_TIMERS_H
 
 #include "core/histogram.h"
+#include "vm/base/holds.h"
 #include "vm/base/registry.h"
-
-/* Timers run while anything holds them. A fork keeps only HOLD_START and HOLD_MODE. */
-typedef enum {
-    HOLD_START,
-    HOLD_MODE,
-    HOLD_MEASURE,
-    HOLD_PROFILE,
-    HOLD_RECORDING,
-    HOLD_KINDS
-} timers_hold_kind;
 
 typedef struct {
     uint64_t id;
@@ -30,10 +21,16 @@ typedef struct {
     int64_t time;
 } process_reading;
 
-gvl_coz_status timers_hold(timers_hold_kind kind);
-void timers_release(timers_hold_kind kind);
-bool timers_held(timers_hold_kind kind);
-bool timers_running(void);
+gvl_coz_status timers_hold(hold_reason reason);
+void timers_release(hold_reason reason);
+bool timers_held(hold_reason reason);
+
+/* HOLD_MEASURE, from the first block's beginning to the last one's end. */
+gvl_coz_status timers_begin_measure(void);
+void timers_end_measure(void);
+
+/* The calling thread's record, or NULL unless it is being timed. With the GVL, in any Ractor. */
+thread_record *timers_current_thread(void);
 
 /* The time so far in which a thread wanted the GVL and none held it. */
 int64_t timers_handover(void);

@@ -1,23 +1,23 @@
-#include "vm/blame/parties.h"
+#include "vm/blame/accounts.h"
 
 #include "vm/base/activities.h"
 
-static int by_label(parties *all, int label, int region) {
-    if (label == FOLDED_NAME) return PARTY_OTHER;
-    return ledger_party(&all->book, activities_name(NAMES_OF_LABELS, label), region);
+static int by_label(accounts *all, int label, int region) {
+    if (label == FOLDED_NAME) return ACCOUNT_OTHER;
+    return ledger_account(&all->book, activities_name(NAMES_OF_LABELS, label), region);
 }
 
-static int by_name(parties *all, const thread_record *thread, uint64_t id, int region) {
+static int by_name(accounts *all, const thread_record *thread, uint64_t id, int region) {
     static const short_name main_name = {sizeof "main" - 1, "main"};
-    if (thread->id == id && thread->named) return ledger_party(&all->book, &thread->name, region);
-    if (thread->id == id && thread->is_main) return ledger_party(&all->book, &main_name, region);
-    return ledger_unnamed_party(&all->book, id, region);
+    if (thread->id == id && thread->named) return ledger_account(&all->book, &thread->name, region);
+    if (thread->id == id && thread->is_main) return ledger_account(&all->book, &main_name, region);
+    return ledger_unnamed_account(&all->book, id, region);
 }
 
-static int provisionally(parties *all, thread_record *thread, int region, bool in_unit) {
+static int provisionally(accounts *all, thread_record *thread, int region, bool in_unit) {
     int vacant = -1;
-    for (int i = 0; i < PROVISIONAL_PARTIES; i++) {
-        const provisional_party *each = &all->provisional[i];
+    for (int i = 0; i < PROVISIONAL_ACCOUNTS; i++) {
+        const provisional_account *each = &all->provisional[i];
         if (!each->owner) {
             if (vacant < 0) vacant = i;
         } else if (each->owner_id == thread->id && each->region == region &&
@@ -27,18 +27,18 @@ static int provisionally(parties *all, thread_record *thread, int region, bool i
     }
     if (vacant < 0) return by_name(all, thread, thread->id, region);
 
-    all->provisional[vacant] = (provisional_party){thread, thread->id, region, in_unit};
-    thread->blame.has_unit_party |= in_unit;
+    all->provisional[vacant] = (provisional_account){thread, thread->id, region, in_unit};
+    thread->blame.has_unit_account |= in_unit;
     return vacant;
 }
 
-int parties_for(parties *all, thread_record *thread, int region) {
+int accounts_for(accounts *all, thread_record *thread, int region) {
     int label = activity_label(&thread->doing);
     if (label != NO_NAME) return by_label(all, label, region);
     return provisionally(all, thread, region, thread->doing.unit_count > 0);
 }
 
-static void merge(parties *all, int from, int into) {
+static void merge(accounts *all, int from, int into) {
     ledger_merge(&all->book, from, into);
     if (!all->book.waiters[from]) all->provisional[from].owner = NULL;
     if (!all->holds[from].count) return;
@@ -50,25 +50,25 @@ static void merge(parties *all, int from, int into) {
     all->stacks[from].depth = 0;
 }
 
-void parties_settle_unit(parties *all, thread_record *thread) {
+void accounts_settle_unit(accounts *all, thread_record *thread) {
     int label = activity_label(&thread->doing);
     if (label == NO_NAME && thread->doing.unit_count) return;
 
-    thread->blame.has_unit_party = false;
-    for (int i = 0; i < PROVISIONAL_PARTIES; i++) {
-        const provisional_party *each = &all->provisional[i];
+    thread->blame.has_unit_account = false;
+    for (int i = 0; i < PROVISIONAL_ACCOUNTS; i++) {
+        const provisional_account *each = &all->provisional[i];
         if (!each->owner || each->owner_id != thread->id || !each->in_unit) continue;
 
         merge(all, i,
               label == NO_NAME ? provisionally(all, thread, each->region, false)
                                : by_label(all, label, each->region));
-        thread->blame.has_unit_party |= each->owner != NULL;
+        thread->blame.has_unit_account |= each->owner != NULL;
     }
 }
 
-void parties_settle(parties *all, bool finished_only) {
-    for (int i = 0; i < PROVISIONAL_PARTIES; i++) {
-        const provisional_party *each = &all->provisional[i];
+void accounts_settle(accounts *all, bool finished_only) {
+    for (int i = 0; i < PROVISIONAL_ACCOUNTS; i++) {
+        const provisional_account *each = &all->provisional[i];
         const thread_record *owner = each->owner;
         if (!owner || (finished_only && owner->id == each->owner_id && !owner->finished)) continue;
 

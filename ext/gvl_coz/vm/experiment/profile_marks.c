@@ -1,4 +1,4 @@
-#include "vm/experiment/marks.h"
+#include "vm/experiment/profile_marks.h"
 
 #include <ruby.h>
 #include <ruby/fiber/scheduler.h>
@@ -7,7 +7,7 @@
 #include "vm/base/hook.h"
 #include "vm/experiment/attribution.h"
 #include "vm/experiment/delays.h"
-#include "vm/experiment/experiment.h"
+#include "vm/experiment/experiment_state.h"
 #include "vm/timers/timers.h"
 
 typedef enum { PROGRESS, UNIT_BEGINS, UNIT_ENDS, ENTERING, LEAVING } mark_kind;
@@ -34,7 +34,7 @@ static int64_t virtual_time(const participant *part) {
     return virtual_clock_read(&experiment.clock, &part->clock, part->marked_at);
 }
 
-void marks_progress(const short_name *point) {
+void profile_marks_progress(const short_name *point) {
     participant *part = begin_mark(PROGRESS);
     if (!part) return;
 
@@ -46,7 +46,7 @@ void marks_progress(const short_name *point) {
     end_mark();
 }
 
-unit_stamp marks_begin_unit(void) {
+unit_stamp profile_marks_begin_unit(void) {
     participant *part = begin_mark(UNIT_BEGINS);
     if (!part) return (unit_stamp){0};
 
@@ -70,7 +70,7 @@ static void count_times(const unit_stamp *began, thread_times times, const short
     tally_unit_times(experiment.counts, point, label, &times);
 }
 
-void marks_finish_unit(unit_stamp began, const short_name *point, const short_name *label) {
+void profile_marks_finish_unit(unit_stamp began, const short_name *point, const short_name *label) {
     participant *part = begin_mark(UNIT_ENDS);
     if (!part) return;
 
@@ -98,52 +98,43 @@ static void follow_target(participant *part) {
     if (!in_target) delays_wake_next(part->marked_at);
 }
 
-mark_token marks_enter_region(const short_name *name) {
-    participant *part = begin_mark(ENTERING);
-    if (!part) return (mark_token){0};
-
-    int region = tally_enter(experiment.counts, &part->regions, name, part->marked_at);
-    follow_target(part);
-    end_mark();
-    return (mark_token){experiment.profile_number, region};
+static void change_idle_depth(participant *part, int change) {
+    part->idle_depth += change;
+    experiment_follow_idleness(part, open_units(part), part->marked_at);
 }
 
-void marks_leave_region(mark_token token) {
+region_token profile_marks_enter(const short_name *name) {
+    participant *part = begin_mark(ENTERING);
+    if (!part) return (region_token){0};
+
+    region_token token = {experiment.profile_number, NO_NAME, .idle = !name};
+    if (token.idle) {
+        change_idle_depth(part, 1);
+    } else {
+        token.region = tally_enter(experiment.counts, &part->regions, name, part->marked_at);
+        follow_target(part);
+    }
+    end_mark();
+    return token;
+}
+
+void profile_marks_leave(region_token token) {
     participant *part = begin_mark(LEAVING);
     if (!part) return;
 
-    if (token.profile_number == experiment.profile_number) {
+    bool same_profile = token.profile_number == experiment.profile_number;
+    if (same_profile && token.idle) {
+        change_idle_depth(part, -1);
+    } else if (same_profile) {
         tally_leave(experiment.counts, &part->regions, token.region, part->marked_at);
         follow_target(part);
     }
     end_mark();
 }
 
-void marks_leave_named(const short_name *name) {
+void profile_marks_leave_named(const short_name *name) {
     if (!experiment.profiling || !in_main_ractor()) return;
 
     int region = name_table_find(&experiment.counts->region_names, 0, name);
-    marks_leave_region((mark_token){experiment.profile_number, region});
-}
-
-static void change_idle_depth(participant *part, int change) {
-    part->idle_depth += change;
-    experiment_follow_idleness(part, open_units(part), part->marked_at);
-}
-
-mark_token marks_enter_idle(void) {
-    participant *part = begin_mark(ENTERING);
-    if (!part) return (mark_token){0};
-
-    change_idle_depth(part, 1);
-    end_mark();
-    return (mark_token){experiment.profile_number, NO_NAME};
-}
-
-void marks_leave_idle(mark_token token) {
-    participant *part = begin_mark(LEAVING);
-    if (!part) return;
-
-    if (token.profile_number == experiment.profile_number) change_idle_depth(part, -1);
-    end_mark();
+    profile_marks_leave((region_token){experiment.profile_number, region, .idle = false});
 }

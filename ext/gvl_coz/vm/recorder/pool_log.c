@@ -1,4 +1,4 @@
-#include "vm/recorder/pools.h"
+#include "vm/recorder/pool_log.h"
 
 #include "vm/base/clock.h"
 #include "vm/base/hook.h"
@@ -9,12 +9,12 @@
 #define SAME_OFFER_PERIOD (200 * MICROSECOND)
 #define OFFER_STACK_PERIOD (10 * MILLISECOND)
 
-static thread_record *logger(void) {
+static thread_record *recorded_thread(void) {
     return in_main_ractor() && recorder_running() ? hook_current_thread() : NULL;
 }
 
-void pools_log(pool_action action, uint64_t pool, uint64_t size, uint64_t flags) {
-    thread_record *thread = logger();
+void pool_log_use(pool_action action, uint64_t pool, uint64_t size, uint64_t flags) {
+    thread_record *thread = recorded_thread();
     if (!thread) return;
 
     thread->recorded.inside_pool = action == POOL_ASKED || action == POOL_GIVING;
@@ -24,8 +24,8 @@ void pools_log(pool_action action, uint64_t pool, uint64_t size, uint64_t flags)
         &(recorded_event){EVENT_POOL, clock_now(), thread->id, {action, pool, size, flags}});
 }
 
-void pools_log_offer(uint64_t object, uint64_t length) {
-    thread_record *thread = logger();
+void pool_log_offer(uint64_t object, uint64_t length) {
+    thread_record *thread = recorded_thread();
     if (!thread || thread->recorded.inside_pool) return;
 
     recorder_share *share = &thread->recorded;

@@ -1,6 +1,6 @@
 /* How Ruby preempts: it counts ticks of its timer, and only while another thread is queued. */
-#ifndef GVL_COZ_SCHEDULER_H
-#define GVL_COZ_SCHEDULER_H
+#ifndef GVL_COZ_TIMESLICE_H
+#define GVL_COZ_TIMESLICE_H
 
 #include "core/nanoseconds.h"
 

@@ -1,0 +1,16 @@
+/* Sends the jobs to the workers, round and round, and counts what comes of them. */
+#ifndef GVL_COZ_DISPATCH_H
+#define GVL_COZ_DISPATCH_H
+
+#include "offline/replay/simulation.h"
+
+void dispatch_begin(simulation *sim);
+void dispatch_arrival(simulation *sim);
+void dispatch_send(simulation *sim, uint32_t job, double arrival);
+void dispatch_unit_ended(simulation *sim, runner *own, const step *end);
+
+/* For a worker whose job is done. If it gets no other, it joins the idle ones. */
+bool dispatch_next_job(simulation *sim, uint32_t number);
+work_queue *dispatch_queue_of(simulation *sim, const runner *worker);
+
+#endif

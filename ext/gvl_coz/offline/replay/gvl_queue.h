@@ -1,0 +1,54 @@
+/* Each simulated process's GVL, and its first-in, first-out queue. Inline, for the main loop. */
+#ifndef GVL_COZ_GVL_QUEUE_H
+#define GVL_COZ_GVL_QUEUE_H
+
+#include "offline/replay/simulation.h"
+#include "offline/replay/timeslice.h"
+
+static inline runner *runner_at(simulation *sim, uint32_t number) {
+    return &sim->runners.items[number];
+}
+
+static inline void occupy(simulation *sim, process *own, double length, bool preemptible) {
+    own->busy_until = sim->progress + length;
+    own->preemptible = preemptible;
+}
+
+/* The holder goes on with its steps as soon as the main loop next comes round. */
+static inline void grant(simulation *sim, process *own, uint32_t number, double handover) {
+    own->holder = number;
+    own->ticks = 0;
+    occupy(sim, own, handover, false);
+}
+
+static inline void want_gvl(simulation *sim, uint32_t number) {
+    process *own = &sim->processes[runner_at(sim, number)->process];
+    if (own->holder == NONE) {
+        sim->busy++;
+        grant(sim, own, number, 0);
+        return;
+    }
+    line_join(sim, &own->queue, number);
+    if (own->next_tick == INFINITY) own->next_tick = sim->now + (double)REAL_TICK;
+}
+
+static inline void release_gvl(simulation *sim, process *own) {
+    uint32_t next = line_leave(sim, &own->queue);
+    if (next != NONE) {
+        int kind = handover_kind(sim->now - own->last_handover);
+        double handover = (double)sim->program->handovers[kind] + sim->recorder_cost;
+        own->last_handover = sim->now + handover;
+        grant(sim, own, next, sim->change->no_gvl ? 0 : handover);
+        return;
+    }
+    sim->busy--;
+    own->holder = NONE;
+    own->busy_until = INFINITY;
+}
+
+static inline void yield_gvl(simulation *sim, process *own) {
+    line_join(sim, &own->queue, own->holder);
+    release_gvl(sim, own);
+}
+
+#endif
