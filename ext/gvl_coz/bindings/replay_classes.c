@@ -50,8 +50,12 @@ static double real_number(VALUE hash, const char *key, double least, double most
 
 static int to_name(VALUE number) { return NIL_P(number) ? NO_NAME : NUM2INT(number); }
 
+/* Far above any real one, and far below where shifting it for a priority would overflow. */
+#define LONGEST_TIMESLICE (1000 * SECOND)
+
 static int64_t to_timeslice(VALUE hash) {
-    return earlier(later(to_nanoseconds(field(hash, "timeslice")), MILLISECOND), 1000 * SECOND);
+    int64_t asked = to_nanoseconds(field(hash, "timeslice"));
+    return earlier(later(asked, MILLISECOND), LONGEST_TIMESLICE);
 }
 
 static VALUE bytes_of(VALUE hash, const char *key, size_t least) {

@@ -2,7 +2,7 @@
  * A native thread that writes a recording, one whole chunk to a write, so that processes can share
  * a file. A slow or full disk holds up only this thread. See docs/formats.md.
  *
- * One other thread at a time calls these.
+ * One other thread at a time calls these, and never from a hook.
  */
 #ifndef GVL_COZ_CHUNK_WRITER_H
 #define GVL_COZ_CHUNK_WRITER_H

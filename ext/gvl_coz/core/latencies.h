@@ -1,4 +1,4 @@
-/* Units' latencies, in buckets fine enough for percentiles. */
+/* Units' latencies, in buckets fine enough for percentiles. Adding may allocate: not in a hook. */
 #ifndef GVL_COZ_LATENCIES_H
 #define GVL_COZ_LATENCIES_H
 

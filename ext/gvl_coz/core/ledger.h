@@ -6,7 +6,8 @@
  * and credited with them as it ends. So a release advances one meter, however many threads are
  * waiting.
  *
- * Callers serialise all calls on one ledger, which starts zeroed.
+ * Callers serialise all calls on one ledger, which starts zeroed. All but ledger_cells may run in a
+ * hook.
  */
 #ifndef GVL_COZ_LEDGER_H
 #define GVL_COZ_LEDGER_H

@@ -1,4 +1,8 @@
-/* What the marks counted in one window of time: visits, latencies and time in regions. */
+/*
+ * What the marks counted in one window of time: visits, latencies and time in regions.
+ *
+ * Callers serialise all calls. tally_unit may allocate, so is not for a hook.
+ */
 #ifndef GVL_COZ_TALLY_H
 #define GVL_COZ_TALLY_H
 

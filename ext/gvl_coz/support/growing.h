@@ -1,4 +1,4 @@
-/* Arrays and maps that grow, for the analysis of recordings. All start zeroed. */
+/* Arrays and maps that grow, so never for a hook or a signal handler. All start zeroed. */
 #ifndef GVL_COZ_GROWING_H
 #define GVL_COZ_GROWING_H
 

@@ -201,12 +201,14 @@ static inline int64_t own_length(const span *part) {
     return later(span_length(part) - part->recording * MICROSECOND, 0);
 }
 
+#define HARDLY_COMPUTES MILLISECOND
+
 /* A replayed release for I/O, or for C code that hardly computes. After find_couplings. */
 static inline bool is_outside_call(const builder *build, uint32_t number) {
     const span *part = span_of(build, number);
     return part->kind == SPAN_BLOCKED && part->why == WHY_OUTSIDE && build->notes[number].used &&
            build->notes[number].wait == WAIT_OUTSIDE && in_window(build, part) &&
-           native_time(part) < MILLISECOND;
+           native_time(part) < HARDLY_COMPUTES;
 }
 
 /* NULL if the recorder did not look. After find_sends. */

@@ -13,6 +13,9 @@
 /* One in so many: of the jobs, for a rare wake-up; of the recording, for its end. */
 #define RARE 20
 
+/* A site is a resource if its own waiters ended this many of each hundred waits there. */
+#define MUTUAL_PERCENT 80
+
 typedef struct {
     uint32_t group, stack, subject;
     frame_role role;
@@ -204,8 +207,8 @@ static void explain(survey *all, uint32_t number) {
     if (at == NONE) return;
 
     site *place = &all->sites.items[at];
-    bool mutual =
-        place->role != ROLE_JOIN && (uint64_t)place->mutual * 5 >= (uint64_t)place->waits * 4;
+    bool mutual = place->role != ROLE_JOIN &&
+                  (uint64_t)place->mutual * 100 >= (uint64_t)place->waits * MUTUAL_PERCENT;
     if (place->is_resource || mutual) {
         explain_by_resource(all, place, number);
     } else {

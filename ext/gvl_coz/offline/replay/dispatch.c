@@ -7,6 +7,12 @@
 #define WANTED_JOBS 1000
 #define JOBS_FOR_EACH_WORKER 25
 
+/* All clients start at once, so their first jobs are not counted. */
+#define WARMUP_JOBS_A_CLIENT 3
+
+/* Bounds the work, whatever load is asked for. */
+#define MOST_CLIENTS 1e5
+
 static const job *job_at(const simulation *sim, uint64_t serial) {
     return &sim->program->jobs.items[serial % sim->program->jobs.count];
 }
@@ -106,7 +112,8 @@ void dispatch_unit_ended(simulation *sim, runner *own, const step *end) {
         (sim->change->label == NO_NAME || sim->change->label == end->label)) {
         double began =
             last && sim->traffic != TRAFFIC_BACKLOG ? own->arrival : own->began[own->depth];
-        latencies_add(&sim->open_batch->latency, (int64_t)fmin(sim->now - began, 0x1p44));
+        latencies_add(&sim->open_batch->latency,
+                      (int64_t)fmin(sim->now - began, (double)LONGEST_LATENCY));
     }
     if (last && sim->traffic == TRAFFIC_CLIENTS) {
         uint32_t next = next_to_send(sim);
@@ -121,14 +128,15 @@ void dispatch_begin(simulation *sim) {
     uint64_t workers = (uint64_t)sim->change->workers * (uint64_t)sim->process_count;
     uint64_t clients = workers;
     if (sim->traffic == TRAFFIC_CLIENTS) {
-        clients = (uint64_t)fmin(fmax(round(program->clients * sim->change->load), 1), 1e5);
+        clients =
+            (uint64_t)fmin(fmax(round(program->clients * sim->change->load), 1), MOST_CLIENTS);
     }
     /* Arrivals that outpace the workers would pile up from one round to the next. */
     bool closed = sim->traffic != TRAFFIC_ARRIVALS;
     uint64_t wanted =
         closed ? (uint64_t)later(WANTED_JOBS, (int64_t)clients * JOBS_FOR_EACH_WORKER) : 1;
     sim->total = (wanted + jobs - 1) / jobs * jobs;
-    sim->warmup = closed ? 3 * clients + workers : 0;
+    sim->warmup = closed ? WARMUP_JOBS_A_CLIENT * clients + workers : 0;
     sim->next_arrival = closed ? INFINITY : fmax(arrival_of(sim, 0), 0);
     for (uint64_t i = 0; closed && i < clients && !sim->failed; i++) {
         dispatch_send(sim, next_to_send(sim), 0);

@@ -13,6 +13,9 @@
 /* A method whose sends are followed by a reply less often than this only tells, and never asks. */
 #define ANSWERED_SHARE 0.2
 
+/* A reply is believable if one in so many of those timed took at least half as long. */
+#define AS_SLOW_ONE_IN 10
+
 /* What follows a send, until the thread does something else. */
 typedef struct {
     uint32_t wait; /* the first span that waited for anything, or NONE */
@@ -120,7 +123,8 @@ static int64_t draw(reply_table *table, const span *send, int64_t longest) {
     if (!choices) return longest;
 
     table->draws += 0x9E3779B9U;
-    return table->replies.items[first_from(table, key, 0) + (table->draws * choices >> 32)].length;
+    uint64_t drawn = table->draws * choices >> 32;
+    return table->replies.items[first_from(table, key, 0) + drawn].length;
 }
 
 /* A release that waits for nothing can still be held up, for lack of a core. */
@@ -129,8 +133,12 @@ static bool shows_reply(const reply_table *table, const span *send, const exchan
 
     uint64_t key = METHOD_KEY | frame_of(table->build, send);
     int64_t length = until_wait_ended(table->build, send, found);
-    return 2 * own_length(span_of(table->build, found->wait)) >= length ||
-           count_below(table, key, length / 2) * 10 <= count_below(table, key, NEVER) * 9;
+    bool mostly_waited = 2 * own_length(span_of(table->build, found->wait)) >= length;
+    if (mostly_waited) return true;
+
+    uint64_t timed = count_below(table, key, NEVER);
+    uint64_t much_faster = count_below(table, key, length / 2);
+    return much_faster * AS_SLOW_ONE_IN <= timed * (AS_SLOW_ONE_IN - 1);
 }
 
 static void set_role(builder *build, uint32_t number, exchange_role role, int64_t length) {

@@ -154,9 +154,11 @@ typedef struct {
 /* A hand-over takes longer when the last was long ago, as the core that it wakes has gone to sleep.
  */
 #define HANDOVER_KINDS 3
+#define SHORT_CORE_SLEEP (200 * MICROSECOND)
+#define LONG_CORE_SLEEP (2 * MILLISECOND)
 
 static inline int handover_kind(double since_last) {
-    return (since_last > 200 * MICROSECOND) + (since_last > 2 * MILLISECOND);
+    return (since_last > SHORT_CORE_SLEEP) + (since_last > LONG_CORE_SLEEP);
 }
 
 typedef enum { TIME_RUNNING, TIME_OUTSIDE, TIME_QUEUED, TIME_KINDS } time_kind;

@@ -11,6 +11,9 @@
 
 #define BATCHES 20
 
+/* About five hours. A damaged recording can claim any latency, and their sum must not overflow. */
+#define LONGEST_LATENCY (INT64_C(1) << 44)
+
 typedef enum { METRIC_THROUGHPUT, METRIC_MEAN, METRIC_P50, METRIC_P95, METRIC_P99, METRICS } metric;
 
 typedef struct {

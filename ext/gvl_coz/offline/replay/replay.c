@@ -92,7 +92,11 @@ static void give_back(simulation *sim, const resource *kind, gate *own) {
     } else {
         own->count--;
     }
-    (kind->kind == RESOURCE_UNFAIR_POOL ? wake_all : wake_first)(sim, &own->takers);
+    if (kind->kind == RESOURCE_UNFAIR_POOL) {
+        wake_all(sim, &own->takers);
+    } else {
+        wake_first(sim, &own->takers);
+    }
 }
 
 static int capacity_of(const simulation *sim, const resource *kind) {
@@ -118,7 +122,8 @@ static bool use_resource(simulation *sim, process *home, const step *next) {
 static bool use_channel(simulation *sim, process *home, const step *next) {
     gate *own = &home->channels[next->subject];
     bool taking = next->kind == STEP_TAKE;
-    if (taking ? own->count == 0 : own->count >= bound_of(sim, next->subject)) {
+    bool must_wait = taking ? own->count == 0 : own->count >= bound_of(sim, next->subject);
+    if (must_wait) {
         return wait_in(sim, taking ? &own->takers : &own->putters, home->holder);
     }
     own->count += taking ? -1 : 1;
@@ -258,8 +263,8 @@ static bool advance(simulation *sim) {
     if (ticking->next_tick < timer) timer = ticking->next_tick;
 
     double slowdown = fmax(sim->busy / sim->change->cores, 1);
-    double work_done =
-        sim->now + (progress > sim->progress ? progress - sim->progress : 0) * slowdown;
+    double work_left = progress > sim->progress ? progress - sim->progress : 0;
+    double work_done = sim->now + work_left * slowdown;
     if (timer < work_done) {
         sim->progress += (timer - sim->now) / slowdown;
         sim->now = timer;
@@ -372,7 +377,7 @@ void replay_recorded(const model *program, int label, outcome *counted) {
     for (uint32_t i = 0; i < program->visits.count; i++) {
         const recorded_visit *visit = &program->visits.items[i];
         if (visit->latency >= 0 && (label == NO_NAME || label == visit->label)) {
-            latencies_add(&all->latency, earlier(visit->latency, INT64_C(1) << 44));
+            latencies_add(&all->latency, earlier(visit->latency, LONGEST_LATENCY));
         }
     }
 }

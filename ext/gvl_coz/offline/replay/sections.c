@@ -2,6 +2,9 @@
 
 #define MAX_CAPACITY 255
 
+/* With more than one taking over its capacity for so many within it, it is not one resource. */
+#define TAKINGS_FOR_AN_EXCESS 10
+
 typedef struct {
     uint32_t stack, subject;
     uint32_t inside, outside;
@@ -151,7 +154,7 @@ static int capacity_of(const builder *build, const resource *own, const occupanc
 
     uint64_t takings[2] = {0};
     for (int i = 1; i <= MAX_CAPACITY; i++) takings[i > usual] += counts->at_taking[i];
-    return takings[1] * 10 > takings[0] ? 0 : usual;
+    return takings[1] * TAKINGS_FOR_AN_EXCESS > takings[0] ? 0 : usual;
 }
 
 void find_sections(builder *build) {

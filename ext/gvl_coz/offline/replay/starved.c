@@ -2,8 +2,9 @@
  */
 #include "offline/replay/builder.h"
 
-/* Of a thread's time. */
+/* A starved thread waited for this much of its own time, and one part in so many of the window. */
 #define STARVED 0.9
+#define WINDOW_ONE_IN 4
 
 /* The places at which workers were inside a pool's block or a lock's. */
 static void find_sites(builder *build, number_map *sites) {
@@ -54,7 +55,8 @@ static bool is_starved(const builder *build, uint32_t thread, const number_map *
         life += length;
         waiting += waits_like_a_worker(build, part, sites) ? length : 0;
     }
-    return 4 * waiting > build->out->duration && (double)waiting > STARVED * (double)life;
+    return WINDOW_ONE_IN * waiting > build->out->duration &&
+           (double)waiting > STARVED * (double)life;
 }
 
 void find_starved_workers(builder *build) {

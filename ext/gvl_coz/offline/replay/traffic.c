@@ -3,6 +3,8 @@
 
 #include "offline/replay/builder.h"
 
+/* The thresholds here are fitted, not derived: after changing one, rerun the benchmarks. */
+
 /* Of the workers' time. Below it, they were all busy. */
 #define SOME_WAITING 0.02
 
@@ -22,7 +24,26 @@
 #define FETCH MILLISECOND
 #define MOSTLY_FETCHING 0.2
 
-#define OVERLAPS 10 /* one in so many */
+/* One request in so many may overlap its client's last, without counting as another client. */
+#define OVERLAPS 10
+
+/* A thread on its own timer sleeps for this many times as long as it waits for others. */
+#define SLEEP_OVER_WAITING 100
+
+/* On a beat, the gaps between wake-ups vary by less than this part of what the sleeps do. */
+#define STEADY_BEAT 0.5
+
+/* Clients are busy with this share of them in flight on average, and full within this of all. */
+#define BUSY_CLIENTS 0.8
+#define FULL_CLIENTS_MARGIN 0.1
+
+/* For clients, think times must vary by less than this multiple of what intervals do. */
+#define SPREAD_WHEN_QUIET 0.7
+#define SPREAD_WHEN_BUSY 0.9
+#define SPREAD_WHEN_FULL 1.1
+
+/* If more than one job in so many was there before its worker, there was a queue. */
+#define QUEUED_ONE_IN 10
 
 typedef enum { WAITS_NONE, WAITS_IDLE, WAITS_FED, WAITS_READ, WAITS_BEAT } waits_for_work;
 
@@ -48,7 +69,8 @@ static bool is_feeder(const thread_notes *thread) {
 
 /* One that goes by its own timer, and never waits for an answer. */
 static bool is_self_paced(const thread_notes *thread) {
-    return 2 * thread->slept > thread->died - thread->born && 100 * thread->awaited < thread->slept;
+    bool mostly_asleep = 2 * thread->slept > thread->died - thread->born;
+    return mostly_asleep && SLEEP_OVER_WAITING * thread->awaited < thread->slept;
 }
 
 static double mean_of(const int64_t *values, uint32_t count) {
@@ -79,7 +101,7 @@ static bool keeps_a_beat(builder *build) {
         beats[count] = span_of(build, each->longest)->end - span_of(build, each[-1].longest)->end;
         sleeps[count++] = span_length(span_of(build, each->longest));
     }
-    bool steady = count && spread_of(beats, count) < 0.5 * spread_of(sleeps, count);
+    bool steady = count && spread_of(beats, count) < STEADY_BEAT * spread_of(sleeps, count);
     free(beats);
     return steady;
 }
@@ -134,7 +156,8 @@ static bool has_own_thread(const builder *build, uint32_t number) {
 
 static void note_wait(const builder *build, const span *wait, uint32_t waker, waiting_seen *seen) {
     bool fetch = wait->why == WHY_OUTSIDE && span_length(wait) < FETCH;
-    *(fetch ? &seen->fetching : &seen->waiting) += (double)span_length(wait) / worker_time(build);
+    double *share = fetch ? &seen->fetching : &seen->waiting;
+    *share += (double)span_length(wait) / worker_time(build);
     seen->waits++;
     seen->self_paced +=
         waker != NONE && is_self_paced(&build->threads[span_of(build, waker)->thread]);
@@ -216,6 +239,11 @@ static uint32_t most_at_once(const job_stream *all, uint32_t exceptions, int64_t
     return (uint32_t)scratch[all->count - 1 - exceptions];
 }
 
+static double allowed_spread(double in_flight, uint32_t clients) {
+    if (in_flight > clients - FULL_CLIENTS_MARGIN) return SPREAD_WHEN_FULL;
+    return in_flight >= BUSY_CLIENTS * clients ? SPREAD_WHEN_BUSY : SPREAD_WHEN_QUIET;
+}
+
 /*
  * With K clients, each arrival follows the answer K before it more closely than it follows the
  * arrival K before it. At its own pace, it is the other way round. The nearer to always there are
@@ -226,9 +254,9 @@ static bool has_clients(builder *build, const job_stream *all, int64_t *scratch)
     const arrival *arrivals = all->arrivals;
     int64_t *intervals = scratch;
     int64_t *thinks = scratch + count;
-    double about = 0;
+    double in_flight = 0;
     for (uint32_t i = 0; i < count; i++) {
-        about += (double)(all->answers[i] - arrivals[i].time) / (double)build->out->duration;
+        in_flight += (double)(all->answers[i] - arrivals[i].time) / (double)build->out->duration;
     }
     /* A server answers before its unit ends, so a client's next request may overlap its last. */
     uint32_t clients = most_at_once(all, build->input->served ? count / OVERLAPS : 0, scratch);
@@ -244,10 +272,8 @@ static bool has_clients(builder *build, const job_stream *all, int64_t *scratch)
     for (uint32_t i = 0; i < clients; i++) {
         if (arrivals[i].own) arrivals[i].own->think = (int64_t)mean_of(thinks, count);
     }
-    double think_spread = spread_of(thinks, count);
-    double interval_spread = spread_of(intervals, count);
-    double closeness = about >= 0.8 * clients ? 0.9 : 0.7;
-    return think_spread < (about > clients - 0.1 ? 1.1 : closeness) * interval_spread;
+    return spread_of(thinks, count) <
+           allowed_spread(in_flight, clients) * spread_of(intervals, count);
 }
 
 static bool is_closed(builder *build) {
@@ -268,11 +294,13 @@ static traffic_kind classify(builder *build, bool known, const waiting_seen *see
     traffic_kind forced = build->input->traffic;
     bool all_busy = seen->waiting < SOME_WAITING && seen->fetching < MOSTLY_FETCHING;
     if (forced == TRAFFIC_ARRIVALS) return forced;
-    if (known ? out->arrival_period * PILED_UP < out->duration : all_busy) return TRAFFIC_BACKLOG;
+
+    bool backlog = known ? out->arrival_period * PILED_UP < out->duration : all_busy;
+    if (backlog) return TRAFFIC_BACKLOG;
 
     /* Pick-ups alone cannot show more clients than there are workers. */
     bool counted = known || out->clients < out->workers + build->input->peer_workers;
-    bool sometimes_queued = !counted && out->unknown_arrivals > build->jobs.count / 10;
+    bool sometimes_queued = !counted && out->unknown_arrivals > build->jobs.count / QUEUED_ONE_IN;
     bool open = !closed || sometimes_queued || seen->self_paced > seen->waits / 2;
     if (open && forced == TRAFFIC_UNKNOWN) return TRAFFIC_ARRIVALS;
     return counted ? TRAFFIC_CLIENTS : TRAFFIC_BACKLOG;

@@ -20,6 +20,9 @@ static int64_t monotonic_now(void) {
 #define ANCHOR_LIFE MILLISECOND
 #define MAX_BRACKET_TICKS 600 /* a wider bracket means that the reading was interrupted */
 
+/* The counter is trusted only while its rate agrees with the last one measured to this part. */
+#define RATE_TOLERANCE 0.001
+
 clock_anchor counter_anchor;
 static atomic_bool use_counter;
 
@@ -30,7 +33,8 @@ static void move_anchor(uint64_t ticks, int64_t time) {
     double scale = (double)elapsed / (double)(ticks - counter_anchor.ticks) *
                    (double)(1ULL << CLOCK_SCALE_BITS);
     double previous = (double)counter_anchor.scale;
-    bool steady = scale > previous * 0.999 && scale < previous * 1.001;
+    bool steady =
+        scale > previous * (1 - RATE_TOLERANCE) && scale < previous * (1 + RATE_TOLERANCE);
     counter_anchor.life_ticks =
         steady ? (uint64_t)((double)(ANCHOR_LIFE << CLOCK_SCALE_BITS) / scale) : 0;
     counter_anchor.scale = scale < 0x1p62 ? (uint64_t)scale : 0;

@@ -106,8 +106,8 @@ static inline thread_record *own_record(VALUE thread) {
     if (!record) return NULL;
 
     ractor_kind ractor = atomic_load_explicit(&record->ractor, memory_order_relaxed);
-    return ractor == RACTOR_MAIN || (ractor == RACTOR_UNKNOWN && learn_ractor(thread)) ? record
-                                                                                       : NULL;
+    bool is_main = ractor == RACTOR_MAIN || (ractor == RACTOR_UNKNOWN && learn_ractor(thread));
+    return is_main ? record : NULL;
 }
 
 static inline bool becomes_latest(thread_record *record) {

@@ -127,7 +127,8 @@ static void *tick(void *unused) {
     /* An uneven beat cannot fall into step with the program's own. */
     for (uint32_t noise = 1; ticking && !faulted(); noise = noise * 1664525U + 1013904223U) {
         int64_t period = tick_held_for == HOLD_RECORDING ? recording_period : SAMPLER_PERIOD;
-        int64_t pause = period * 3 / 4 + (noise >> 8) % (period / 2);
+        int64_t shortest = period * 3 / 4;
+        int64_t pause = shortest + (noise >> 8) % (period / 2);
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
         if (chosen_signal && !lost && !beside_ractors && !faulted()) signal_holder(chosen_signal);
         listener.on_tick();

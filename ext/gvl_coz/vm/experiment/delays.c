@@ -167,7 +167,8 @@ static participant *debtor(void) {
 /* Part of a delay only takes the place of a wait for the GVL that the thread would have had anyway.
  */
 static void refund(participant *part, const sleeper *delay, int64_t lost) {
-    part->unit_delay -= earlier(later(delay->charged - later(lost, 0), 0), part->unit_delay);
+    int64_t overcharged = later(delay->charged - later(lost, 0), 0);
+    part->unit_delay -= earlier(overcharged, part->unit_delay);
 }
 
 static bool must_sleep(sleeper *delay, int64_t began) {

@@ -123,7 +123,10 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
     fields[3] = (uint64_t)(stalled.length / MICROSECOND);
     fields[4] = stalled.asleep;
     if (share->outside) replies_begin_look(&share->replies, event->time_ns);
-    if (with_stacks) fields[2] = (uint64_t)((clock_now() - event->time_ns + 500) / MICROSECOND);
+    if (!with_stacks) return;
+
+    int64_t own_cost = clock_now() - event->time_ns;
+    fields[2] = (uint64_t)((own_cost + MICROSECOND / 2) / MICROSECOND);
 }
 
 /* Hook context. */
