@@ -5,6 +5,7 @@ require "test_helper"
 # The C that needs no Ruby has tests in C, on a made-up clock. They run under sanitizers where there are any.
 class CoreTest < GvlCozTest
   EXTENSION = File.join(ROOT, "ext/gvl_coz")
+  SOURCES = Dir["#{EXTENSION}/{core,support,offline}/**/*.c"].freeze
   FLAGS = %w[-std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Werror -pthread].freeze
   OBJECTS = {} # rubocop:disable Style/MutableConstant -- the core is compiled once for each set of sanitizers
 
@@ -28,7 +29,7 @@ class CoreTest < GvlCozTest
   def objects(sanitize)
     OBJECTS[sanitize] ||= Dir.mktmpdir("gvl_coz").then do |chdir|
       Minitest.after_run { FileUtils.remove_entry(chdir) }
-      succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, "-c", *Dir["#{EXTENSION}/{core,support,offline}/**/*.c"], chdir:)
+      succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, "-c", *SOURCES, chdir:)
       Dir["#{chdir}/*.o"]
     end
   end

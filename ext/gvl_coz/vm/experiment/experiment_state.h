@@ -24,7 +24,8 @@ typedef struct {
 } window_totals;
 
 typedef struct {
-    pthread_mutex_t lock; /* never held around a call into Ruby */
+    /* Held around rb_profile_frames, but no call that can allocate from Ruby or switch threads. */
+    pthread_mutex_t lock;
     bool profiling;
     uint64_t profile_number, number;
     virtual_clock clock;
