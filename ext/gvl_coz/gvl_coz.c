@@ -1,47 +1,9 @@
 /* Loads the extension. It installs nothing but a fork handler until something is started. */
 #include "bindings/bindings.h"
-#include "vm/blame.h"
-#include "vm/clock.h"
-#include "vm/experiment.h"
-#include "vm/hook.h"
-#include "vm/identity.h"
-#include "vm/recorder.h"
-#include "vm/sampler.h"
-#include "vm/stacks.h"
-#include "vm/timers.h"
-
-static void prepare_to_fork(void) {
-    sampler_before_fork();
-    hook_before_fork();
-}
-
-static void resume_in_parent(void) {
-    hook_resume_after_fork();
-    sampler_resume_after_fork();
-}
-
-/* Through pthread_atfork, because Process.daemon bypasses Process._fork. Locks come first. */
-static void start_clean_in_child(void) {
-    clock_after_fork();
-    registry_after_fork();
-    hook_after_fork();
-    sampler_after_fork();
-    stacks_after_fork();
-    experiment_after_fork();
-    recorder_after_fork();
-    blame_after_fork();
-    timers_after_fork();
-}
+#include "vm/wiring/wiring.h"
 
 RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
-    registry_init();
-    hook_init();
-    identity_init();
-    stacks_init();
-    blame_init();
-    if (pthread_atfork(prepare_to_fork, resume_in_parent, start_clean_in_child) != 0) {
-        fault("out of memory");
-    }
+    wiring_init();
 
     VALUE native = rb_define_module_under(rb_define_module("GvlCoz"), "Native");
     define_timer_methods(native);

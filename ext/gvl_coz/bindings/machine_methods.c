@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "core/helper_process.h"
+#include "support/helper_process.h"
 
 static VALUE native_hostname(VALUE self) {
     char name[_POSIX_HOST_NAME_MAX + 1] = {0};

@@ -3,7 +3,7 @@
 
 #include <ruby/thread.h>
 
-#include "core/stack_sums.h"
+#include "support/stack_sums.h"
 
 /* A tree of more calls takes over a millisecond to sum by place, and does that without the GVL. */
 #define CALLS_SUMMED_WITH_THE_GVL 32768

@@ -1,0 +1,18 @@
+#include "offline/replay/model.h"
+
+#include <stdlib.h>
+
+void model_free(model *built) {
+    free(built->stack_times);
+    free(built->path_times);
+    free(built->steps.items);
+    free(built->jobs.items);
+    free(built->times.items);
+    free(built->scripts.items);
+    free(built->channels.items);
+    free(built->samples.items);
+    free(built->visits.items);
+    free(built->calls.items);
+    free(built->paths.items);
+    *built = (model){0};
+}
