@@ -24,7 +24,7 @@ module GvlCoz
       end
 
       def initialize(crew, number, round, plan, window)
-        @group = crew
+        @crew = crew
         @number = number
         @round = round
         @plan = plan
