@@ -40,7 +40,7 @@ module GvlCoz
 
       private
 
-      def line?(target) = (@lines ||= Hash.new { |known, text| known[text] = Target.new(text).place? })[target]
+      def line?(target) = (@lines ||= {}).fetch(target) { @lines[target] = Target.new(target).place? }
 
       def only_passes_on?(target)
         total = @totals.fetch(target)
@@ -58,7 +58,7 @@ module GvlCoz
       def calls_any?(target, among) = @tree.beneath(target, Float::MIN).any? { |callee| among.key?(callee) }
 
       def whole_thread?(target)
-        threads = @totals.fetch(target).roots.keys.map { |root| @tree.weigh(*@tree.roots[root]) }
+        threads = @totals.fetch(target).roots.keys.map { @tree.weigh(@tree.roots[_1].first, @tree.roots[_1].last) }
         @weights.fetch(target) >= threads.sum(0.0) * WHOLE_THREAD
       end
 

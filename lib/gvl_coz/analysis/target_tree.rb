@@ -27,7 +27,7 @@ module GvlCoz
       # The targets that have at least this weight beneath that one.
       def beneath(target, least)
         @names ||= totals.keys
-        @packed ||= @entries.flat_map { |number, last, *times| [number, last, weigh(*times)] }.pack("d*")
+        @packed ||= @entries.flat_map { |number, last, ran, outside| [number, last, weigh(ran, outside)] }.pack("d*")
         found = Native.weights_beneath(@packed, totals.fetch(target).places.pack("L*"), totals.size, least)
         found.keys.map { |number| @names.fetch(number) }
       end
@@ -36,7 +36,7 @@ module GvlCoz
 
       def add_tree(tree, times, process)
         @frames = tree.frames
-        @calls = [0, -1, 0].concat(tree.calls.unpack("l<*"))
+        @calls = [0, -1, 0] + tree.calls.unpack("l<*")
         @known_targets = {}
         @entered = {}
         count_times(times)
@@ -59,7 +59,7 @@ module GvlCoz
       end
 
       def add_to_parent(stack)
-        running, outside = @whole
+        running, outside = @whole #: [Array[Float], Array[Float]]
         return unless running[stack].positive? || outside[stack].positive?
 
         parent = @calls[stack * 3]
@@ -71,7 +71,7 @@ module GvlCoz
 
       # Without recursion, since a damaged file's tree can be of any depth. An Array among the steps leaves targets.
       def walk(top, root)
-        steps = [top]
+        steps = [top] #: Array[Integer | Array[Total]]
         path = []
         while (step = steps.pop)
           next leave(step, path) if step.is_a?(Array)
@@ -118,8 +118,8 @@ module GvlCoz
       end
 
       def count_own_time(stack, root, path)
-        running = @own[0][stack]
-        outside = @own[1][stack]
+        running = @own[0][stack] #: Float
+        outside = @own[1][stack] #: Float
         return unless running.positive? || outside.positive?
 
         roots[root][0] += running

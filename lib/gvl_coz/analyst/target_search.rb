@@ -39,7 +39,7 @@ module GvlCoz
       def recent_times
         now, earlier = %w[times earlier_times].map do |name|
           attachment(name).unpack("d*").each_slice(Analysis::TargetTree::DOUBLES_IN_A_TIME).to_h { [_1.first, _1] }
-        end
+        end #: untyped
         now.flat_map do |stack, (_stack, running, outside, *rest)|
           _, ran_before, outside_before = earlier[stack]
           [stack, running - ran_before.to_f, outside - outside_before.to_f, *rest]

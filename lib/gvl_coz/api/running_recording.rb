@@ -15,7 +15,7 @@ module GvlCoz
 
       destination = worker.fresh_destination(path) if running?
       dumped = destination && @lifecycle.stopper.ran? { worker.dump(destination) }
-      dumped ? Recording.new { destination.read } : raise(NotRunningError, "this recording has ended")
+      destination && dumped ? Recording.new { destination.read } : raise(NotRunningError, "this recording has ended")
     end
 
     # The files that long waits have set off.

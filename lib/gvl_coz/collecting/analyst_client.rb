@@ -32,7 +32,7 @@ module GvlCoz
     # Yields a Question to fill, and returns the answer. Raises Unavailable, with the cause.
     def ask(topic, patience: LONGEST_WAIT)
       served = command_listening?
-      question = Question.new(File.expand_path(served ? Files.fresh_path(command_folder) : Files.fresh_path))
+      question = Question.new(File.expand_path(served ? Files.fresh_path(command_folder.to_s) : Files.fresh_path))
       Files.make_private_folder(question.folder)
       question.add(topic:)
       yield question

@@ -103,7 +103,7 @@ module GvlCoz
 
       def read_times(tree)
         1.step(tree.calls.bytesize / Native::CALL_BYTES, Native::CALLS_AT_ONCE).with_object("".b) do |first, times|
-          times << Native.call_times(first)
+          times << Native.call_times(first.to_int)
           BackgroundThread.give_way
         end
       end

@@ -27,7 +27,7 @@ module GvlCoz
       def begin
         @sampling.start if @settings.targets.nil? || @settings.sampled_targets?
         sleep 0.001 # The sampler follows a thread from its next acquire.
-        Native.switch(@target && @sampling.aim(@target), @speedup.to_f, true, NO_LIMIT)
+        Native.switch(@target&.then { |target| @sampling.aim(target) }, @speedup.to_f, true, NO_LIMIT)
         Native.open_window
         @startup = Clock.now - @started_at.to_f
       end
@@ -37,7 +37,7 @@ module GvlCoz
         loop do
           stopper.sleep(POLL)
           Holds.follow_events(:profile, Events.named_by(@settings.targets))
-          @sampling.aim(@target) if @target
+          @target&.then { |target| @sampling.aim(target) }
         end
       end
 

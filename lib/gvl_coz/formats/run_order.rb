@@ -13,8 +13,8 @@ module GvlCoz
 
     def self.from_environment
       text = ENV.fetch(VARIABLE, nil) or return
-      path, kind, given, *rest = PlainData.load(text.unpack1("m0").to_s)
-      new(path, Settings.new(kind, **given), *rest)
+      path, kind, given, questions, issued_at = PlainData.load(text.unpack1("m0").to_s)
+      new(path, Settings.new(kind, **given), questions, issued_at)
     end
 
     def initialize(path, settings, questions, issued_at = Clock.now)

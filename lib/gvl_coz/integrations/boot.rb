@@ -40,8 +40,8 @@ module GvlCoz
 
         # Under `gvl_coz run` or `record`, the command decides what is written.
         def enter(config, mode)
-          mode = :measure if Launched.app_booted
-          Modes.enter(mode, config) unless mode == :off
+          chosen = Launched.app_booted ? :measure : mode #: mode
+          Modes.enter(chosen, config) unless chosen == :off
         end
 
         def listen(config)

@@ -16,7 +16,7 @@ module GvlCoz
       @frames = []
       @by_name = {}
       @by_file_name = {}
-      @own_files = Hash.new { |known, path| known[path] = scope.include?(path) }
+      @own_files = {}
     end
 
     def size = @frames.size
@@ -30,7 +30,7 @@ module GvlCoz
       name = name.nil? || @scope.our_frame?(name, path) ? nil : @scope.method_name(Text.utf8(name), path)
       (@by_name[name] ||= []) << size if name
       (@by_file_name[file_name(path)] ||= []) << size if path
-      Frame.new(name, path, first_line, native, !path.nil? && @own_files[path]).tap { |frame| @frames << frame }
+      Frame.new(name, path, first_line, native, !path.nil? && own?(path)).tap { |frame| @frames << frame }
     end
 
     def named(name, native:) = @by_name.fetch(name, []).select { |number| self[number].native == native }
@@ -61,6 +61,7 @@ module GvlCoz
 
     private
 
+    def own?(path) = @own_files.fetch(path) { @own_files[path] = @scope.include?(path) }
     def file_name(path) = path.b.rpartition("/").last
     def whole_target(frame) = frame.name && "#{frame.native ? "native" : "method"}:#{frame.name}"
   end

@@ -16,7 +16,7 @@ module GvlCoz
     # Throws :stopped rather than sleep past the end. It returns early once it has served a request.
     def sleep(seconds)
       request = @requests.pop(timeout: [seconds, seconds_left].min.clamp(0.0..)) unless stopped?
-      serve(*request) if request
+      serve(request.first, request.last) if request
       throw :stopped if stopped?
     end
 
