@@ -25,6 +25,16 @@ class LoadingTest < GvlCozTest
     assert_empty folders & OUTSIDE
   end
 
+  # Beside a busy thread, each file would cost a few timeslices.
+  def test_a_server_that_has_booted_loads_nothing_to_switch_its_mode
+    assert_empty in_own_process(<<~RUBY)
+      GvlCoz::Middleware.new(nil)
+      before = $LOADED_FEATURES.dup
+      %i[measure record experiment off].each { |mode| (GvlCoz.mode = mode) && GvlCoz.latency(:job) { sleep 0.05 } }
+      $LOADED_FEATURES - before
+    RUBY
+  end
+
   def test_every_part_can_first_be_needed_in_a_signal_handler
     modes, profile, recording = in_own_process(<<~RUBY)
       def handling

@@ -50,10 +50,12 @@ class InterruptsTest < GvlCozTest
     RUBY
   end
 
-  def test_a_profile_loads_no_file_since_beside_a_busy_thread_that_takes_ages
+  def test_a_running_profile_loads_no_file_since_beside_a_busy_thread_that_takes_ages
     assert_equal "[]", succeed(*ruby_command("-rgvl_coz"), "-e", <<~RUBY).out
+      running = GvlCoz.start_profile(replay: true)
       before = $LOADED_FEATURES.dup
-      GvlCoz.profile { 300.times { GvlCoz.latency(:job) { sleep 0.002 } } }.to_s
+      300.times { GvlCoz.latency(:job) { sleep 0.002 } }
+      running.stop
       print $LOADED_FEATURES - before
     RUBY
   end

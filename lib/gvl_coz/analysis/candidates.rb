@@ -42,8 +42,8 @@ module GvlCoz
       private
 
       def line?(target)
-        @lines ||= Hash.new { |known, text| known[text] = Target.new(text).place? }
-        @lines[target]
+        @lines ||= {}
+        @lines.fetch(target) { @lines[target] = Target.new(target).place? }
       end
 
       def only_passes_on?(target)
@@ -63,7 +63,7 @@ module GvlCoz
       def calls_any?(target, among) = @tree.beneath(target, Float::MIN).any? { |callee| among.key?(callee) }
 
       def whole_thread?(target)
-        threads = @totals.fetch(target).roots.keys.map { |root| @tree.weigh(*@tree.roots[root]) }
+        threads = @totals.fetch(target).roots.keys.map { @tree.weigh(@tree.roots[_1].first, @tree.roots[_1].last) }
         @weights.fetch(target) >= threads.sum(0.0) * WHOLE_THREAD
       end
 

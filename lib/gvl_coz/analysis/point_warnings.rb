@@ -2,6 +2,7 @@
 
 require_relative "comparison"
 require_relative "../stacks/target"
+require_relative "../support/figures"
 require_relative "../values/estimate"
 
 module GvlCoz
@@ -123,15 +124,15 @@ module GvlCoz
         return unless @check.bias > Estimate::NEGLIGIBLE
 
         ["placebo_bias", "Placebo experiments, which should change nothing, moved #{@point} by " \
-                         "#{percent(@check.placebo_change)}. The intervals were widened to match; a quieter machine " \
-                         "may help."]
+                         "#{Figures.signed(@check.placebo_change)}%. The intervals were widened to match; a quieter " \
+                         "machine may help."]
       end
 
       def machinery
         cost = @check.machinery
         return unless cost && cost.low > Estimate::NEGLIGIBLE
 
-        ["machinery_overhead", "#{@point} ran #{percent(cost.change)} faster with the experiments switched off, so " \
+        ["machinery_overhead", "#{@point} ran #{Figures.percent(cost.change)} faster with the experiments switched off, so " \
                                "the predictions describe a slightly slower program than yours."]
       end
 
@@ -142,12 +143,10 @@ module GvlCoz
         end #: Array[[String, Float, Float]]
         target, speedup, change = all.max_by(&:last) || return
         ["work_slowed", "In the experiments on #{target} at #{(speedup * 100).round}%, the GVL was held " \
-                        "#{percent(change)} longer for each visit to #{@point}. Experiments pause threads, and a " \
+                        "#{Figures.percent(change)} longer for each visit to #{@point}. Experiments pause threads, and a " \
                         "core that has been idle can run slower, so the true gain may be larger. Try a smaller " \
                         "--speedup, or use `gvl_coz record` and `whatif`."]
       end
-
-      def percent(fraction) = format("%+d%%", (fraction.to_f * 100).round)
 
       def longer(factor)
         wanted = @dataset.duration * [factor, LEAST_LONGER].max

@@ -7,7 +7,7 @@ module GvlCoz
   module Exports
     # What a timeline shows of one process, cut to a range of its monotonic clock.
     class Markers
-      # By span_kind, in core/timeline.h.
+      # By span_kind, in offline/timeline.h.
       STATES = [["GVL held", :held], ["GVL held", :held], ["GVL waited", :waited], ["Blocked", :blocked]].freeze
       GC = 1
       REASONS = ["unknown", "preempted", "sleep or timeout", "I/O or C code", "waited for a thread",

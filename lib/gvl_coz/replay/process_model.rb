@@ -8,7 +8,7 @@ module GvlCoz
   module Replay
     # One recorded process, as the C core's model of it for one point.
     class ProcessModel
-      # The numbers are those of core/replay/model.h and costs.h.
+      # The numbers are those of offline/replay/model.h and costs.h.
       TRAFFIC = [nil, :backlog, :clients, :arrivals].freeze
       OVERRIDES = { nil => 0, closed: 1, arrivals: 3 }.freeze
       AIMS = { "region" => 0, "event" => 0, "wait" => 2, "gc" => 3 }.freeze

@@ -6,7 +6,7 @@ module GvlCoz
     module Roles
       NATIVE = 1
 
-      # The numbers are frame_role's, in core/replay/model.h.
+      # The numbers are frame_role's, in offline/replay/model.h.
       BY_NAME = {
         /\A(?:Thread::Mutex|Monitor)#(?:mon_)?synchronize\z/ => 2,
         /\A(?:Thread::Mutex#lock|Monitor#(?:mon_)?enter)\z/ => 3,

@@ -10,13 +10,14 @@ module GvlCoz
     OTHER = "(other)"
     LONG_HOLDS = 10 # The costliest are the ones to fix, and each carries a stack.
 
-    # Longest wait first. Our own threads are there only as holders: those waits are the cost of measuring.
+    # Longest wait first.
     attr_reader :rows
 
-    def initialize(records)
+    # A report leaves our own threads' waits out. It keeps the waits that they caused, which are the cost of measuring.
+    def initialize(records, our_waits: false)
       waits = Hash.new(0.0) #: Hash[untyped, untyped]
       records.each { |record| record["waits"].each { |*sides, seconds| waits[sides] += seconds } }
-      waits.reject! { |sides, _seconds| BackgroundThread.named?(sides[2]) }
+      waits.reject! { |sides, _seconds| BackgroundThread.named?(sides[2]) } unless our_waits
       @rows = waits.map { |sides, seconds| BlameRow.new(sides, seconds) }.sort_by { |row| -row.seconds }.freeze
       @holds = records.flat_map { |record| record["holds"] }
     end

@@ -54,7 +54,7 @@ module GvlCoz
 
     def named_blame
       table = blame_table or return
-      @named[:blame] ||= Blame.new([table.to_record])
+      @named[:blame] ||= Blame.new([table.to_record], our_waits: true)
     end
 
     def check_earlier(other)

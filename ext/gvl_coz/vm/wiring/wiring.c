@@ -19,7 +19,7 @@ static void on_gc(rb_event_flag_t event, VALUE data, VALUE self, ID method, VALU
     if (!record) return;
 
     bool entering = event == RUBY_INTERNAL_EVENT_GC_ENTER;
-    uint32_t stack = stacks_gc(entering);
+    uint32_t stack = stacks_gc(entering && !record->ending);
     int64_t now = clock_now();
     int64_t length = timers_gc(record, entering, now);
     blame_gc(record, entering, now);
