@@ -11,7 +11,9 @@ Bench.build
 runs = SHAPES.to_h do |name, shape|
   warn "footprint: #{name}"
   path = File.join(Bench::OUTPUT, "footprint.gvlrec")
-  measured = %w[profile recording].to_h { [_1.to_sym, Bench.child("footprint/collect.rb", _1, *shape.values, path, limit: 90)] }
+  measured = %i[profile recording].to_h do |kind|
+    [kind, Bench.child("footprint/collect.rb", kind, *shape.values, path, limit: 90)]
+  end
   [name, measured.merge(Bench.child("footprint/analyse.rb", path, limit: 120))]
 end
 

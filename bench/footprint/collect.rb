@@ -28,7 +28,12 @@ random = Random.new(1)
 names = Array.new(METHODS) { |number| :"step#{number}" }
 routes = Array.new([Integer(stacks), 5000].min) { names.sample(Integer(depth), random:) }
 GvlCoz.start(blame: true)
-running = kind == "profile" ? GvlCoz.start_profile(replay: true, scope: "**/collect.rb") : GvlCoz.start_recording(output:)
+running = if kind == "profile"
+            GvlCoz.start_profile(replay: true,
+                                 scope: "**/collect.rb")
+          else
+            GvlCoz.start_recording(output:)
+          end
 GC.disable
 3.times { Thread.new { loop { GvlCoz.latency(:job) { Walk.new.step0(routes.sample, 0) } } } }
 sleep SECONDS

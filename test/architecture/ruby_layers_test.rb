@@ -49,7 +49,7 @@ class RubyLayersTest < GvlCozTest
   end
 
   def test_the_top_has_only_entry_points
-    assert_equal ENTRY_POINTS, Dir.glob("*.rb", base: File.join(ROOT, "lib/gvl_coz")).map { File.basename(_1, ".rb") }
+    assert_equal(ENTRY_POINTS, Dir.glob("*.rb", base: File.join(ROOT, "lib/gvl_coz")).map { File.basename(_1, ".rb") })
   end
 
   # Parts load one by one, so nothing may count on another's having been loaded.

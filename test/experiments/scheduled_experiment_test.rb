@@ -15,7 +15,8 @@ class ScheduledExperimentTest < GvlCozTest
   def test_every_field_reaches_the_other_processes
     read = EXPERIMENTS::ScheduledExperiment.decode("#{bytes}left from a longer one".b)
 
-    assert_equal ["0123456789abcdef", 7, 3, 1.5, 2.5], [read.crew, read.number, read.round, read.opens_at, read.closes_at]
+    assert_equal ["0123456789abcdef", 7, 3, 1.5, 2.5],
+                 [read.crew, read.number, read.round, read.opens_at, read.closes_at]
     assert_equal [:target, "region:é", 0.25], [read.plan.kind, read.plan.target, read.plan.speedup]
   end
 

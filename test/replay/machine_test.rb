@@ -8,7 +8,10 @@ require "support/made_up_service"
 # Holders that do not run, other programs on the cores, and several hosts.
 class MachineTest < GvlCozTest
   def load(*made_up) = GvlCoz::Recording.load(write("made-up.gvlrec", made_up.join))
-  def answers(recording) = GvlCoz.const_get(:Reports)::ReplayFindings.new(recording, {}).statements.map(&:text).join(" ")
+
+  def answers(recording)
+    GvlCoz.const_get(:Reports)::ReplayFindings.new(recording, {}).statements.map(&:text).join(" ")
+  end
 
   def test_a_holder_that_sleeps_may_be_waiting_for_the_other_threads
     recording = load(MadeUpClient.new(look: MadeUpClient::QUIET, asleep: 1800).recording)

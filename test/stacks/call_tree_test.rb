@@ -28,7 +28,9 @@ class CallTreeTest < GvlCozTest
 
   def source(names, calls)
     GvlCoz.const_get(:RecordingFile)::Stacks.new.tap do |stacks|
-      stacks.add_frames(0, names.map { |name| [name, name.start_with?("App") ? "/app/app.rb" : "/ruby/x.rb", 1, false] })
+      stacks.add_frames(0, names.map do |name|
+        [name, name.start_with?("App") ? "/app/app.rb" : "/ruby/x.rb", 1, false]
+      end)
       stacks.accept_calls?([1, *calls.flatten].pack("l<*"))
     end
   end
@@ -56,7 +58,9 @@ class CallTreeTest < GvlCozTest
   end
 
   def test_a_method_stands_for_a_line_only_where_much_of_its_time_has_no_line
-    fallbacks = [0.1, 3].map { |hidden| tree("App#a:0" => hidden, "App#a:4 Lib#x:1" => 4).fallback_for("line:app.rb:4") }
+    fallbacks = [0.1, 3].map do |hidden|
+      tree("App#a:0" => hidden, "App#a:4 Lib#x:1" => 4).fallback_for("line:app.rb:4")
+    end
 
     assert_equal [nil, "method:App#a"], fallbacks
   end

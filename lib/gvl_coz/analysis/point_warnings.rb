@@ -132,8 +132,8 @@ module GvlCoz
         cost = @check.machinery
         return unless cost && cost.low > Estimate::NEGLIGIBLE
 
-        ["machinery_overhead", "#{@point} ran #{Figures.percent(cost.change)} faster with the experiments switched off, so " \
-                               "the predictions describe a slightly slower program than yours."]
+        ["machinery_overhead", "#{@point} ran #{Figures.percent(cost.change)} faster with the experiments " \
+                               "switched off, so the predictions describe a slightly slower program than yours."]
       end
 
       def slowed(predictor, targets)
@@ -143,9 +143,9 @@ module GvlCoz
         end #: Array[[String, Float, Float]]
         target, speedup, change = all.max_by(&:last) || return
         ["work_slowed", "In the experiments on #{target} at #{(speedup * 100).round}%, the GVL was held " \
-                        "#{Figures.percent(change)} longer for each visit to #{@point}. Experiments pause threads, and a " \
-                        "core that has been idle can run slower, so the true gain may be larger. Try a smaller " \
-                        "--speedup, or use `gvl_coz record` and `whatif`."]
+                        "#{Figures.percent(change)} longer for each visit to #{@point}. Experiments pause threads, " \
+                        "and a core that has been idle can run slower, so the true gain may be larger. Try a " \
+                        "smaller --speedup, or use `gvl_coz record` and `whatif`."]
       end
 
       def longer(factor)
