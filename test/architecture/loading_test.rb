@@ -55,6 +55,18 @@ class LoadingTest < GvlCozTest
     assert_match(/units: 1 at job/, recording)
   end
 
+  def test_a_signal_in_the_middle_of_a_load_can_switch_the_mode
+    assert_equal "off", in_own_process(<<~RUBY, limit: 20)
+      handled = []
+      trap("USR1") { handled << (GvlCoz.mode = :off) }
+      trace = TracePoint.new(:class) { |event| Process.kill("USR1", Process.pid) if event.path.end_with?("/order.rb") }
+      trace.enable
+      GvlCoz.mode = :off
+      wait_until { handled.any? }
+      handled.first
+    RUBY
+  end
+
   def test_every_public_constant_is_there_before_anything_has_run
     names = in_own_process("(GvlCoz.constants - %i[Prometheus OpenTelemetry]).map { GvlCoz.const_get(_1) && _1 }")
 

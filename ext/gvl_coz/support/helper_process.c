@@ -22,7 +22,7 @@
 #define NICENESS 10
 
 /* Room for the dynamic linker, which saves every register when it first binds a function. */
-#define STACK_BYTES (64 * 1024)
+#define STACK_BYTES 65536
 #define MOST_WORDS 64
 #define MOST_DESCRIPTORS (1 << 20)
 
@@ -44,7 +44,7 @@ static int run_program(void *data) {
     sigemptyset(&none);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     alarm(own->seconds);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
     execve(own->arguments[0], own->arguments, own->environment);
     return EXIT_FAILURE;
 }

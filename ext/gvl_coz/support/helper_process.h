@@ -1,5 +1,5 @@
 /*
- * Runs a program of ours at low priority, in a way that the host program cannot notice.
+ * Runs a program of ours at low priority, out of the way of the host program's own children.
  *
  * It gets none of the host's descriptors, memory or signals. Its parent is a go-between that never
  * calls exec, and so raises no SIGCHLD and is not seen by any ordinary wait for children. Both end

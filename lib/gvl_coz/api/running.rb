@@ -3,7 +3,8 @@
 require_relative "../runtime/collectors"
 
 module GvlCoz
-  # What a profile and a recording in progress share. A subclass has `results`.
+  # What a profile and a recording in progress share. A subclass has `results`. The class methods that end
+  # in `_automatic` have no caller here, and stay because they were released.
   class Running
     def self.start(settings, output) = new(Collectors.start(settings, output))
     def self.start_automatic(settings, path) = new(Collectors.start_automatic(settings, path))

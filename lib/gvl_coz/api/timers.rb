@@ -31,7 +31,7 @@ module GvlCoz
       problem = Native.start
       raise Error, problem if problem
 
-      start_blame(allocations, started) if blame || allocations
+      start_ledger(blame, allocations, started) if blame || allocations
       started ? origin.widen(blame: blame, allocations: allocations) : restart(blame, allocations)
       nil
     end
@@ -63,9 +63,9 @@ module GvlCoz
     private
 
     # Allocations need it too, for the wait that GC caused.
-    def start_blame(allocations, started)
+    def start_ledger(blame, allocations, started)
       AllocationCounter.restart_in_children if allocations
-      Holds.take(:start) { Native.start_blame }
+      Holds.take(:start, marks: blame) { Native.start_blame }
     rescue Error
       Native.stop unless started
       raise

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module GvlCoz
-  # Who wants the process followed: :start, :mode, :profile or :recording. The C core's hooks, the marks and the
+  # Who wants the process followed, such as :mode, :profile or :recording. The C core's hooks, the marks and the
   # subscriptions to Rails' events are each on for as long as any holder needs them.
   module Holds
     @holders = []
@@ -10,12 +10,12 @@ module GvlCoz
 
     class << self
       # The block asks the C core, and returns why it cannot, or nil.
-      def take(holder)
+      def take(holder, marks: true)
         problem = yield
         raise Error, problem if problem
 
-        @holders |= [holder]
-        Marks.follow(true)
+        @holders |= [holder] if marks
+        Marks.follow(@holders.any?)
       end
 
       # Times queries, and makes regions of the events with these names; or with nil, stops. Call it again from time to

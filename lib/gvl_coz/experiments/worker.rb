@@ -25,6 +25,7 @@ module GvlCoz
       end
 
       def thread_name = "gvl_coz"
+      def time_limit = @settings.duration&.+(@settings.warmup)
 
       def open
         log.header(@settings)

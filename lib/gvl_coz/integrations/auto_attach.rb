@@ -31,7 +31,7 @@ module GvlCoz
 
       def self.join(loaded)
         case NAME.bind_call(loaded)
-        when "Rails::Application" then Parts.load("integrations/railtie") if defined?(::Rails::Railtie)
+        when "Rails::Application" then require_relative "railtie" if defined?(::Rails::Railtie)
         when "Puma::Configuration" then loaded.prepend(PumaHook)
         when "Sidekiq::Launcher" then loaded.prepend(SidekiqHook)
         end

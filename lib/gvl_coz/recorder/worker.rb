@@ -36,6 +36,9 @@ module GvlCoz
 
       def thread_name = "gvl_coz recorder"
 
+      # It keeps its own, from when the warm-up has really ended.
+      def time_limit = nil
+
       def open
         @samply = Samply.new(File.dirname(destination.path)) if settings.samply?
         @points.install
@@ -47,9 +50,11 @@ module GvlCoz
       def run(stopper)
         attach
         tend_until(stopper, Clock.now + settings.warmup)
+        return if stopper.stopped?
+
         Native.set_recorder_thread(Thread.current) # Again, since compaction may have moved it during the warm-up.
         @session.begin unless @session.begun?
-        tend_until(stopper, Float::INFINITY)
+        tend_until(stopper, Clock.now + (settings.duration || Float::INFINITY))
       end
 
       def halt
@@ -58,6 +63,7 @@ module GvlCoz
       end
 
       def conclude
+        Holds.release(:recorded_events)
         @points.warnings.each { |code, message| @session.warning(code, message) }
         @session.finish
         @samply&.finish(destination.path, @session.stream)
@@ -67,10 +73,7 @@ module GvlCoz
         warn "gvl_coz: stopped recording: #{error.message} (#{error.class})" unless Native.fault
       end
 
-      def close
-        Holds.release(:recorded_events)
-        @session.close
-      end
+      def close = @session.close
 
       def fresh_destination(path) = Destination.create(path)
 
@@ -92,8 +95,8 @@ module GvlCoz
       def tend_until(stopper, deadline)
         pause = FIRST_PAUSE
         longest = [LONGEST_PAUSE, *(settings.keep.to_f / LOOKS_WITHIN_KEEP if settings.dump_on_wait)].min.to_f
-        until Clock.now >= deadline || @session.failed?
-          stopper.sleep([deadline - Clock.now, pause].min)
+        until stopper.stopped? || Clock.now >= deadline || @session.failed?
+          catch(:stopped) { stopper.sleep([deadline - Clock.now, pause].min) } # The last pause needs its look too.
           attach
           tend if @session.begun?
           pause = [pause * PAUSE_GROWTH, longest].min

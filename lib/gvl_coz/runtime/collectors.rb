@@ -51,7 +51,7 @@ module GvlCoz
       def launch(worker, settings, automatic: false)
         kind = settings.kind
         at_exit { @latest[kind]&.finish } unless @latest.key?(kind)
-        @latest[kind] = Lifecycle.new(worker, settings, automatic:)
+        @latest[kind] = Lifecycle.new(worker, automatic:)
       end
 
       def own_profile(settings, output)

@@ -7,14 +7,15 @@ module GvlCoz
   #
   # Its worker is called in this order: `open` and `started` by the thread that starts it; `run`, `conclude`, after any
   # fault `give_up`, and always `close` by the background thread; and `halt` by a thread that ends it early.
+  # If it fails to start, the thread that started it calls `close`.
   class Lifecycle
     attr_reader :worker, :stopper
 
-    def initialize(worker, settings, automatic:)
+    def initialize(worker, automatic:)
       @worker = worker
       @automatic = automatic
       @pid = Process.pid
-      @stopper = Stopper.new(settings.seconds)
+      @stopper = Stopper.new(worker.time_limit)
       Thread.handle_interrupt(Object => :never) { launch }
       worker.started(@thread)
     end

@@ -22,7 +22,7 @@ module GvlCoz
 
       private
 
-      def apart(&) = BackgroundThread.apart("gvl_coz switch") { @lock.synchronize(&) }
+      def apart(&work) = BackgroundThread.apart("gvl_coz switch") { @lock.synchronize(&work) }
 
       def apply(order)
         @follows_forks ||= Forks.in_child { resume }

@@ -43,7 +43,7 @@ module GvlCoz
 
     def self.method_names(names)
       [names].flatten.compact.map do |name|
-        next name if name.is_a?(String) && name.match?(/\A(?:::)?[A-Z]\w*(?:::[A-Z]\w*)*[#.][^#.]+\z/)
+        next Text.utf8(name) if name.is_a?(String) && name.match?(/\A(?:::)?[A-Z]\w*(?:::[A-Z]\w*)*[#.][^#.]+\z/)
 
         raise ArgumentError, "#{name.inspect} is not a method: write Worker#perform or Worker.perform"
       end

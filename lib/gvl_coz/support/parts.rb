@@ -7,24 +7,18 @@ module GvlCoz
   module Parts
     @loaded = {}
 
-    # Takes a path within lib/gvl_coz. Safe in a signal handler, where `require` is not.
+    # Takes a path within lib/gvl_coz. The main thread has another do it: a signal handler may not require, and would
+    # wait for ever for a file that the code which it interrupted was loading.
     def self.load(part)
       return if @loaded[part]
 
-      if in_signal_handler?
+      if Thread.current == Thread.main
         BackgroundThread.apart("gvl_coz loader") { require_relative "../#{part}" }
       else
         require_relative "../#{part}"
       end
       @loaded[part] = true
     end
-
-    def self.in_signal_handler?
-      Thread::Mutex.new.synchronize { false }
-    rescue ThreadError
-      true
-    end
-    private_class_method :in_signal_handler?
   end
   private_constant :Parts
 end

@@ -81,9 +81,6 @@ module GvlCoz
 
     def with(**changes) = Settings.new(kind, **given, **changes)
 
-    # For the whole of it, or nil.
-    def seconds = duration&.+(warmup)
-
     def native? = @all.fetch(:native) || @all[:targets].to_a.any? { |target| Target.new(target).kind == "native" }
     def until_settled? = @all.fetch(:until_settled)
     def replay? = @all.fetch(:replay)
