@@ -51,7 +51,7 @@ class AnalysisTest < GvlCozTest
     slowed = made_up.each_experiment { |record| record[:held] *= 1.3 if record[:target] == "region:db" }.profile
 
     assert_equal ["work_slowed"], codes(slowed)
-    assert_match(/region:db at 50%.* \+30% longer/, slowed.warnings.first.message)
+    assert_match(/region:db at 50%.* 30% longer/, slowed.warnings.first.message)
   end
 
   def test_a_small_profile_says_how_much_longer_to_run

@@ -16,7 +16,7 @@ class ComputingTest < GvlCozTest
     script = "8.times { Thread.new { loop { SteadyShop.new.serve } } }; #{await_profile("shop.jsonl")}"
     result = gvl_coz("run", "-o", "shop.jsonl", "--latency", "SteadyShop#serve", "--progress", "SteadyShop#sevre",
                      "--until-settled", "--duration", "100", "--",
-                     RbConfig.ruby, "-r#{FIXTURES}/steady_shop", "-e", script, limit: 130)
+                     RbConfig.ruby, "-r#{FIXTURES}/steady_shop", "-e", script)
     profile = GvlCoz::Profile.load(File.join(folder, "shop.jsonl"))
 
     assert_match(/^If method:SteadyShop#format_page ran in half the time, throughput at SteadyShop#serve would rise/,

@@ -40,7 +40,8 @@ class PackagingTest < GvlCozTest
 
   def test_a_gemfile_with_a_git_url_runs_the_main_job
     write("Gemfile", "gem 'gvl_coz', git: 'file://#{repository}'\n")
-    succeed(*tool("bundle"), "install", env: isolated, limit: 120)
+    unoptimised = { "MAKEFLAGS" => "-j2 CFLAGS=-fPIC" } # The built gem's test has the real flags.
+    succeed(*tool("bundle"), "install", env: isolated.merge(unoptimised), limit: 120)
 
     assert_main_job succeed(*tool("bundle"), "exec", "gvl_coz", *RUN, *tool("bundle"), "exec", "ruby", *app,
                             env: isolated)

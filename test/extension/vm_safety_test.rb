@@ -110,8 +110,8 @@ class VmSafetyTest < GvlCozTest
   # The Ractors' threads do not sleep, since that alone can hang Ruby 3.3 and 3.4.
   def test_other_ractors_are_left_out_and_experiments_refuse
     inside, threads, timing, warning = in_own_process(<<~RUBY)
-      GvlCoz.start
       running = GvlCoz.start_profile
+      GvlCoz.start
       workers(1) { GvlCoz.latency(:job) { sleep 0.001 } }
       ractors = Array.new(2) do
         Ractor.new(Time.now + 0.8) do |stop_at|

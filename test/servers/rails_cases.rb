@@ -94,9 +94,13 @@ class RailsCases < Minitest::Test
     end
   end
 
+  # The queries are long, so that the pool sets the pace however busy the machine is.
   def test_active_records_pool_at_three_under_ten_threads_replays
+    pool = Product.connection_pool.tap(&:release_connection)
+    app = proc { pool.with_connection { |db| db.execute("SELECT pg_sleep(0.03)") }.then { [200, {}, []] } }
+    client = Rack::MockRequest.new(GvlCoz::Middleware.new(app))
     stopping = false
-    threads = Array.new(10) { Thread.new { get("/products/3?stores=2&nap=0.04") until stopping } }
+    threads = Array.new(10) { Thread.new { client.get("/") until stopping } }
     sleep 1
     recording = GvlCoz.record { sleep 3 }
     fewer, more = [1, 20].map { |count| recording.what_if(threads: count) }

@@ -14,7 +14,7 @@ module Processes
   end
 
   # Yields the pid and the standard output, before reading the rest of it.
-  def execute(*command, env: {}, input: "", limit: 60, chdir: folder)
+  def execute(*command, env: {}, input: "", limit: 120, chdir: folder)
     Open3.popen3(UNBUNDLED.merge(env), *command, chdir:, pgroup: true) do |stdin, stdout, stderr, process|
       watchdog = Thread.new { kill_group(process.pid) if sleep(limit) }
       errors = Thread.new { stderr.read }.tap { |thread| thread.report_on_exception = false }

@@ -82,7 +82,7 @@ module Work
   def profile_until(**)
     Dir.mktmpdir do |folder|
       path = File.join(folder, "profile.jsonl")
-      running = GvlCoz.start_profile(output: path, duration: 45, **)
+      running = GvlCoz.start_profile(output: path, duration: 100, **)
       seen = []
       while running.running?
         sleep 0.5
