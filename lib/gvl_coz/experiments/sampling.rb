@@ -49,7 +49,9 @@ module GvlCoz
         return target.region_name if target.region?
 
         tree = @tree
-        Native.aim(tree.aim_for(stand_in(tree, spelling))) if tree && target.sampled?
+        lines = tree.aim_for(stand_in(tree, spelling)) if tree && target.sampled?
+        BackgroundThread.give_way
+        Native.aim(lines) if lines
         AIMS.fetch(target.kind, :stack)
       end
 

@@ -52,6 +52,7 @@ module GvlCoz
     # Frame numbers, each with the line of it that is the target, or nil for all of it.
     def aim_for(spelling)
       refresh
+      BackgroundThread.give_way
       target = Target.new(spelling)
       return frames.in_file(target.file).to_h { |number| [number, target.line] } if target.place?
 
@@ -72,6 +73,7 @@ module GvlCoz
       return unless target.kind == "line"
 
       shown = time_under(spelling).active
+      BackgroundThread.give_way
       number = frames.enclosing(target.file, target.line) or return
       hidden = sum({ number => HIDDEN_LINE })
       name = frames[number].name

@@ -38,8 +38,10 @@ module GvlCoz
     # The end of a path is enough.
     def in_file(path)
       file = path.delete_prefix("./")
+      ending = "/#{file}"
       @by_file_name.fetch(file_name(file), []).select do |number|
-        self[number].path == file || self[number].path&.end_with?("/#{file}")
+        whole = self[number].path.to_s
+        whole == file || whole.end_with?(ending)
       end
     end
 
