@@ -42,6 +42,15 @@ class MachineTest < GvlCozTest
     assert_operator beside.throughput.low, :<, (10 * 0.2 / 0.24) - 1
   end
 
+  def test_a_large_program_may_gain_more_or_less_from_another_process
+    recordings = [10, 600].map { |count| load(MadeUpService.new.with_methods(count)) }
+    small, large = recordings.map { |recording| recording.what_if(processes: 2).throughput }
+
+    assert_in_delta small.change, large.change, 1e-9
+    assert_operator large.low, :<, small.low - 0.1
+    assert_operator large.high, :>, small.high + 0.1
+  end
+
   def test_each_host_brings_its_own_cores
     hosts = load(*Array.new(8) { |host| MadeUpService.new(cores: 1, clock: "host #{host}", pid: host + 1) })
 

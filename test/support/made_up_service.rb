@@ -22,6 +22,12 @@ class MadeUpService
     end
   end
 
+  # As if the program had run so many methods.
+  def with_methods(count)
+    @recording.chain(*Array.new(count) { |number| ["App#step#{number}", "/app/app.rb"] })
+    self
+  end
+
   def to_s = @recording.to_s
 
   private

@@ -20,10 +20,11 @@ module GvlCoz
       LARGE = 0.2
 
       # A program with more methods than the caches hold runs quicker once it waits less, which no recording shows.
-      # Its gain from shorter waits, or from processes that keep the cores awake, may be larger by these parts.
+      # Its gain from shorter waits may be larger by the first of these parts. More processes keep the cores awake but
+      # also share their caches, so their gain may differ either way by the second.
       MANY_METHODS = 500
       WARMER_FOR_WAITS = 0.5
-      WARMER_FOR_PROCESSES = 0.25
+      CACHES_FOR_PROCESSES = 0.25
 
       def initialize(fleet, change)
         @fleet = fleet
@@ -35,7 +36,7 @@ module GvlCoz
         effect = Math.log(1 + interval.change).abs
         weight = [[effect, size].max / LARGE, 1.0].min
         error = Math.hypot((MODEL_ERROR[metric] * sensitivity) + missed, crowding)
-        reach = Math.hypot(error * weight, effect * PART_OF_CHANGE)
+        reach = Math.hypot(error * weight, effect * Math.hypot(PART_OF_CHANGE, shared_caches))
         for_better = Math.hypot(reach, effect * warming)
         metric == :throughput ? interval.widen(reach, for_better) : interval.widen(for_better, reach)
       end
@@ -44,11 +45,12 @@ module GvlCoz
 
       def crowding = [CROWDING * Float(@fleet.total(:coreless)) / @fleet.own_time, MOST_FOR_CROWDING].min
 
-      def warming
-        return 0.0 if @fleet.busiest.methods_seen <= MANY_METHODS
-        return WARMER_FOR_WAITS if @change.speedups.keys.any? { |target| Target.new(target).kind == "wait" }
+      def large_program? = @fleet.busiest.methods_seen > MANY_METHODS
+      def shared_caches = large_program? && @change.processes.to_i > @fleet.processes ? CACHES_FOR_PROCESSES : 0.0
 
-        @change.processes.to_i > @fleet.processes ? WARMER_FOR_PROCESSES : 0.0
+      def warming
+        shorter_waits = @change.speedups.keys.any? { |target| Target.new(target).kind == "wait" }
+        large_program? && shorter_waits ? WARMER_FOR_WAITS : 0.0
       end
 
       # How far what is asked lies from what was recorded.
