@@ -121,16 +121,22 @@ uint32_t stacks_capture(void) {
     return node;
 }
 
-static bool ends_as(uint32_t stack) {
-    VALUE frames[FRAMES_COMPARED];
-    int lines[FRAMES_COMPARED];
-    int count = rb_profile_frames(0, FRAMES_COMPARED, frames, lines);
-    return count == FRAMES_COMPARED && stack_ends_with(stacks, stack, frames, lines, count);
+static uint32_t add_shallow_stack(const VALUE *frames, const int *lines, int depth) {
+    set_capturing(true);
+    uint32_t node = add_ruby_frames(frames, lines, depth);
+    set_capturing(false);
+    return node;
 }
 
 uint32_t stacks_capture_after(uint32_t last, int64_t held) {
     static uint32_t noise;
-    if (held > LONGEST_HOLD_IN_A_CALL || native_held_for || !ends_as(last)) return stacks_capture();
+    if (held > LONGEST_HOLD_IN_A_CALL || stacks_are_native()) return stacks_capture();
+
+    VALUE frames[FRAMES_COMPARED];
+    int lines[FRAMES_COMPARED];
+    int count = rb_profile_frames(0, FRAMES_COMPARED, frames, lines);
+    if (count < FRAMES_COMPARED) return add_shallow_stack(frames, lines, count);
+    if (!stack_ends_with(stacks, last, frames, lines, count)) return stacks_capture();
     if (stack_is_trusted_to_repeat(stacks, last, &noise)) return last;
 
     uint32_t stack = stacks_capture();
