@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "running"
+require_relative "../recorder/destination"
 require_relative "../results/recording"
 require_relative "../runtime/collectors"
 
@@ -13,7 +14,7 @@ module GvlCoz
     def dump(path = nil)
       raise Error, "only a flight recorder dumps: start it with keep: SECONDS" unless worker.settings.keep
 
-      destination = worker.fresh_destination(path) if running?
+      destination = Recorder::Destination.create(path) if running?
       dumped = destination && @lifecycle.stopper.ran? { worker.dump(destination) }
       destination && dumped ? Recording.new { destination.read } : raise(NotRunningError, "this recording has ended")
     end

@@ -79,10 +79,8 @@ module GvlCoz
 
       def save(path, text)
         require "zlib" if path.end_with?(".gz")
-        File.binwrite(path, path.end_with?(".gz") ? Zlib.gzip(text) : text)
+        Files.write(path, path.end_with?(".gz") ? Zlib.gzip(text) : text)
         nil
-      rescue SystemCallError => e
-        raise FileError, "cannot write #{path}: #{Files.cause(e)}"
       end
     end
   end

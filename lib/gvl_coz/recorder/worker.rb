@@ -75,8 +75,6 @@ module GvlCoz
 
       def close = @session.close
 
-      def fresh_destination(path) = Destination.create(path)
-
       # On the background thread.
       def dump(destination)
         raise NotRunningError, "this recording is still warming up" unless @session.begun?

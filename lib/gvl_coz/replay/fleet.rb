@@ -71,11 +71,12 @@ module GvlCoz
       # For each metric that has enough units: its change, as an Interval.
       def compare(change, label:, seed:, backlog: false)
         usual = intervals(change, seed, { label:, backlog: })
-        others = Doubts.new(self).about(change).to_h do |doubt|
+        doubts = Doubts.new(self)
+        others = doubts.about(change).to_h do |doubt|
           [doubt, intervals(change, seed, { label:, backlog:, **doubt.both }, doubt.changed)]
         end
         refuse_if_apart(usual[:throughput], others.transform_values { |other| other[:throughput] })
-        quick = Doubts.new(self).quick_replies(change)&.then do |variant|
+        quick = doubts.quick_replies(change)&.then do |variant|
           intervals(change, seed, { label:, backlog:, **variant })
         end
         usual.to_h do |metric, interval|
