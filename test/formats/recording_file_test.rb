@@ -46,7 +46,7 @@ class RecordingFileTest < GvlCozTest
   end
 
   def test_what_is_not_a_readable_recording_is_refused_by_name
-    assert_match(/version 2.*update the gem/, refusal(chunk("N", "{}", version: 2)))
+    assert_match(/version 99.*update the gem/, refusal(chunk("N", "{}", version: 99)))
     assert_match(/is empty/, refusal(""))
     assert_match(/cut off/, refusal(original[0, 50]))
     assert_match(/it is a profile/, refusal(File.binread(File.join(FIXTURES, "profile-v1.jsonl"))))
