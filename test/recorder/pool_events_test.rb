@@ -91,4 +91,33 @@ class PoolEventsTest < GvlCozTest
       [first, use.call, GvlCoz.record { first = use.call }.then { first }]
     RUBY
   end
+
+  def test_a_pool_is_followed_beneath_a_prepended_module_and_after_a_chain_between_recordings
+    in_own_process(<<~RUBY)
+      $LOAD_PATH.unshift(#{Gem.loaded_specs.fetch("connection_pool").full_require_paths.first.dump})
+      require "connection_pool"
+      ConnectionPool.prepend(Module.new { def checkin(...) = super })
+      use = ->(output) { GvlCoz.record(output:) { ConnectionPool.new { 1 }.with { nil } } }
+      use.call("prepended.gvlrec")
+      ConnectionPool.class_eval { alias_method(:plain, :checkout) && define_method(:checkout) { |*all| plain(*all) } }
+      use.call("chained.gvlrec") && nil
+    RUBY
+
+    %w[prepended chained].each do |name|
+      events = Chunks.events(File.binread(File.join(folder, "#{name}.gvlrec")))
+
+      assert_equal [ASKED, TAKEN, GIVEN], events.filter_map { |kind, _thread, action| action if kind == POOL }, name
+    end
+  end
+
+  def test_a_queue_that_the_program_has_patched_behaves_as_it_did
+    assert_equal [[1, "pushed 2"], [3, 3]], in_own_process(<<~RUBY)
+      class Thread::Queue; def push(item) = self << "pushed \#{item}"; end
+      queue = Thread::Queue.new
+      GvlCoz.record { (queue << 1).push(2) }
+      class Thread::Queue; def enq(item, times = 1) = times.times { self << item }; end
+      GvlCoz.record { queue.enq(3, 2) }
+      Array.new(4) { queue.pop }.each_slice(2).to_a
+    RUBY
+  end
 end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
-require_relative "method_swap"
 require_relative "../support/constants"
+require_relative "../support/method_swap"
 
 module GvlCoz
   module Recorder
@@ -33,18 +33,21 @@ module GvlCoz
         end
       end
 
-      # What any other pool does when it gets something back.
+      # What any other pool does when it gets something back. A queue has three names for it, and the program
+      # may have redefined any one of them.
       module Offering
         def signal = gvl_coz_signal.tap { Native.log_offer(self, 0) }
         def broadcast = gvl_coz_broadcast.tap { Native.log_offer(self, 0) }
-        def push(item) = gvl_coz_push(item).tap { Native.log_offer(self, instance_of?(Thread::Queue) ? length : 0) }
+        def push(item) = gvl_coz_push(item).tap { Pools.log_push(self) }
+        def enq(item) = gvl_coz_enq(item).tap { Pools.log_push(self) }
+        def append(item) = gvl_coz_append(item).tap { Pools.log_push(self) }
       end
 
       LENDING = %i[checkout checkin].to_h { |name| [name, Lending.instance_method(name)] }.freeze
       METHODS = {
         "ConnectionPool" => LENDING, "ActiveRecord::ConnectionAdapters::ConnectionPool" => LENDING,
         "Thread::ConditionVariable" => %i[signal broadcast].to_h { |name| [name, Offering.instance_method(name)] },
-        "Thread::Queue" => %i[push << enq].to_h { |name| [name, Offering.instance_method(:push)] }
+        "Thread::Queue" => { push: :push, enq: :enq, "<<": :append }.transform_values { Offering.instance_method(_1) }
       }.freeze
 
       @swaps = {}
@@ -55,17 +58,19 @@ module GvlCoz
         # Call it again from time to time: a library may load later.
         def watch
           (METHODS.keys - @watched).each do |name|
-            swaps = @swaps[name] || swaps_for(name)
-            next unless swaps
+            owner = Constants.loaded(name)
+            next unless owner && fits?(owner, METHODS.fetch(name))
 
-            @swaps[name] = swaps
-            swaps.each(&:install)
+            @swaps[name] ||= METHODS.fetch(name).map { |method, ours| MethodSwap.new(owner, method, ours) }
+            @swaps.fetch(name).each(&:install)
             Native.log_pool(WATCHED, 0, 0, 0)
             @watched << name
           end
         end
 
-        def unwatch = @watched.pop(@watched.size).each { |name| @swaps[name]&.each(&:remove) }
+        def unwatch = @watched.pop(@watched.size).each { |name| @swaps.fetch(name).each(&:remove) }
+
+        def log_push(queue) = Native.log_offer(queue, queue.instance_of?(Thread::Queue) ? queue.length : 0)
 
         def log(action, pool)
           description = @descriptions[pool] ||= describe(pool)
@@ -76,15 +81,12 @@ module GvlCoz
 
         private
 
-        # Nil until the class has its methods.
-        def swaps_for(name)
-          owner = Constants.loaded(name) or return
-          methods = METHODS.fetch(name)
-          return if owner.frozen? || !methods.keys.all? { |method| owner.public_method_defined?(method, false) }
-
-          methods.map { |method, replacement| MethodSwap.new(owner, method, replacement) }
-        rescue NameError
-          nil
+        # Not until the class has its methods, nor if the program has given one of them more parameters than ours.
+        def fits?(owner, methods)
+          !owner.frozen? && methods.all? do |name, ours|
+            theirs = MethodSwap.own_method(owner, name)
+            theirs && (ours.arity.negative? || theirs.parameters.map(&:first) == ours.parameters.map(&:first))
+          end
         end
 
         # Its size and its flags in one number, which a WeakMap keeps. Zero for a pool with no limit.
