@@ -13,6 +13,7 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     define_stack_sum_methods(native);
     define_machine_methods(native);
     define_recorder_methods(native);
+    define_private_file_class(native);
     define_timeline_class(native);
     define_replay_classes(native);
 }

@@ -137,7 +137,7 @@ class RecorderTest < GvlCozTest
       puts GvlCoz.record(output: "/dev/full") { sleep 0.01 }.warnings.map(&:code) if File.exist?("/dev/full")
     RUBY
 
-    assert_match(/\Awrite_failed\ncut_off\nunfinished\ntrue\n(write_failed\n)?\z/, result.out)
+    assert_match(/\Awrite_failed\nunfinished\ntrue\n(write_failed\n)?\z/, result.out)
     assert_equal 1, result.err.scan("File too large").size
   end
 end

@@ -34,6 +34,20 @@ class ControlTest < GvlCozTest
     with_app { assert_equal %w[off off], modes("status") }
   end
 
+  def test_orders_do_not_mix_since_their_senders_take_turns
+    with_app do
+      File.open(Dir["#{folder}/out/control-*"].first) do |other_sender|
+        other_sender.flock(File::LOCK_EX)
+        sender = background { modes("measure") }
+
+        assert_nil sender.join(0.7)
+        other_sender.flock(File::LOCK_UN)
+
+        assert_equal %w[measure measure], sender.value
+      end
+    end
+  end
+
   def test_the_killed_are_not_waited_for
     execute(*ruby_command("-rgvl_coz"), "-e", APP) { |pid, output| output.gets && Process.kill(:KILL, -pid) }
     wait_until { ctl("status").err.include?("no app") }

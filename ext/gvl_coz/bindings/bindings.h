@@ -6,6 +6,7 @@
 
 #include "core/ledger.h"
 #include "core/long_hold.h"
+#include "core/private_file.h"
 #include "core/stopwatch.h"
 #include "include/gvl_coz.h"
 
@@ -16,8 +17,12 @@ void define_stack_methods(VALUE native);
 void define_stack_sum_methods(VALUE native);
 void define_machine_methods(VALUE native);
 void define_recorder_methods(VALUE native);
+void define_private_file_class(VALUE native);
 void define_timeline_class(VALUE native);
 void define_replay_classes(VALUE native);
+
+/* Raises if it is closed. */
+private_file *to_private_file(VALUE object);
 
 VALUE times_to_array(const thread_times *times);
 

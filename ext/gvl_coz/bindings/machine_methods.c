@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "support/helper_process.h"
+#include "vm/base/hurry.h"
 
 static VALUE native_hostname(VALUE self) {
     char name[_POSIX_HOST_NAME_MAX + 1] = {0};
@@ -31,7 +32,19 @@ static VALUE native_helper_running_p(VALUE self) {
     return helper_process_running() ? Qtrue : Qfalse;
 }
 
+static VALUE end_hurry(VALUE unused) {
+    hurry_end();
+    return Qnil;
+}
+
+static VALUE native_hurry(VALUE self, VALUE own_threads) {
+    hurry_prepare(own_threads);
+    hurry_begin();
+    return rb_ensure(rb_yield, Qnil, end_hurry, Qnil);
+}
+
 void define_machine_methods(VALUE native) {
+    rb_define_singleton_method(native, "hurry", native_hurry, 1);
     rb_define_singleton_method(native, "start_helper", native_start_helper, 2);
     rb_define_singleton_method(native, "helper_running?", native_helper_running_p, 0);
     rb_define_singleton_method(native, "hostname", native_hostname, 0);

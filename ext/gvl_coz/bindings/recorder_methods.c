@@ -66,14 +66,14 @@ static chunk to_chunk(int kind, VALUE bytes) {
 }
 
 static VALUE native_open_output(VALUE self, VALUE file, VALUE stream, VALUE from, VALUE header) {
-    int descriptor = NUM2INT(file);
+    private_file *destination = to_private_file(file);
     uint64_t id = NUM2ULL(stream);
     int64_t since = NUM2LL(from);
     chunk first = to_chunk(CHUNK_NOTE, header);
     if (!recorder.buffer) rb_syserr_fail(EBADF, NULL);
 
     recorder_drop_writer();
-    recorder.writer = chunk_writer_start(recorder.buffer, since, descriptor, id, &first);
+    recorder.writer = chunk_writer_start(recorder.buffer, since, destination, id, &first);
     if (!recorder.writer) rb_syserr_fail(errno, NULL);
     return Qnil;
 }

@@ -1,15 +1,10 @@
 #include "core/chunk_writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "core/name_table.h"
-#include "core/quiet_thread.h"
 
 #define POLL (20 * MILLISECOND)
 
@@ -26,7 +21,8 @@ typedef struct queued_chunk {
 struct chunk_writer {
     event_buffer *buffer;
     uint64_t stream;
-    atomic_int file, owners, error, queued;
+    private_file *file;
+    atomic_int owners, error, queued;
     atomic_bool done, abandoned;
     _Atomic uint64_t written, end_sequence;
     queued_chunk *head, *tail; /* the head has been written already */
@@ -39,12 +35,8 @@ static bool goes_on(const chunk_writer *writer) { return !writer->error && !writ
 
 static void write_all(chunk_writer *writer, struct iovec parts[2]) {
     while (goes_on(writer) && parts[0].iov_len + parts[1].iov_len) {
-        ssize_t count = writev(writer->file, parts, 2);
-        if (count < 0 && errno == EAGAIN) {
-            nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
-        } else if (count <= 0) {
-            writer->error = count ? errno : ENOSPC;
-        }
+        ssize_t count = private_file_append(writer->file, parts, 2);
+        if (count <= 0) writer->error = count ? errno : ENOSPC;
         for (int i = 0; i < 2 && count > 0; i++) {
             size_t done = (size_t)count < parts[i].iov_len ? (size_t)count : parts[i].iov_len;
             parts[i] = (struct iovec){(uint8_t *)parts[i].iov_base + done, parts[i].iov_len - done};
@@ -89,24 +81,19 @@ static void release(chunk_writer *writer) {
         next = writer->head->next;
         free(writer->head);
     }
+    if (writer->file) private_file_release(writer->file);
     free(writer->last);
     free(writer);
 }
 
-static void close_file(chunk_writer *writer) {
-    int file = atomic_exchange(&writer->file, -1);
-    if (file >= 0 && close(file) != 0 && !writer->error) writer->error = errno;
-}
-
 static void end(chunk_writer *writer) {
-    close_file(writer);
     event_buffer_detach(writer->buffer);
     event_buffer_release(writer->buffer);
     writer->done = true;
     release(writer);
 }
 
-static void *run(void *data) {
+static void run(private_file *file, void *data) {
     chunk_writer *writer = data;
     for (unsigned polls = 1; goes_on(writer); polls++) {
         const queued_chunk *last = writer->last;
@@ -117,10 +104,10 @@ static void *run(void *data) {
             write_chunk(writer, last->kind, last->bytes, last->size);
             break;
         }
-        nanosleep(&(struct timespec){.tv_nsec = POLL}, NULL);
+        private_file_pause(file, POLL);
     }
+    if (private_file_close(file) != 0 && !writer->error) writer->error = errno;
     end(writer);
-    return NULL;
 }
 
 static queued_chunk *copy(chunk_writer *writer, const chunk *original) {
@@ -143,22 +130,18 @@ void chunk_writer_add(chunk_writer *writer, const chunk *more) {
     writer->tail = queued;
 }
 
-static int launch(chunk_writer *writer, int file, const chunk *first) {
+static int launch(chunk_writer *writer, private_file *file, const chunk *first) {
     writer->head = writer->tail = copy(writer, &(chunk){0, "", 0});
     chunk_writer_add(writer, first);
     if (writer->error) return writer->error;
+    if (private_file_inherited(file)) return EBADF;
 
-    writer->file = fcntl(file, F_DUPFD_CLOEXEC, 3);
-    if (writer->file < 0) return errno;
-
-    pthread_t thread;
-    if (!quiet_thread_start(&thread, run, writer)) return EAGAIN;
-    pthread_detach(thread);
-    return 0;
+    private_file_retain(writer->file = file);
+    return private_file_submit(file, run, writer) ? 0 : EBUSY;
 }
 
-chunk_writer *chunk_writer_start(event_buffer *buffer, int64_t from, int file, uint64_t stream,
-                                 const chunk *first) {
+chunk_writer *chunk_writer_start(event_buffer *buffer, int64_t from, private_file *file,
+                                 uint64_t stream, const chunk *first) {
     chunk_writer *writer = malloc(sizeof *writer);
     if (!writer) return NULL;
     if (!event_buffer_attach(buffer, from)) {
@@ -166,8 +149,8 @@ chunk_writer *chunk_writer_start(event_buffer *buffer, int64_t from, int file, u
         errno = EBUSY;
         return NULL;
     }
-    *writer = (chunk_writer){
-        .buffer = buffer, .stream = stream, .file = -1, .owners = 2, .end_sequence = UINT64_MAX};
+    *writer =
+        (chunk_writer){.buffer = buffer, .stream = stream, .owners = 2, .end_sequence = UINT64_MAX};
     event_buffer_retain(buffer);
     int error = launch(writer, file, first);
     if (!error) return writer;
@@ -183,6 +166,7 @@ void chunk_writer_finish(chunk_writer *writer, const chunk *last) {
 
     writer->end_sequence = event_buffer_seal(writer->buffer);
     writer->last = copy(writer, last);
+    private_file_interrupt(writer->file);
 }
 
 writer_status chunk_writer_status(chunk_writer *writer) {
@@ -195,4 +179,4 @@ void chunk_writer_abandon(chunk_writer *writer) {
     release(writer);
 }
 
-void chunk_writer_after_fork(chunk_writer *writer) { close_file(writer); }
+void chunk_writer_after_fork(chunk_writer *writer) { private_file_close(writer->file); }

@@ -1,6 +1,6 @@
 /*
- * A native thread that writes a recording, one whole chunk to a write, so that processes can share
- * a file. A slow or full disk holds up only this thread. See docs/formats.md.
+ * Writes a recording, as one long job on the file's thread, so a slow or full disk holds up nothing
+ * else. Each chunk is one write, so that processes can share a file. See docs/formats.md.
  *
  * One other thread at a time calls these, and never from a hook.
  */
@@ -8,6 +8,7 @@
 #define GVL_COZ_CHUNK_WRITER_H
 
 #include "core/event_buffer.h"
+#include "core/private_file.h"
 
 #define RECORDING_FORMAT "gvl_coz.recording"
 #define RECORDING_VERSION 1
@@ -31,9 +32,9 @@ typedef struct {
 
 uint32_t chunk_checksum(const uint8_t *bytes, size_t size);
 
-/* Writes `first` to a copy of `file`, then the events from that time on. NULL, with errno. */
-chunk_writer *chunk_writer_start(event_buffer *buffer, int64_t from, int file, uint64_t stream,
-                                 const chunk *first);
+/* Writes `first`, then the events from that time on, and closes the file. NULL, with errno. */
+chunk_writer *chunk_writer_start(event_buffer *buffer, int64_t from, private_file *file,
+                                 uint64_t stream, const chunk *first);
 
 void chunk_writer_add(chunk_writer *writer, const chunk *more);
 

@@ -27,8 +27,10 @@ module GvlCoz
       return if mode == :off && !supported?
 
       Extension.require_main_ractor
-      Parts.load("runtime/modes")
-      Modes.enter(mode, config)
+      BackgroundThread.hurry do
+        Parts.load("runtime/modes")
+        Modes.enter(mode, config)
+      end
     end
 
     # The file that `record` or `experiment` is writing, or wrote last.

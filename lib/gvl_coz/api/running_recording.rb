@@ -16,7 +16,7 @@ module GvlCoz
 
       destination = Recorder::Destination.create(path) if running?
       dumped = destination && @lifecycle.stopper.ran? { worker.dump(destination) }
-      destination && dumped ? Recording.new { destination.read } : raise(NotRunningError, "this recording has ended")
+      destination && dumped ? recording_in(destination) : raise(NotRunningError, "this recording has ended")
     end
 
     # The files that long waits have set off.
@@ -25,6 +25,11 @@ module GvlCoz
     private
 
     def worker = @lifecycle.worker
-    def results = Recording.new { worker.destination.read }
+    def results = recording_in(worker.destination)
+
+    def recording_in(destination)
+      destination.fetch
+      Recording.new { destination.read }
+    end
   end
 end

@@ -3,6 +3,7 @@
 require "rbconfig"
 require_relative "../formats/question"
 require_relative "../support/files"
+require_relative "../support/private_file"
 
 module GvlCoz
   # Has another process analyse what this one has collected: the `gvl_coz` command if it started this one, and
@@ -42,7 +43,7 @@ module GvlCoz
       question.ask
       start_helper(question) unless served
       await(question, Clock.now + patience) { served ? command_listening? : Native.helper_running? }
-    rescue SystemCallError, IOError, FileError => e
+    rescue SystemCallError, FileError => e
       raise Unavailable, Files.cause(e)
     ensure
       Files.remove(question.folder) if question
@@ -57,7 +58,7 @@ module GvlCoz
       folder = command_folder
       return false unless folder && Files.private_folder?(folder)
 
-      File.open(folder) { |file| !file.flock(File::LOCK_SH | File::LOCK_NB) }
+      PrivateFile.open(folder) { |file| !file.lock?(File::LOCK_SH | File::LOCK_NB) }
     rescue SystemCallError
       false
     end

@@ -4,6 +4,7 @@ require_relative "schedule"
 require_relative "scheduled_experiment"
 require_relative "../support/files"
 require_relative "../support/forks"
+require_relative "../support/private_file"
 
 module GvlCoz
   module Experiments
@@ -23,7 +24,7 @@ module GvlCoz
           point, = Native.visits.slice(App::REQUEST, App::JOB).max_by(&:last)
           return unless name && point && App.booted
 
-          # A child's copies of the files would keep the locks after this process had gone.
+          # Where a child has copies of the files, they would keep the locks after this process had gone.
           @leaves_in_child ||= Forks.in_child { @current&.close }
           @current = new(File.join(folder, "#{point}-#{Native.checksum(name.b).to_s(16)}"))
         end
@@ -41,28 +42,28 @@ module GvlCoz
         @id = Random.new.bytes(8).unpack1("H*").to_s
         @posted = 0
         @leading = false
-        @members.flock(File::LOCK_SH)
+        @members.lock?(File::LOCK_SH)
       end
 
       # Takes the lead, if nobody has it.
       def lead?
         return true if @leading
-        return false unless @schedule.flock(File::LOCK_EX | File::LOCK_NB)
+        return false unless @schedule.lock?(File::LOCK_EX | File::LOCK_NB)
 
-        @members.flock(File::LOCK_UN)
+        @members.lock?(File::LOCK_UN)
         @leading = true
       end
 
       def followed?
-        return true unless @members.flock(File::LOCK_EX | File::LOCK_NB)
+        return true unless @members.lock?(File::LOCK_EX | File::LOCK_NB)
 
-        @members.flock(File::LOCK_UN)
+        @members.lock?(File::LOCK_UN)
         false
       end
 
       def post(round, plan, window)
         ScheduledExperiment.new(id, @posted += 1, round, plan, window).tap do |scheduled|
-          @schedule.pwrite(scheduled.encode, 0)
+          @schedule.write(scheduled.encode, 0)
         end
       end
 
@@ -71,18 +72,16 @@ module GvlCoz
 
       # One that is new, and not yet over.
       def next_experiment
-        scheduled = ScheduledExperiment.decode(@schedule.pread(ScheduledExperiment::MOST_BYTES, 0))
+        scheduled = ScheduledExperiment.decode(@schedule.read_some(ScheduledExperiment::MOST_BYTES, 0))
         return unless scheduled && scheduled.closes_at > Clock.now && @seen != [scheduled.crew, scheduled.number]
 
         @seen = [scheduled.crew, scheduled.number]
         scheduled
-      rescue EOFError
-        nil
       end
 
       def leave
         File.delete(@schedule.path, @members.path) if lead? && !followed?
-      rescue SystemCallError, IOError
+      rescue SystemCallError
         nil # They are only tidied away.
       ensure
         close
@@ -92,7 +91,7 @@ module GvlCoz
 
       private
 
-      def open_file(path) = File.new(path, File::RDWR | File::CREAT, 0o600).binmode
+      def open_file(path) = PrivateFile.new(path, File::RDWR | File::CREAT)
     end
   end
 end

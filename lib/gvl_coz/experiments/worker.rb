@@ -6,6 +6,7 @@ require_relative "whole_run"
 require_relative "window_runner"
 require_relative "../collecting/holds"
 require_relative "../collecting/obstacles"
+require_relative "../support/guard"
 
 module GvlCoz
   module Experiments
@@ -45,7 +46,7 @@ module GvlCoz
         warm_up(stopper)
         obstacle = @obstacle || (@experimenter = Experimenter.new(@settings, log, stopper, @summaries)).run
         log.warning("unsupported_thread_mode", obstacle)
-        warn "gvl_coz: #{obstacle}" if log.keeps_records?
+        Guard.say(obstacle) if log.keeps_records?
         loop do
           @summaries.undelayed { stopper.sleep(IDLE_POLL) }
           @summaries.summarize_if_due
@@ -67,7 +68,7 @@ module GvlCoz
 
       def give_up(error)
         message = "stopped measuring: #{Native.fault || "#{error.message} (#{error.class})"}"
-        warn "gvl_coz: #{message}" unless Native.fault # The C core has said so already.
+        Guard.say(message) unless Native.fault # The C core has said so already.
         log.warning("fault", "gvl_coz #{message}. Please report this.")
       end
 

@@ -6,7 +6,7 @@ require_relative "../support/process_facts"
 module GvlCoz
   # Where the processes of one host can be reached. Each listens on a named pipe, and answers in a file.
   class ControlFolder
-    # The most that the kernel writes to a pipe in one piece.
+    # An order fits in any system's pipe, so its sender never waits for a process that is stuck.
     MOST_BYTES = 4096
 
     attr_reader :path
@@ -20,7 +20,17 @@ module GvlCoz
     def standing_order = File.join(path, "order")
 
     # Writes to every process that is listening, and returns their pids. Tidies up after the dead.
+    # Senders take turns, because macOS keeps only 512 bytes of a write to a pipe together.
     def broadcast(text)
+      File.open(path) do |folder|
+        folder.flock(File::LOCK_EX) unless text.empty?
+        write_to_all(text)
+      end
+    end
+
+    private
+
+    def write_to_all(text)
       Dir.children(path).filter_map { |name| name[/\A(\d+)\.pipe\z/, 1]&.to_i }.sort.select do |pid|
         File.open(pipe(pid), File::WRONLY | File::NONBLOCK | File::NOFOLLOW) do |pipe|
           pipe.stat.pipe? && (text.empty? || pipe.write_nonblock(text, exception: false))

@@ -2,6 +2,7 @@
 
 require_relative "input_file"
 require_relative "../support/files"
+require_relative "../support/private_file"
 
 module GvlCoz
   # A file format's name and version, and how such a file is opened for writing.
@@ -29,7 +30,7 @@ module GvlCoz
 
     # Several processes can share a file, because each record is a single appending write.
     def append(path)
-      File.new(path, "ab").tap { |file| file.sync = true }
+      PrivateFile.new(path, File::WRONLY | File::CREAT | File::APPEND, 0o666)
     rescue SystemCallError => e
       raise FileError, "cannot write #{path}: #{Files.cause(e)}"
     end

@@ -2,6 +2,7 @@
 
 require_relative "plain_data"
 require_relative "../support/files"
+require_relative "../support/private_file"
 
 module GvlCoz
   # A private folder in which a process leaves what it wants analysed, and later finds the answer.
@@ -26,7 +27,7 @@ module GvlCoz
 
     # For a file that goes with it.
     def path(name) = File.join(folder, name)
-    def attach(name, bytes) = File.binwrite(path(name), bytes)
+    def attach(name, bytes) = PrivateFile.write(path(name), bytes)
 
     def add(**facts) = facts.each { |name, value| @facts << PlainData.dump([name, value]) }
 
@@ -40,7 +41,7 @@ module GvlCoz
 
     def ask = Files.write_whole(path(ASKED), @facts)
     def answered? = File.exist?(path(ANSWER))
-    def answer = PlainData.load(File.binread(path(ANSWER)))
+    def answer = PlainData.load(PrivateFile.read(path(ANSWER)))
 
     # Returns the facts.
     def take

@@ -2,19 +2,38 @@
 
 require_relative "../formats/file_format"
 require_relative "../support/files"
+require_relative "../support/guard"
+require_relative "../support/private_file"
 
 module GvlCoz
   module Recorder
     # A file that a recording goes to, and the way to read it back.
     class Destination
+      # What a Reader needs of a file.
+      class Copy
+        def initialize(bytes)
+          @bytes = bytes
+        end
+
+        def size = @bytes.bytesize
+
+        def pread(length, offset)
+          raise EOFError if offset >= size && length.positive?
+
+          @bytes.byteslice(offset, length).to_s
+        end
+
+        def stat = File.stat(__FILE__)
+      end
+
       attr_reader :path, :file
 
       # Without a path, a temporary file that nothing else can see.
       def self.create(path)
         return shared(File.path(path), FileFormat::RECORDING.create(path)).tap(&:open_for_reading) if path
 
-        file = Files.temporary
-        new(file.path.to_s, file).tap do |destination|
+        file = PrivateFile.new(Files.fresh_path, File::WRONLY | File::CREAT | File::EXCL)
+        new(file.path, file).tap do |destination|
           destination.open_for_reading
           File.delete(destination.path)
         end
@@ -32,28 +51,37 @@ module GvlCoz
 
       # Now, since the file may have been moved by the time that it is read.
       def open_for_reading
-        @reader = File.new(path, "rb") if File.file?(path) && File.readable?(path)
+        @reader = PrivateFile.new(path) if File.file?(path) && File.readable?(path)
       end
 
       # For what could not go in the file.
       def report_failure(cause)
         message = "stopped writing #{Text.valid(path)}: #{cause}"
-        warn "gvl_coz: #{message}"
+        Guard.say(message)
         @warnings << ["write_failed", "gvl_coz #{message}. The recording has what was written until then."]
       end
 
       def close
         file.close
-      rescue SystemCallError, IOError
-        nil # The program closed it for us.
+      rescue SystemCallError
+        nil # The writer reports whatever went wrong with it.
       end
 
-      # Returns a Reader that has read it. Only once.
+      # Takes a copy of the complete file, so that nothing stays open until its results are asked for.
+      def fetch
+        @bytes = @reader&.read
+      rescue SystemCallError
+        @bytes = (File.binread(path) if File.file?(path)) # A forked child cannot use its parent's files.
+      ensure
+        @reader&.close
+      end
+
+      # Returns a Reader that has read what was fetched. Only once.
       def read
         Parts.load("formats/recording/reader")
         reader = RecordingFile::Reader.new(@warnings.dup)
-        @reader&.then { |io| reader.read(io, Text.valid(path)) if io.size.positive? }
-        @reader&.close
+        @bytes&.then { |bytes| reader.read(Copy.new(bytes), Text.valid(path)) unless bytes.empty? }
+        @bytes = nil
         reader
       rescue FileError
         @warnings.empty? ? raise : RecordingFile::Reader.new(@warnings)

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../collecting/analyst_client"
+require_relative "../support/guard"
 
 module GvlCoz
   module Recorder
@@ -43,7 +44,7 @@ module GvlCoz
           question.add(recording:, stream:, paths: @paths, main: @main)
         end
       rescue AnalystClient::Unavailable => e
-        warn "gvl_coz: samply's marker files stay empty: #{e.message}"
+        Guard.say("samply's marker files stay empty: #{e.message}")
       end
     end
   end

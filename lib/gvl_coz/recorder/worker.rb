@@ -7,6 +7,7 @@ require_relative "../collecting/events"
 require_relative "../collecting/holds"
 require_relative "../collecting/method_points"
 require_relative "../formats/file_format"
+require_relative "../support/guard"
 
 module GvlCoz
   module Recorder
@@ -70,10 +71,14 @@ module GvlCoz
       end
 
       def give_up(error)
-        warn "gvl_coz: stopped recording: #{error.message} (#{error.class})" unless Native.fault
+        Guard.say("stopped recording: #{error.message} (#{error.class})") unless Native.fault
       end
 
-      def close = @session.close
+      def close
+        @session.close
+      ensure
+        @points.remove
+      end
 
       # On the background thread.
       def dump(destination)
@@ -112,7 +117,7 @@ module GvlCoz
         dumps << path
       rescue FileError => e
         @quiet_until = Float::INFINITY
-        warn "gvl_coz: no more dumps: #{e.message}"
+        Guard.say("no more dumps: #{e.message}")
       end
     end
   end

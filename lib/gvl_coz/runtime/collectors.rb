@@ -3,11 +3,15 @@
 require_relative "lifecycle"
 require_relative "../formats/file_format"
 require_relative "../formats/profile/writer"
+require_relative "../support/endings"
 
 module GvlCoz
   # Starts the process's profile and its recording. There is one of each at a time.
   module Collectors
+    ENDED_IN_VAIN = "the recording or profile has ended early, because the process was about to end but then did not"
+
     @latest = {}
+    @with_files = {}
 
     class << self
       # Beside a busy thread, each file that is loaded can cost several timeslices. So a server does it as it boots.
@@ -23,14 +27,15 @@ module GvlCoz
         end
 
         make_room(settings.kind)
-        launch(settings.kind == :profile ? own_profile(settings, output) : own_recording(settings, output), settings)
+        worker = settings.kind == :profile ? own_profile(settings, output) : own_recording(settings, output)
+        launch(worker, settings, output)
       end
 
       # For a mode or a command, whose file other processes may share.
       def start_automatic(settings, path)
         load(settings.kind)
         worker = settings.kind == :profile ? shared_profile(settings, path) : shared_recording(settings, path)
-        launch(worker, settings, automatic: true)
+        launch(worker, settings, path, automatic: true)
       end
 
       # Returns the Lifecycle that it ended, or nil.
@@ -48,10 +53,25 @@ module GvlCoz
         raise Error, "a #{kind} is already running: stop it first" if taken
       end
 
-      def launch(worker, settings, automatic: false)
+      def launch(worker, settings, path, automatic: false)
         kind = settings.kind
-        at_exit { @latest[kind]&.finish } unless @latest.key?(kind)
-        @latest[kind] = Lifecycle.new(worker, automatic:)
+        at_exit { BackgroundThread.hurry { @latest[kind]&.finish } } unless @latest.key?(kind)
+        follow_abrupt_ends if path && @with_files.empty?
+        lifecycle = @latest[kind] = Lifecycle.new(worker, automatic:)
+        @with_files[kind] = lifecycle if path
+        @whole_run = lifecycle if settings.given.key?(:turn)
+        lifecycle
+      end
+
+      # Results that are only in memory end with the process anyway. An end-to-end run is over only when the program
+      # is, and `bundle exec` is not that.
+      def follow_abrupt_ends
+        ended = [] #: Array[Lifecycle[untyped]]
+        Endings.before_abrupt_end do |seconds, for_good|
+          ended = @with_files.values.select { |lifecycle| lifecycle.running? && (for_good || lifecycle != @whole_run) }
+          ended.each { |lifecycle| lifecycle.finish(seconds / ended.size) }
+        end
+        Endings.if_called_off { Guard.say(ENDED_IN_VAIN) unless ended.all?(&:automatic?) }
       end
 
       def own_profile(settings, output)

@@ -4,9 +4,11 @@ require "json"
 require_relative "modes"
 require_relative "../formats/control_folder"
 require_relative "../formats/json_line"
+require_relative "../support/endings"
 require_relative "../support/files"
 require_relative "../support/forks"
 require_relative "../support/guard"
+require_relative "../support/private_file"
 
 module GvlCoz
   # Takes orders from `gvl_coz ctl`. Its thread sleeps on the pipe, and costs nothing until an order comes.
@@ -20,6 +22,8 @@ module GvlCoz
       listener.join_the_others
       listener.listen
       Forks.in_child { Guard.attempt("listening for gvl_coz ctl") { listener.listen } }
+      Endings.if_called_off { listener.listen }
+      Endings.before_abrupt_end { listener.leave }
       at_exit { listener.leave }
     end
 
@@ -33,18 +37,20 @@ module GvlCoz
     def join_the_others
       return Files.remove(@folder.standing_order) if @folder.broadcast("").empty?
 
-      obey(JSON.parse(File.read(@folder.standing_order))) if File.file?(@folder.standing_order)
+      obey(JSON.parse(Text.utf8(PrivateFile.read(@folder.standing_order)))) if File.file?(@folder.standing_order)
     end
 
     # The pipe appears under its name only once it is open, or it could be taken for a dead process's.
     def listen
-      @pipe&.close # The parent's.
+      @thread&.kill
+      @pipe&.close
       path = @folder.pipe(Process.pid)
       Files.remove("#{path}.new")
       File.mkfifo("#{path}.new", 0o600)
-      pipe = @pipe = File.new("#{path}.new", File::RDWR, encoding: Encoding::UTF_8)
+      pipe = @pipe = PrivateFile.new("#{path}.new", File::RDWR)
       File.rename("#{path}.new", path)
-      BackgroundThread.new(NAME) { serve(pipe) }
+      # A thread inherits its maker's mask, and one that cannot be killed would keep the process from ending.
+      @thread = BackgroundThread.new(NAME) { Thread.handle_interrupt(Object => :immediate) { serve(pipe) } }
     end
 
     def leave = Files.remove(@folder.pipe(Process.pid))
@@ -52,12 +58,18 @@ module GvlCoz
     private
 
     def serve(pipe)
-      pipe.each_line("\n", ControlFolder::MOST_BYTES) do |line|
-        Guard.attempt("answering gvl_coz ctl") { answer(JSON.parse(line)) }
+      rest = ""
+      until (bytes = pipe.read_urgently(ControlFolder::MOST_BYTES)).empty?
+        *lines, last = (rest + bytes).split("\n", -1)
+        rest = last.to_s.byteslice(0, ControlFolder::MOST_BYTES).to_s
+        BackgroundThread.hurry { lines.each { |line| answer_line(line) } }
       end
-    rescue IOError, SystemCallError
-      leave # The program closed it for us.
+    rescue SystemCallError => e
+      leave
+      Guard.say("no longer listening for gvl_coz ctl: #{Files.cause(e)}")
     end
+
+    def answer_line(line) = Guard.attempt("answering gvl_coz ctl") { answer(JSON.parse(Text.utf8(line))) }
 
     def answer(message)
       error = attempt(message) if message["mode"]

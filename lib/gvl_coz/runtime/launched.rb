@@ -3,7 +3,9 @@
 require_relative "collectors"
 require_relative "../collecting/analyst_client"
 require_relative "../formats/run_order"
+require_relative "../support/endings"
 require_relative "../support/forks"
+require_relative "../support/guard"
 
 module GvlCoz
   # Profiles or records a process under `gvl_coz run` or `record`, and each child that it forks.
@@ -15,7 +17,10 @@ module GvlCoz
         AnalystClient.command_folder = order.questions
 
         # Threads do not survive a fork, so each child starts afresh.
-        Forks.in_child { start(order) } unless order.remaining_settings&.given&.key?(:turn)
+        unless order.remaining_settings&.given&.key?(:turn)
+          Forks.in_child { start(order) }
+          Endings.if_called_off { start(order) }
+        end
         start(order)
         true
       end
@@ -34,7 +39,7 @@ module GvlCoz
         settings = settings.with(crew: order.path) if settings.kind == :profile
         Collectors.start_automatic(settings, order.path)
       rescue StandardError => e
-        warn "gvl_coz: not profiling process #{Process.pid}: #{e.message}"
+        Guard.say("not profiling process #{Process.pid}: #{e.message}")
       end
     end
   end

@@ -25,12 +25,12 @@ module GvlCoz
     # Whether a mode or a command started it. It then gives way to one of the program's own.
     def automatic? = @automatic
 
-    # Safe in a signal handler.
-    def finish
+    # Safe in a signal handler. With a limit, it waits only so many seconds.
+    def finish(limit = nil)
       return unless running?
 
       worker.halt { stopper.stop }
-      @thread.await
+      @thread.await(limit)
       nil
     end
 

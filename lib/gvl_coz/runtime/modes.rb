@@ -3,7 +3,9 @@
 require_relative "collectors"
 require_relative "order"
 require_relative "../collecting/holds"
+require_relative "../support/endings"
 require_relative "../support/forks"
+require_relative "../support/guard"
 require_relative "../timers/origin"
 
 module GvlCoz
@@ -25,7 +27,7 @@ module GvlCoz
       def apart(&work) = BackgroundThread.apart("gvl_coz switch") { @lock.synchronize(&work) }
 
       def apply(order)
-        @follows_forks ||= Forks.in_child { resume }
+        @resumes ||= Forks.in_child { resume } && Endings.if_called_off { resume }
         end_running(order.mode)
         return rest_in(order.mode) unless order.timed?
 
@@ -58,7 +60,7 @@ module GvlCoz
         Holds.release(:mode) { Native.release_for_mode }
       end
 
-      # The C core has started the child's counts from zero, and its threads are gone.
+      # In a child, the C core has started the counts from zero, and the threads are gone.
       def resume
         order = ModeState.last_order if ModeState.running
         ModeState.running = nil
@@ -69,7 +71,7 @@ module GvlCoz
           ModeState.running = order&.start
         end
       rescue StandardError => e
-        warn "gvl_coz: process #{Process.pid} stays in #{ModeState.resting}: #{e.message}"
+        Guard.say("process #{Process.pid} stays in #{ModeState.resting}: #{e.message}")
       end
     end
   end

@@ -24,6 +24,9 @@ module GvlCoz
       Native.pass_if_due if Thread.current.is_a?(BackgroundThread)
     end
 
+    # While the block runs, the program's threads take very short turns, so that ours soon get the GVL.
+    def self.hurry(&) = Native.hurry(BackgroundThread, &)
+
     # Puma warns of threads that are running when it forks, unless they say that they allow for it.
     def initialize(name, &)
       super(&)

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "private_file"
+
 module GvlCoz
   # Folders and temporary files. The fileutils and tmpdir gems could clash with the program's Gemfile.
   module Files
@@ -44,7 +46,7 @@ module GvlCoz
       # No reader ever sees half of it.
       def write_whole(path, bytes)
         draft = "#{path}.#{Process.pid}"
-        File.open(draft, "wb", 0o600) { |file| file.write(bytes) }
+        PrivateFile.write(draft, bytes)
         File.rename(draft, path)
       end
 
@@ -52,7 +54,7 @@ module GvlCoz
       def remove(path)
         return File.delete(path) unless File.lstat(path).directory?
 
-        Dir.each_child(path) { |name| remove(File.join(path, name)) }
+        PrivateFile.children(path).each { |name| remove(File.join(path.b, name)) }
         Dir.rmdir(path)
       rescue SystemCallError
         nil # Another process has.

@@ -59,11 +59,11 @@ int replies_most_sockets(void) { return most_sockets; }
 
 static bool is_ours(int descriptor) { return fcntl(descriptor, F_GETSIG) == OUR_MARK; }
 
-static int open_set(void) {
-    int set = epoll_create1(EPOLL_CLOEXEC);
-    if (set < 0 || fcntl(set, F_SETSIG, OUR_MARK) == 0) return set;
+/* These must be in the program's table, since they refer to its sockets. */
+static int marked(int descriptor) {
+    if (descriptor < 0 || fcntl(descriptor, F_SETSIG, OUR_MARK) == 0) return descriptor;
 
-    close(set);
+    close(descriptor);
     return -1;
 }
 
@@ -128,8 +128,8 @@ static void *watch(void *unused) {
 }
 
 void replies_start(void) {
-    watcher.replies = open_set();
-    watcher.drains = open_set();
+    watcher.replies = marked(epoll_create1(EPOLL_CLOEXEC));
+    watcher.drains = marked(epoll_create1(EPOLL_CLOEXEC));
     most_sockets = -1;
     watcher.running = true;
     if (quiet_thread_start(&watcher.thread, watch, NULL)) return;
@@ -141,12 +141,12 @@ void replies_start(void) {
 void replies_stop(void) {
     if (!atomic_exchange(&watcher.running, false)) return;
 
-    int bell = is_ours(watcher.replies) ? eventfd(1, EFD_CLOEXEC) : -1;
+    int bell = is_ours(watcher.replies) ? marked(eventfd(1, EFD_CLOEXEC)) : -1;
     if (bell >= 0) {
         epoll_ctl(watcher.replies, EPOLL_CTL_ADD, bell, &(struct epoll_event){.events = EPOLLIN});
     }
     pthread_join(watcher.thread, NULL);
-    if (bell >= 0) close(bell);
+    if (is_ours(bell)) close(bell);
     close_sets();
 }
 

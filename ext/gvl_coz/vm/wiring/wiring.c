@@ -2,6 +2,7 @@
 
 #include "vm/base/clock.h"
 #include "vm/base/hook.h"
+#include "vm/base/hurry.h"
 #include "vm/base/identity.h"
 #include "vm/base/sampler.h"
 #include "vm/base/stacks.h"
@@ -59,6 +60,7 @@ static void start_clean_in_child(void) {
     clock_after_fork();
     registry_after_fork();
     hook_after_fork();
+    hurry_after_fork();
     sampler_after_fork();
     stacks_after_fork();
     experiment_after_fork();

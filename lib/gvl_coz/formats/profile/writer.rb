@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../../support/files"
+require_relative "../../support/guard"
 require_relative "../../support/process_facts"
 require_relative "../file_format"
 require_relative "../json_line"
@@ -56,18 +57,18 @@ module GvlCoz
         file = @file
         @file = nil
         file&.close
-      rescue SystemCallError, IOError
-        nil # The program closed it for us.
+      rescue SystemCallError
+        nil # Each write has said how it went.
       end
 
       private
 
       def append(line)
         @file&.write(line)
-      rescue SystemCallError, IOError => e
+      rescue SystemCallError => e
         message = "stopped writing #{@file&.path}: #{Files.cause(e)}"
         close
-        warn "gvl_coz: #{message}"
+        Guard.say(message)
         warning("write_failed", message)
       end
     end

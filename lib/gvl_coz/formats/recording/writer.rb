@@ -7,8 +7,8 @@ module GvlCoz
   module RecordingFile
     # The writing of one file. The C core's thread writes the events, and the notes that this hands it.
     class Writer
-      # Seconds between looks at whether the file is complete. Stopping may take this much longer.
-      POLL = 0.005
+      # Seconds between looks at whether the file is complete. They start short, since a child that ends waits for it.
+      POLLS = 0.0002..0.005
 
       # How long to wait for a disk that takes nothing.
       PATIENCE = 10.0
@@ -20,8 +20,8 @@ module GvlCoz
         @destination = destination
         @warned = []
         @noted = []
-        Native.open_output(destination.file.fileno, stream, header.fetch(:from), encode("header", header))
-      rescue SystemCallError, IOError => e
+        Native.open_output(destination.file.native, stream, header.fetch(:from), encode("header", header))
+      rescue SystemCallError => e
         raise FileError, "cannot write #{destination.path}: #{Files.cause(e)}"
       ensure
         destination.close
@@ -60,13 +60,15 @@ module GvlCoz
 
       def drained?
         written = deadline = nil
+        pause = POLLS.begin
         loop do
           done, _behind, _error, so_far = Native.output_status
           deadline = Clock.now + PATIENCE unless so_far == written
           written = so_far
           return done if done || Clock.now > deadline.to_f
 
-          sleep POLL
+          sleep pause
+          pause = (pause * 2).clamp(POLLS)
         end
       end
     end
