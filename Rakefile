@@ -22,6 +22,13 @@ Rake::ExtensionTask.new("gvl_coz") do |extension|
   extension.source_pattern = "**/*.{c,h}"
 end
 
+# A Makefile lists the sources and headers that there were when it was made.
+C_NAMES = FileList["ext/**/*.{c,h}"].pathmap("%f").sort
+FileList["tmp/*/gvl_coz/#{RUBY_VERSION}/Makefile"].each do |makefile|
+  listed = File.read(makefile).scan(/^(?:ORIG_SRCS|LOCAL_HDRS) = .*/).join(" ").scan(/\w+\.[ch]\b/)
+  File.delete(makefile) unless listed.sort == C_NAMES
+end
+
 # rake-compiler installs the library afresh each time, which would pull it from under a task running beside this one.
 library = "lib/gvl_coz/#{RUBY_VERSION}/gvl_coz.#{RbConfig::CONFIG["DLEXT"]}"
 Rake::Task[:compile].clear_prerequisites if uptodate?(library, FileList["ext/**/*"])
