@@ -6,6 +6,10 @@ module GvlCoz
     SAMPLER_TROUBLES = {
       signal_taken: ["sampling_stopped", "The program took over the sampler's signal, so sampling stopped. Set its " \
                                          "trap before the first unit of work, and the sampler will choose another."],
+      sampled_late: ["sampled_late", "A library has put its own handler for memory faults in place of gvl_coz's, so " \
+                                     "stacks were read a little after each sample's moment. Time in a C method is " \
+                                     "charged to its caller, and YJIT's code runs slower. If the library installs " \
+                                     "its handler once, load and start it before gvl_coz starts sampling."],
       too_many_stacks: ["too_many_stacks", "The program has more stacks than the sampler keeps; new calls were " \
                                            "charged to their callers."]
     }.freeze
