@@ -18,8 +18,9 @@ static inline thread_record *event_record(const gvl_coz_event *event) {
 /* Exported by every supported Ruby, but declared only by 4.0. */
 int ruby_thread_has_gvl_p(void); /* NOLINT(readability-redundant-declaration) */
 
+/* The builtin also compiles on Apple silicon, where its register does not belong to the thread. */
 static inline uintptr_t native_thread(void) {
-#ifdef HAVE_THREAD_POINTER
+#if defined(HAVE_THREAD_POINTER) && defined(__linux__)
     return (uintptr_t)__builtin_thread_pointer();
 #else
     return (uintptr_t)pthread_self();
