@@ -37,20 +37,21 @@ module GvlCoz
     end
 
     # Before Ruby 4.0, a frame in compiled code has no line. Since, it has the line of its last call, which the sampler
-    # must not trust. Call it again from time to time: Rails turns YJIT on late.
-    def self.follow_yjit = Native.distrust_top_line(RUBY_VERSION.to_i >= 4 && yjit?)
+    # must not trust. That goes for ZJIT too. Call it again from time to time: Rails turns YJIT on late.
+    def self.follow_yjit = Native.distrust_top_line(RUBY_VERSION.to_i >= 4 && (yjit? || zjit?))
 
     # Both can be part of a file's name.
     def self.host = Text.valid(Native.hostname.to_s).gsub(/[^\w.-]/, "_")
     def self.unique_name = "#{Time.now.utc.strftime("%Y%m%d-%H%M%S.%L")}-#{host}-#{Process.pid}"
 
     def self.yjit? = defined?(RubyVM::YJIT) ? RubyVM::YJIT.enabled? : false
+    def self.zjit? = defined?(RubyVM::ZJIT) ? RubyVM::ZJIT.enabled? : false
 
     def self.timeslice
       milliseconds = Platform.at_least?(3, 4) ? ENV.fetch("RUBY_THREAD_TIMESLICE", "").to_i : 0
       milliseconds.positive? ? [milliseconds, 10].max / 1000.0 : 0.1
     end
-    private_class_method :clock_name, :yjit?, :timeslice
+    private_class_method :clock_name, :yjit?, :zjit?, :timeslice
   end
   private_constant :ProcessFacts
 end
