@@ -23,7 +23,7 @@ have_struct_member("struct tcp_info", "tcpi_data_segs_out", "linux/tcp.h") if ha
 have_func("dl_iterate_phdr", "link.h")
 # Only its header: the library is opened at run time, if C stacks are asked for.
 have_header("libunwind.h") if enable_config("libunwind", true)
-append_cflags(%w[-std=gnu11 -fvisibility=hidden -Wall -Wno-unused-parameter -Wextra])
+append_cflags(["-std=gnu11", "-fvisibility=hidden", "-Wall", "-Wextra -Wno-unused-parameter"])
 append_cflags("-fno-jump-tables") # An indirect jump in the hook costs more than its few comparisons.
 append_cflags("-Werror") if ENV["GVL_COZ_STRICT_BUILD"]
 
