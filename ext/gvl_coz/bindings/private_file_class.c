@@ -93,6 +93,7 @@ static void list_job(private_file *file, void *data) {
     DIR *folder = copy < 0 ? NULL : fdopendir(copy);
     note_outcome(own, folder ? 0 : -1);
     size_t used = 0;
+    /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream. */
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         size_t size = strlen(entry->d_name) + 1;
         if (used + size > own->size) break;
