@@ -1,5 +1,9 @@
 #include "core/virtual_clock.h"
 
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "check.h"
 
 #define MS MILLISECOND
@@ -177,7 +181,104 @@ static void test_a_service_works_on_while_its_client_is_held_back(void) {
     CHECK_EQUAL(end_of_a_call(MS), AT(2) + 10 * MICROSECOND);
 }
 
+/* What the clock's answers mean, worked out from every thread. */
+static void check_against_every_thread(const virtual_thread *asking, int64_t now) {
+    int64_t slowest = process.runner ? virtual_clock_read(&process, process.runner, now)
+                                     : process.gvl_time + now - process.gvl_anchor;
+    int64_t floor = process.runner ? slowest : process.gvl_time;
+    int64_t due = now;
+    for (const virtual_thread *each = process.threads; each; each = each->next) {
+        int64_t time = virtual_clock_read(&process, each, now);
+        bool in_line = each->phase != VIRTUAL_BLOCKED && each->phase != VIRTUAL_RUNNING;
+        int64_t behind = asking->time - VIRTUAL_TOLERANCE - time;
+        if (!in_line) slowest = earlier(slowest, time);
+        if (behind > 0) due = later(due, in_line ? NEVER : now + behind * (each->in_target + 1));
+    }
+    CHECK_EQUAL(virtual_clock_now(&process, now), later(slowest, floor));
+    CHECK_EQUAL(virtual_clock_due(&process, asking, now), due);
+}
+
+/* Times are even, so that halving them rounds nothing. */
+static void test_it_finds_the_slowest_of_many(uint64_t seed) {
+    enum { THREADS = 40 };
+    virtual_thread threads[THREADS];
+    process = (virtual_clock){0};
+    for (int i = 0; i < THREADS; i++) {
+        virtual_clock_add(&process, &threads[i], VIRTUAL_BLOCKED, START);
+    }
+    for (int64_t now = START, turn = 0; turn < 1000; turn++) {
+        if (turn % 400 == 0) virtual_clock_switch(&process, 0.5, VIRTUAL_SPEEDUP, now);
+        virtual_thread *thread = &threads[random_below(&seed, THREADS)];
+        virtual_thread *other = &threads[random_below(&seed, THREADS)];
+        now += 2 * random_below(&seed, MS);
+        if (turn % 7 == 0) {
+            virtual_clock_remove(&process, other);
+            virtual_clock_add(&process, other, VIRTUAL_BLOCKED, now);
+        }
+        virtual_clock_set_in_target(&process, other, random_below(&seed, 2), now);
+        if (turn % 5 == 0) virtual_clock_credit(&process, other, 2 * random_below(&seed, MS));
+        acquire_at_once(thread, now);
+        check_against_every_thread(thread, now);
+        if (turn % 3) settle(thread, now);
+        now += 2 * random_below(&seed, MS);
+        check_against_every_thread(other, now);
+        virtual_clock_released(&process, thread, now);
+    }
+}
+
+/* Each idle thread has a page of its own, which faults when the clock first looks at it. */
+static size_t page_size;
+static volatile int pages_visited;
+
+static void count_visit(int number, siginfo_t *info, void *context) {
+    char *address = info->si_addr;
+    char *page = address - (uintptr_t)address % page_size;
+    if (mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0) abort();
+    pages_visited++;
+}
+
+static int64_t take_turns(int64_t now, int turns) {
+    for (int turn = 0; turn < turns; turn++, now += MS) {
+        virtual_thread *thread = turn % 2 ? &b : &a;
+        virtual_clock_released(&process, process.runner, now);
+        virtual_clock_set_in_target(&process, thread, turn % 3 == 0, now);
+        acquire_at_once(thread, now);
+        virtual_clock_queues_at(&process, thread, now);
+        settle(thread, now);
+    }
+    return now;
+}
+
+static void test_idle_threads_are_not_visited(virtual_mode mode) {
+    enum { IDLE = 1000, MOST_VISITED = 30 };
+    page_size = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages =
+        mmap(NULL, IDLE * page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(pages != MAP_FAILED);
+    begin(0.5, mode);
+    for (size_t i = 0; i < IDLE; i++) {
+        virtual_thread *idle = (void *)(pages + i * page_size);
+        virtual_clock_add(&process, idle, VIRTUAL_BLOCKED, START);
+        virtual_clock_set_in_target(&process, idle, i % 2, START);
+    }
+    int64_t now = take_turns(START, 10);
+
+    struct sigaction counting = {.sa_sigaction = count_visit, .sa_flags = SA_SIGINFO};
+    struct sigaction before;
+    sigaction(SIGSEGV, &counting, &before);
+    pages_visited = 0;
+    CHECK_EQUAL(mprotect(pages, IDLE * page_size, PROT_NONE), 0);
+    take_turns(now, 1000);
+    sigaction(SIGSEGV, &before, NULL);
+    CHECK(pages_visited > 0 && pages_visited <= MOST_VISITED);
+    munmap(pages, IDLE * page_size);
+}
+
 int main(void) {
+    for (uint64_t seed = 1; seed <= 20; seed++) test_it_finds_the_slowest_of_many(seed);
+    for (virtual_mode mode = VIRTUAL_SPEEDUP; mode <= VIRTUAL_NO_GVL; mode++) {
+        test_idle_threads_are_not_visited(mode);
+    }
     test_a_service_works_on_while_its_client_is_held_back();
     test_cpu_and_waits_in_the_target_shrink();
     test_an_early_thread_waits_for_the_slowest_clock();

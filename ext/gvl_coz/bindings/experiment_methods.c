@@ -156,13 +156,13 @@ static VALUE native_read_window(VALUE self) {
 }
 
 static VALUE native_window_elapsed(VALUE self) {
-    return experiment.profiling ? seconds(experiment_read_window().elapsed) : Qnil;
+    return experiment.profiling ? seconds(experiment_glance()) : Qnil;
 }
 
 static VALUE native_visits(VALUE self) {
     VALUE visits = rb_hash_new();
     const tally *counts = experiment.counts;
-    if (experiment.profiling) experiment_read_window();
+    if (experiment.profiling) experiment_glance();
     for (int i = 0; experiment.profiling && i < counts->point_names.count; i++) {
         if (!counts->points[i].all_visits) continue;
         rb_hash_aset(visits, name_to_string(&counts->point_names.names[i]),
@@ -174,7 +174,7 @@ static VALUE native_visits(VALUE self) {
 static VALUE native_forget_visits(VALUE self) {
     if (!experiment.profiling) return Qnil;
 
-    experiment_read_window();
+    experiment_glance();
     tally_forget_visits(experiment.counts);
     return Qnil;
 }

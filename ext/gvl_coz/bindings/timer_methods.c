@@ -3,7 +3,7 @@
 #include "vm/base/hook.h"
 #include "vm/blame/blame.h"
 #include "vm/experiment/experiment.h"
-#include "vm/timers/timers.h"
+#include "vm/timers/periods.h"
 
 VALUE times_to_array(const thread_times *times) {
     return rb_ary_new_from_args(6, LL2NUM(times->held), LL2NUM(times->waited),
@@ -144,6 +144,24 @@ static VALUE native_read_process(VALUE self, VALUE finished_wanted, VALUE with_b
     return rb_ensure(process_to_array, (VALUE)&request, free_threads, (VALUE)&request);
 }
 
+static period_edge to_edge(VALUE name) {
+    static const char *const names[] = {[PERIOD_OPEN_FIRST] = "first",
+                                        [PERIOD_OPEN] = "open",
+                                        [PERIOD_CLOSE] = "close",
+                                        [PERIOD_CLOSE_FOR_SUMMARY] = "summary"};
+    for (period_edge edge = PERIOD_OPEN_FIRST; edge <= PERIOD_CLOSE_FOR_SUMMARY; edge++) {
+        if (name == ID2SYM(rb_intern(names[edge]))) return edge;
+    }
+    rb_raise(rb_eArgError, "bad edge");
+}
+
+/* As read_process, but see periods.h. */
+static VALUE native_read_at_edge(VALUE self, VALUE edge, VALUE with_stacks) {
+    process_request request = {.with_blame = true, .with_stacks = RTEST(with_stacks)};
+    if (!periods_read(to_edge(edge), &request.reading)) return Qnil;
+    return rb_ensure(process_to_array, (VALUE)&request, free_threads, (VALUE)&request);
+}
+
 static VALUE measure_block(VALUE epoch) {
     thread_times before;
     thread_times after;
@@ -185,6 +203,7 @@ void define_timer_methods(VALUE native) {
     rb_define_singleton_method(native, "handover", native_handover, 0);
     rb_define_singleton_method(native, "read_thread", native_read_thread, 1);
     rb_define_singleton_method(native, "read_process", native_read_process, 3);
+    rb_define_singleton_method(native, "read_at_edge", native_read_at_edge, 2);
 
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(native, "measure", native_measure, 0);

@@ -74,4 +74,9 @@ static inline void thread_times_add(thread_times *sum, const thread_times *times
     sum->preemptions += times->preemptions;
 }
 
+static inline void thread_times_subtract(thread_times *sum, const thread_times *times) {
+    thread_times_add(sum, &(thread_times){-times->held, -times->waited, -times->blocked, -times->gc,
+                                          -times->releases, -times->preemptions});
+}
+
 #endif

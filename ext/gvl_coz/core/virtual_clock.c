@@ -28,6 +28,47 @@ int64_t virtual_clock_read(const virtual_clock *clock, const virtual_thread *thr
     return is_in_line(thread) ? thread->time : thread->time + since_anchor(clock, thread, now);
 }
 
+/* A thread is filed anew whenever its phase changes, or its clock or rate while it is blocked. */
+static void file(virtual_clock *clock, virtual_thread *thread) {
+    if (thread->phase == VIRTUAL_BLOCKED) {
+        int64_t since_switch =
+            shrink(clock, thread->in_target, thread->anchor - clock->switched_at);
+        linked_heap_add(&clock->blocked[thread->in_target], &thread->among_blocked,
+                        thread->time - since_switch);
+        return;
+    }
+    thread->previous_active = NULL;
+    thread->next_active = clock->active;
+    if (clock->active) clock->active->previous_active = thread;
+    clock->active = thread;
+}
+
+static void unfile(virtual_clock *clock, virtual_thread *thread) {
+    if (thread->phase == VIRTUAL_BLOCKED) {
+        linked_heap_remove(&clock->blocked[thread->in_target], &thread->among_blocked);
+        return;
+    }
+    virtual_thread *previous = thread->previous_active;
+    if (thread->next_active) thread->next_active->previous_active = previous;
+    *(previous ? &previous->next_active : &clock->active) = thread->next_active;
+}
+
+static void set_phase(virtual_clock *clock, virtual_thread *thread, virtual_phase phase) {
+    unfile(clock, thread);
+    thread->phase = phase;
+    file(clock, thread);
+}
+
+/* The slowest clock of the blocked threads inside or outside the target; NEVER if there are none.
+ */
+static int64_t slowest_blocked(const virtual_clock *clock, bool in_target, int64_t now) {
+    const char *least = (const char *)clock->blocked[in_target].least;
+    if (!least) return NEVER;
+
+    const void *thread = least - offsetof(virtual_thread, among_blocked);
+    return virtual_clock_read(clock, thread, now);
+}
+
 /* A placebo holds everyone back as a thread would that never left the target. */
 static int64_t placebo_time(const virtual_clock *clock, int64_t now) {
     return clock->switched_at + shrink(clock, true, now - clock->switched_at);
@@ -45,7 +86,9 @@ static int64_t waker_time(const virtual_clock *clock, int64_t now) {
 int64_t virtual_clock_now(const virtual_clock *clock, int64_t now) {
     int64_t slowest = waker_time(clock, now);
     if (clock->mode == VIRTUAL_PLACEBO) slowest = earlier(slowest, placebo_time(clock, now));
-    for (const virtual_thread *each = clock->threads; each; each = each->next) {
+    slowest = earlier(slowest, slowest_blocked(clock, false, now));
+    slowest = earlier(slowest, slowest_blocked(clock, true, now));
+    for (const virtual_thread *each = clock->active; each; each = each->next_active) {
         if (is_in_line(each) && clock->mode != VIRTUAL_NO_GVL) continue;
         slowest = earlier(slowest, virtual_clock_read(clock, each, now));
     }
@@ -62,9 +105,12 @@ void virtual_clock_switch(virtual_clock *clock, double speedup, virtual_mode mod
     clock->speedup = speedup;
     clock->mode = mode;
     clock->switched_at = clock->gvl_time = clock->gvl_anchor = now;
+    clock->active = NULL;
+    clock->blocked[false] = clock->blocked[true] = (linked_heap){0};
     for (virtual_thread *each = clock->threads; each; each = each->next) {
         set_time(each, now, now);
         each->sent_at = 0;
+        file(clock, each);
     }
 }
 
@@ -75,11 +121,13 @@ void virtual_clock_add(virtual_clock *clock, virtual_thread *thread, virtual_pha
     set_time(thread, time, now);
     if (thread->next) thread->next->previous = thread;
     clock->threads = thread;
+    file(clock, thread);
     if (phase == VIRTUAL_RUNNING) clock->runner = thread;
 }
 
 void virtual_clock_remove(virtual_clock *clock, virtual_thread *thread) {
     if (clock->runner == thread) clock->runner = NULL;
+    unfile(clock, thread);
     if (thread->next) thread->next->previous = thread->previous;
     *(thread->previous ? &thread->previous->next : &clock->threads) = thread->next;
 }
@@ -114,7 +162,7 @@ void virtual_clock_wants(virtual_clock *clock, virtual_thread *thread, bool woke
     set_time(thread, earlier(if_woken, if_outside), now);
     thread->time_if_woken = if_woken;
     thread->time_if_outside = if_outside;
-    thread->phase = VIRTUAL_QUEUED;
+    set_phase(clock, thread, VIRTUAL_QUEUED);
 }
 
 /* Among delays, hand-overs are not what they would be: a delayed thread keeps its core awake. */
@@ -136,7 +184,7 @@ void virtual_clock_acquired(virtual_clock *clock, virtual_thread *thread, bool s
     if (thread->phase == VIRTUAL_QUEUED) {
         thread->time = signalled ? thread->time_if_woken : thread->time_if_outside;
     }
-    thread->phase = VIRTUAL_UNPAID;
+    set_phase(clock, thread, VIRTUAL_UNPAID);
     thread->anchor = thread->acquired_at = now;
     thread->handover = -1;
     if (wanted_at <= clock->last_real_release) {
@@ -151,7 +199,11 @@ int64_t virtual_clock_due(const virtual_clock *clock, const virtual_thread *thre
     int64_t place = thread->time - VIRTUAL_TOLERANCE;
     int64_t delay =
         clock->mode == VIRTUAL_PLACEBO ? stretch(clock, true, place - placebo_time(clock, now)) : 0;
-    for (const virtual_thread *other = clock->threads; other; other = other->next) {
+    for (int in_target = 0; in_target < 2; in_target++) {
+        int64_t slowest = slowest_blocked(clock, in_target, now);
+        if (slowest < place) delay = later(delay, stretch(clock, in_target, place - slowest));
+    }
+    for (const virtual_thread *other = clock->active; other; other = other->next_active) {
         int64_t behind = place - virtual_clock_read(clock, other, now);
         if (behind <= 0) continue;
         if (is_in_line(other)) return NEVER;
@@ -171,7 +223,7 @@ int64_t virtual_clock_queues_at(const virtual_clock *clock, const virtual_thread
 
 void virtual_clock_step_aside(virtual_clock *clock, virtual_thread *thread, int64_t now) {
     thread->ran += since_anchor(clock, thread, now);
-    thread->phase = VIRTUAL_DELAYED;
+    set_phase(clock, thread, VIRTUAL_DELAYED);
 }
 
 /*
@@ -186,7 +238,7 @@ static int64_t start_time(const virtual_clock *clock, const virtual_thread *thre
 static void start_running(virtual_clock *clock, virtual_thread *thread, int64_t now) {
     set_time(thread, start_time(clock, thread) + thread->ran + since_anchor(clock, thread, now),
              now);
-    thread->phase = VIRTUAL_RUNNING;
+    set_phase(clock, thread, VIRTUAL_RUNNING);
     clock->runner = thread;
 }
 
@@ -208,7 +260,7 @@ void virtual_clock_released(virtual_clock *clock, virtual_thread *thread, int64_
         start_running(clock, thread, now);
     }
     set_time(thread, virtual_clock_read(clock, thread, now), now);
-    thread->phase = VIRTUAL_BLOCKED;
+    set_phase(clock, thread, VIRTUAL_BLOCKED);
     thread->released_at = now;
     clock->runner = NULL;
     /* One that never got to pay keeps its debt, and must not drag the others forward with it. */
@@ -218,12 +270,16 @@ void virtual_clock_released(virtual_clock *clock, virtual_thread *thread, int64_
 }
 
 void virtual_clock_credit(virtual_clock *clock, virtual_thread *thread, int64_t in_target) {
+    unfile(clock, thread);
     *(is_in_line(thread) ? &thread->ran : &thread->time) -=
         in_target - shrink(clock, true, in_target);
+    file(clock, thread);
 }
 
 void virtual_clock_set_in_target(virtual_clock *clock, virtual_thread *thread, bool in_target,
                                  int64_t now) {
+    unfile(clock, thread);
     if (!is_in_line(thread)) set_time(thread, virtual_clock_read(clock, thread, now), now);
     thread->in_target = in_target;
+    file(clock, thread);
 }

@@ -5,6 +5,9 @@
  * still while the thread wants the GVL. Threads take the GVL in the order of their clocks, so one
  * whose clock is ahead of another's is early, and must be delayed.
  *
+ * Only a switch visits every thread. The other calls visit those that want or have the GVL, and of
+ * the blocked ones only the two that are furthest behind.
+ *
  * Callers serialise all calls on one clock. `now` is always real time.
  */
 #ifndef GVL_COZ_VIRTUAL_CLOCK_H
@@ -12,6 +15,7 @@
 
 #include <stdbool.h>
 
+#include "core/linked_heap.h"
 #include "core/nanoseconds.h"
 
 /* Being early by less than this is not worth a delay. */
@@ -27,8 +31,11 @@ typedef enum {
 
 typedef struct virtual_thread {
     struct virtual_thread *next, *previous;
+    struct virtual_thread *next_active, *previous_active; /* unless it is blocked... */
+    heap_node among_blocked;                              /* ...and if it is */
     virtual_phase phase;
-    bool in_target, idle;
+    bool in_target; /* while it is blocked, only virtual_clock_set_in_target may change this */
+    bool idle;
     int64_t time;   /* its clock... */
     int64_t anchor; /* ...as of this real time */
     int64_t time_if_woken, time_if_outside;
@@ -47,6 +54,8 @@ typedef enum {
 
 typedef struct {
     virtual_thread *threads;
+    virtual_thread *active; /* those that are not blocked */
+    linked_heap blocked[2]; /* by in_target: clocks that run at one rate keep their order */
     virtual_thread *runner;
     double speedup;
     virtual_mode mode;

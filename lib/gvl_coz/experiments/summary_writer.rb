@@ -59,7 +59,7 @@ module GvlCoz
 
       def write_summary(final)
         @ledger.resume
-        @ledger.pause(stacks: true)
+        @ledger.pause(summary: true)
         @ledger.resume
         duration = Clock.now - @began
         Obstacles.too_many_names.each { |message| @log.warning("too_many_names", message) }

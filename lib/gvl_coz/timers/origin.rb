@@ -67,7 +67,7 @@ module GvlCoz
     def read(finished, with_blame, with_allocations, stacks: false)
       counts = AllocationCounter.counts if with_allocations
       rows, totals, waiting_threads, waits, holds, ledger =
-        Native.read_process(finished, with_blame, stacks) || unknown("the timers are off")
+        read_process(finished, with_blame, stacks) || unknown("the timers are off")
       times = Snapshot.new(series: [], threads: rows.map { |row| to_stats(row) }.sort_by(&:id), waiting_threads:,
                            totals: Times.new(totals), wait_histogram: Histogram.new(waits),
                            hold_histogram: Histogram.new(holds))
@@ -75,6 +75,8 @@ module GvlCoz
       table = parties && BlameTable.new(parties, cells, long_holds, regions, epoch)
       [times, table, counts && Allocations.new(counts, gc: times.totals.gc.to_f, gc_waited: table&.gc_waited.to_f)]
     end
+
+    def read_process(finished, with_blame, stacks) = Native.read_process(finished, with_blame, stacks)
 
     def to_stats(row)
       BackgroundThread.give_way

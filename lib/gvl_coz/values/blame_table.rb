@@ -20,14 +20,23 @@ module GvlCoz
     end
 
     # A table from another ledger, as before a fork, has nothing in common with this one.
-    def -(other) = other.epoch == epoch ? combine(other, -1) : self
+    # Threads that have gone idle leave many pairs that never change, which a difference leaves out.
+    def -(other)
+      return self unless other.epoch == epoch
+
+      sums = waits.dup
+      other.waits.each do |pair, time|
+        time == sums[pair] ? sums.delete(pair) : sums.store(pair, sums.fetch(pair, 0) - time)
+      end
+      combine(other, -1, sums)
+    end
 
     # `other` is the earlier.
-    def +(other) = combine(other, 1)
+    def +(other) = combine(other, 1, other.waits.merge(waits) { |_pair, time, more| time + more })
 
     def gc_waited
-      gc = @parties.key([Blame::GC, nil])
-      waits.filter_map { |pair, time| time if pair >> 16 == gc }.sum / 1e9
+      gc = @parties.key([Blame::GC, nil]) or return 0.0
+      @parties.keys.sum { |victim| waits.fetch((gc << 16) | victim, 0) } / 1e9
     end
 
     # With names. Past `limit`, the shortest waits are folded into one row.
@@ -46,13 +55,11 @@ module GvlCoz
 
     private
 
-    def combine(other, sign)
+    def combine(other, sign, sums)
       both = holds.to_h do |party, hold|
         more = other.holds[party] || [0, 0, 0.0]
         [party, [*(0..2).map { |index| hold[index] + (sign * more[index]) }, *hold.drop(3)]]
       end
-      sums = waits.dup
-      other.waits.each { |pair, time| sums[pair] = sums.fetch(pair, 0) + (sign * time) }
       BlameTable.new(@parties, sums, both, @regions, epoch)
     end
 

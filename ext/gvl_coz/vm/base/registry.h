@@ -29,9 +29,12 @@ typedef struct thread_record {
     bool asked_itself, asked_right_after_release;
     bool alone; /* it found the GVL free, and no other thread has had an event since */
     stopwatch watch;
+    thread_times in_periods; /* see vm/timers/periods.h */
+    bool listed_as_finished;
 
     bool ending; /* its block has returned */
     bool finished, tagged, is_main, named;
+    bool renamed; /* its name or priority has changed since a recording last took them */
     int priority;
     struct thread_record *next, *previous, *next_in_bucket;
     short_name name;

@@ -55,7 +55,7 @@ void delays_wake_next(int64_t now) {
     if (experiment.clock.speedup == 0) return;
 
     participant *first = NULL;
-    for (virtual_thread *each = experiment.clock.threads; each; each = each->next) {
+    for (virtual_thread *each = experiment.clock.active; each; each = each->next_active) {
         const sleeper *delay = ((participant *)each)->sleeper;
         if (delay && delay->asleep && (!first || each->time < first->clock.time)) {
             first = (participant *)each;

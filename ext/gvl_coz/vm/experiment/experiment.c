@@ -67,6 +67,13 @@ static void on_acquired(participant *part, const gvl_coz_event *event) {
     }
 }
 
+static void follow_target(participant *part, int64_t now) {
+    bool in_target = attribution_in_target(part);
+    if (in_target != part->clock.in_target) {
+        virtual_clock_set_in_target(&experiment.clock, &part->clock, in_target, now);
+    }
+}
+
 static void on_released(participant *part, const gvl_coz_event *event) {
     if (part->clock.phase != VIRTUAL_DELAYED) {
         part->last_hold = event->time_ns - event->since_ns;
@@ -76,7 +83,7 @@ static void on_released(participant *part, const gvl_coz_event *event) {
     attribution_releasing(part, event->time_ns);
     experiment_follow_idleness(part, open_units(part), event->time_ns);
     virtual_clock_released(&experiment.clock, &part->clock, event->time_ns);
-    part->clock.in_target = attribution_in_target(part);
+    follow_target(part, event->time_ns);
 }
 
 static void follow(participant *part, const gvl_coz_event *event) {
@@ -167,7 +174,7 @@ void experiment_end_profile(void) {
             delays_cancel(each);
             each->joined = false;
         }
-        experiment.clock.threads = experiment.clock.runner = NULL;
+        experiment.clock = (virtual_clock){0};
         tally_free(experiment.counts);
         experiment.counts = NULL;
         give(&experiment.lock);
@@ -211,7 +218,7 @@ void experiment_switch(const experiment_plan *plan) {
     note_delaying(plan->speedup > 0);
     virtual_clock_switch(&experiment.clock, plan->speedup, mode_for(plan), now);
     FOR_EACH_PARTICIPANT (each) {
-        each->clock.in_target = attribution_in_target(each);
+        follow_target(each, now);
         experiment_follow_idleness(each, open_units(each), now);
         delays_cancel(each);
     }
@@ -224,10 +231,7 @@ void experiment_retarget(void) {
 
     int64_t now = clock_now();
     call_tree_retarget(stacks);
-    FOR_EACH_PARTICIPANT (each) {
-        virtual_clock_set_in_target(&experiment.clock, &each->clock, attribution_in_target(each),
-                                    now);
-    }
+    FOR_EACH_PARTICIPANT (each) follow_target(each, now);
     delays_wake_next(now);
     give(&experiment.lock);
 }
@@ -248,17 +252,35 @@ void experiment_open_window(void) {
     give(&experiment.lock);
 }
 
+static int64_t elapsed_in_window(int64_t now) {
+    return virtual_clock_now(&experiment.clock, now) - experiment.opened_at_virtual;
+}
+
+static void update_tally(int64_t now) {
+    coz_counters_collect(experiment.counts);
+    tally_catch_up(experiment.counts, now);
+}
+
+int64_t experiment_glance(void) {
+    if (!take(&experiment.lock)) return 0;
+
+    int64_t now = clock_now();
+    int64_t elapsed = elapsed_in_window(now);
+    update_tally(now);
+    give(&experiment.lock);
+    return elapsed;
+}
+
 window_totals experiment_read_window(void) {
     if (!take(&experiment.lock)) return (window_totals){.capped = true};
 
     int64_t now = clock_now();
     window_totals totals = experiment.window;
     totals.real = now - experiment.opened_at;
-    totals.elapsed = virtual_clock_now(&experiment.clock, now) - experiment.opened_at_virtual;
+    totals.elapsed = elapsed_in_window(now);
     totals.capped |= experiment.clock.speedup > 0 && now > experiment.deadline;
     FOR_EACH_PARTICIPANT (each) totals.work += work_in_window(each, now);
-    coz_counters_collect(experiment.counts);
-    tally_catch_up(experiment.counts, now);
+    update_tally(now);
     give(&experiment.lock);
     return totals;
 }

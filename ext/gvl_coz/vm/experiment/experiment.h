@@ -30,8 +30,9 @@ void experiment_retarget(void);
 
 void experiment_open_window(void);
 
-/* Also brings the tally up to date, which stays so until the caller gives up the GVL. */
+/* Both also bring the tally up to date, which stays so until the caller gives up the GVL. */
 window_totals experiment_read_window(void);
+int64_t experiment_glance(void); /* only the window's `elapsed`, for which no idle thread is read */
 
 void experiment_after_fork(void);
 

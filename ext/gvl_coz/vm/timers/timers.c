@@ -134,12 +134,6 @@ bool timers_read_current(thread_times *times) {
     return true;
 }
 
-static thread_reading read_record(thread_record *record, int64_t now) {
-    catch_up(record, now);
-    return (thread_reading){record->id,    record->finished,    record->is_main,
-                            record->named, record->watch.times, record->name};
-}
-
 static bool lock_for_reading(void) {
     return subscription && hook_current_thread() && take(&registry.lock);
 }
@@ -154,35 +148,48 @@ bool timers_read_thread(VALUE thread, thread_reading *reading) {
         while (record && record->id != id) record = record->previous;
     }
     bool known = record && record->ractor == RACTOR_MAIN;
-    if (known) *reading = read_record(record, clock_now());
+    if (known) *reading = timers_reading(record, timers_catch_up(record, clock_now()));
     give(&registry.lock);
     return known;
 }
 
-static void read_threads(size_t finished_wanted, process_reading *reading) {
-    int64_t now = reading->time = clock_now();
+static void add_live_threads(process_reading *reading) {
     for (thread_record *each = registry.live.first; each; each = each->next) {
         if (each->ractor != RACTOR_MAIN) continue;
-        reading->threads[reading->count++] = read_record(each, now);
+        catch_up(each, reading->time);
         reading->waiting += thread_state_phase(&each->state) == PHASE_WAITING;
         thread_times_add(&reading->totals, &each->watch.times);
     }
-    thread_record *each = registry.finished.last;
+}
+
+bool timers_read_totals(thread_lister list, size_t choice, process_reading *reading) {
+    if (!lock_for_reading()) return false;
+
+    *reading = (process_reading){finished_totals, wait_lengths, hold_lengths, .time = clock_now()};
+    reading->threads =
+        malloc((registry.live.count + registry.finished.count) * sizeof(thread_reading));
+    if (reading->threads) {
+        add_live_threads(reading);
+        list(choice, reading);
+    }
+    give(&registry.lock);
+    return reading->threads != NULL;
+}
+
+static void list_threads(size_t finished_wanted, process_reading *reading) {
+    for (const thread_record *each = registry.live.first; each; each = each->next) {
+        if (each->ractor != RACTOR_MAIN) continue;
+        reading->threads[reading->count++] = timers_reading(each, each->watch.times);
+    }
+    const thread_record *each = registry.finished.last;
     for (; each && finished_wanted; each = each->previous, finished_wanted--) {
-        reading->threads[reading->count++] = read_record(each, now);
+        reading->threads[reading->count++] = timers_reading(each, each->watch.times);
     }
 }
 
 bool timers_read_process(size_t finished_wanted, process_reading *reading) {
     identity_refresh_all();
-    if (!lock_for_reading()) return false;
-
-    *reading = (process_reading){finished_totals, wait_lengths, hold_lengths, 0, 0, NULL, 0};
-    reading->threads =
-        malloc((registry.live.count + registry.finished.count) * sizeof(thread_reading));
-    if (reading->threads) read_threads(finished_wanted, reading);
-    give(&registry.lock);
-    return reading->threads != NULL;
+    return timers_read_totals(list_threads, finished_wanted, reading);
 }
 
 /* The VM is not ready for calls here, so the tracepoints stay, idle, until the next release. */

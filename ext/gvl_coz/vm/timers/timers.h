@@ -49,6 +49,15 @@ bool timers_read_current(thread_times *times);
 bool timers_read_thread(VALUE thread, thread_reading *reading);
 bool timers_read_process(size_t finished_wanted, process_reading *reading);
 
+/* Reads all but the threads, and has `list` add those, with the registry's lock. */
+typedef void (*thread_lister)(size_t choice, process_reading *reading);
+bool timers_read_totals(thread_lister list, size_t choice, process_reading *reading);
+
+static inline thread_reading timers_reading(const thread_record *record, thread_times times) {
+    return (thread_reading){record->id, record->finished, record->is_main, record->named,
+                            times,      record->name};
+}
+
 void timers_after_fork(void);
 
 #endif

@@ -31,6 +31,7 @@ unit_mark marks_begin_unit(const short_name *point) {
 
     unit.serial = activities_next_serial();
     unit.thread_id = record->id;
+    unit.thread = record->thread;
     unit.began = clock_now();
     blame_unit_boundary(record, unit.began);
     activity_begin_unit(&record->doing, unit.serial);
@@ -50,10 +51,10 @@ static thread_record *owner_of(const unit_mark *unit, thread_record *current) {
     if (current->id == unit->thread_id) return current;
     if (!take(&registry.lock)) return NULL;
 
-    thread_record *each = registry.live.first;
-    while (each && each->id != unit->thread_id) each = each->next;
+    thread_record *owner = registry_find(unit->thread);
+    if (owner && owner->id != unit->thread_id) owner = NULL;
     give(&registry.lock);
-    return each;
+    return owner;
 }
 
 static void set_label(thread_record *owner, const unit_mark *unit, int label) {

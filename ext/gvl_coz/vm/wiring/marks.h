@@ -6,12 +6,15 @@
 #ifndef GVL_COZ_MARKS_H
 #define GVL_COZ_MARKS_H
 
+#include <ruby.h>
+
 #include "vm/experiment/profile_marks.h"
 
 typedef struct {
     unit_stamp profiled;
     uint64_t serial; /* 0 unless blame or the recorder follows it */
     uint64_t thread_id;
+    VALUE thread; /* only to look its record up by: it may have been freed */
     int64_t began;
 } unit_mark;
 
