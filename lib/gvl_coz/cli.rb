@@ -42,6 +42,7 @@ module GvlCoz
 
     # Returns the exit status.
     def self.start(arguments)
+      survive_size_limit
       dispatch(*arguments.map { |argument| argument.valid_encoding? ? argument : argument.b })
     rescue UsageError, OptionParser::ParseError => e
       complain("#{e.message} (see gvl_coz --help)", BAD_USAGE)
@@ -49,6 +50,13 @@ module GvlCoz
       complain(e.message, BAD_INPUT)
     rescue Errno::EPIPE
       0
+    end
+
+    # A write past `ulimit -f` then fails as any other does. A command that we start inherits an ignored signal, but
+    # not a handler, so it is left as it would have been.
+    def self.survive_size_limit
+      inherited = Signal.trap("XFSZ") { nil } #: untyped
+      Signal.trap("XFSZ", inherited) if inherited == "IGNORE"
     end
 
     def self.dispatch(command = nil, *arguments)

@@ -3,6 +3,7 @@
 require "zlib"
 require "test_helper"
 require "support/made_up_recording"
+require "support/made_up_server"
 
 class ExportTest < GvlCozTest
   FIXTURE = File.join(FIXTURES, "recording-v1.gvlrec")
@@ -75,6 +76,56 @@ class ExportTest < GvlCozTest
 
     assert_equal export(:firefox), JSON.parse(Zlib.gunzip(File.binread("#{output}.gz")))
     assert_raises(GvlCoz::FileError) { recording.export(write("in.gvlrec", File.binread(FIXTURE)), format: :firefox) }
+  end
+
+  def test_a_failure_leaves_the_earlier_file_and_nothing_else
+    profile = File.join(FIXTURES, "profile-v1.jsonl")
+    { %w[export --format firefox -o out.json] => FIXTURE, %w[export --format perfetto -o out.gz] => FIXTURE,
+      %w[export --format coz -o out.coz] => profile, %w[report --html out.html] => profile }.each do |arguments, source|
+      earlier = write(arguments.last, "earlier")
+      result = execute("sh", "-c", 'ulimit -f 0; exec "$@"', "sh", RbConfig.ruby, "#{ROOT}/exe/gvl_coz", *arguments,
+                       source)
+
+      assert_match(/^gvl_coz: cannot write out\.\w+: File too large\n\z/, result.err)
+      assert_equal [1, "earlier", [arguments.last]],
+                   [result.status.exitstatus, File.read(earlier), Dir.children(folder)]
+      File.delete(earlier)
+    end
+  end
+
+  def test_it_writes_through_a_link_and_keeps_the_permissions
+    File.chmod(0o600, write("real.json", ""))
+    File.symlink("real.json", output)
+
+    refute_empty export(:perfetto)
+    assert_equal [true, 0o600], [File.symlink?(output), File.stat(output).mode & 0o777]
+  end
+
+  # Enough for several batches in each list.
+  def test_tables_that_were_written_in_pieces_are_whole_and_in_order
+    long = GvlCoz::Recording.load(write("long.gvlrec", MadeUpServer.new(seconds: 20, threads: 2).to_s))
+    profile = export(:firefox, long)
+
+    profile["threads"].zip(long.threads) do |thread, times|
+      markers, samples = thread.values_at("markers", "samples")
+      held = markers["name"].count(thread["stringArray"].index("GVL held"))
+
+      assert_equal [times.releases, [markers["length"]]], [held, markers.except("length").values.map(&:size).uniq]
+      assert_equal [markers["startTime"].sort, samples["time"].sort], [markers["startTime"], samples["time"]]
+    end
+    assert_equal 0, profile.dig("counters", 0, "samples", "count").sum
+    assert_equal long.threads.sum(&:releases), spans(export(:perfetto, long), "GVL held").size
+  end
+
+  def test_rows_come_back_from_the_disk_in_order_with_the_outermost_first
+    recording.export(output, format: :perfetto, to: 0.01)
+    spool = GvlCoz.const_get(:Spool).new(0)
+    rows = GvlCoz.const_get(:Exports)::Rows
+    lists = [[[1, 2], [5, 6, 7], [9, 9], [3, 4]], [[1, 8], [6, 7]]].map { _1.reduce(rows.new(spool, 4), :<<) }
+
+    assert_equal [[1, 8], [1, 2], [3, 4], [5, 6, 7], [6, 7], [9, 9]], rows.enum_for(:merge, *lists).to_a
+  ensure
+    spool&.close
   end
 
   def test_names_stay_text

@@ -4,6 +4,7 @@ require "json"
 require "optparse"
 require_relative "../reports/json_report"
 require_relative "../reports/text_report"
+require_relative "../support/files"
 
 module GvlCoz
   # What the commands share: their output, their exit statuses and some options.
@@ -19,7 +20,10 @@ module GvlCoz
 
     def self.show(text)
       puts text
+      $stdout.flush
       0
+    rescue Errno::ENOSPC, Errno::EFBIG, Errno::EDQUOT, Errno::EIO => e
+      raise FileError, "cannot write to standard output: #{Files.cause(e)}"
     end
 
     def self.show_findings(findings, json:)
@@ -29,6 +33,8 @@ module GvlCoz
     # Not Kernel#warn, which -W0 silences.
     def self.say(text)
       $stderr.write(text.end_with?("\n") ? text : "#{text}\n")
+    rescue SystemCallError
+      nil # There is nowhere else to say it, and the exit status must still be right.
     end
 
     def self.complain(message, status)

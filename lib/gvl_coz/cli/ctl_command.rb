@@ -30,7 +30,8 @@ module GvlCoz
         Extension.require_support
         statuses = ask((@action unless @action == "status"), @settings)
         statuses = wait(statuses) if @wait
-        puts @json ? JSON.generate({ format: "gvl_coz.status", version: 1, processes: statuses }) : describe(statuses)
+        CLI.show(@json ? JSON.generate({ format: "gvl_coz.status", version: 1,
+                                         processes: statuses }) : describe(statuses))
         statuses.any? { |status| status["error"] } ? BAD_INPUT : 0
       end
 

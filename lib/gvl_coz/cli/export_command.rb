@@ -6,7 +6,7 @@ require_relative "../exports/coz"
 require_relative "../formats/file_format"
 require_relative "../reports/sections"
 require_relative "../results/recording"
-require_relative "../support/files"
+require_relative "../support/draft"
 
 module GvlCoz
   module CLI
@@ -38,7 +38,7 @@ module GvlCoz
         FileFormat.refuse_to_overwrite(path, "export")
         findings = Inputs.findings(@paths)
         Reports::Sections.warnings(findings.warnings).each { |line| CLI.say(line) }
-        Files.write(path, Exports::Coz.new(findings.predictions).to_s)
+        Draft.write(path) { |file| file << Exports::Coz.new(findings.predictions).to_s }
         CLI.say("Wrote #{Text.printable(path)}; open it with `coz plot`, and set its minimum points to 2." \
                 "#{" Coz expects a name that ends in .coz." unless path.end_with?(".coz")}")
         0
@@ -46,6 +46,7 @@ module GvlCoz
 
       def export_timeline
         Extension.require_support
+        Inputs.compile_for(@paths)
         recording = Recording.load(*@paths)
         recording.export(@output.to_s, format: @options[:format], **@options.except(:format))
         Reports::Sections.warnings(recording.warnings).each { |line| CLI.say(line) }

@@ -21,8 +21,12 @@ module GvlCoz
       EXCERPT_EVENTS = 600_000
 
       class << self
-        def findings(paths, by: nil)
+        def compile_for(paths)
           RubyVM::YJIT.enable if defined?(RubyVM::YJIT.enable) && paths.sum { File.size?(_1).to_i } > WORTH_COMPILING
+        end
+
+        def findings(paths, by: nil)
+          compile_for(paths)
           recordings, profiles = paths.partition { |path| recording?(path) }
           ProgressLine.painting do |line|
             line&.paint("gvl_coz: reading")

@@ -4,7 +4,7 @@ require_relative "console"
 require_relative "inputs"
 require_relative "../formats/file_format"
 require_relative "../reports/page"
-require_relative "../support/files"
+require_relative "../support/draft"
 
 module GvlCoz
   module CLI
@@ -36,7 +36,7 @@ module GvlCoz
 
       def write_page(findings, path)
         page = Reports::Page.new(findings, source: @source)
-        Files.write(path, page.to_s)
+        Draft.write(path) { |file| file << page.to_s }
         files = page.quoted_files.join(", ")
         CLI.say("Quoted lines of #{Text.printable(files)}; --no-source leaves them out.") unless files.empty?
         CLI.say("The report is in #{Text.printable(path)}")

@@ -5,7 +5,8 @@ require_relative "markers"
 require_relative "perfetto"
 require_relative "../formats/file_format"
 require_relative "../support/checks"
-require_relative "../support/files"
+require_relative "../support/draft"
+require_relative "../support/spool"
 
 module GvlCoz
   module Exports
@@ -44,7 +45,10 @@ module GvlCoz
         path = File.path(output)
         check(path, force)
         start = @timebase.convert(0, from: :profile, to: :wall, process: @tracks.fetch(0).header.to_h)
-        save(path, writer.new(processes, start, warnings).to_json)
+        spool = Spool.new
+        save(path) { |io| writer.new(processes(spool), start, warnings).write(io) }
+      ensure
+        spool&.close
       end
 
       private
@@ -65,7 +69,7 @@ module GvlCoz
                      "or write it anyway with --force"
       end
 
-      def processes
+      def processes(spool)
         taken = []
         several_hosts = @tracks.map(&:host).uniq.size > 1
         @tracks.map do |track|
@@ -73,14 +77,20 @@ module GvlCoz
           pid += PID_STEP while taken.include?(pid)
           taken << pid
           name = "#{track.fact("program")} #{track.pid}#{" on #{track.host}" if several_hosts}"
-          Process.new(Markers.new(track, range(track)), pid, name, offset(track))
+          Process.new(Markers.new(track, range(track), spool), pid, name, offset(track))
         end
       end
 
-      def save(path, text)
-        require "zlib" if path.end_with?(".gz")
-        Files.write(path, path.end_with?(".gz") ? Zlib.gzip(text) : text)
-        nil
+      def save(path, &write)
+        return Draft.write(path, &write) unless path.end_with?(".gz")
+
+        require "zlib"
+        Draft.write(path) do |file|
+          gzip = Zlib::GzipWriter.new(file)
+          yield gzip
+        ensure
+          gzip&.finish
+        end
       end
     end
   end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "json"
+require_relative "columns"
 require_relative "firefox_thread"
 
 module GvlCoz
@@ -20,17 +22,27 @@ module GvlCoz
         @warnings = warnings
       end
 
-      def to_json(*)
-        threads = []
-        counters = @processes.map do |process|
-          first = threads.size
-          process.markers.lanes.each { |lane| threads << FirefoxThread.new(process, lane, threads.size == first).to_h }
-          counter(process, first)
+      def write(io)
+        threads = @processes.flat_map { |process| process.markers.lanes.map { |lane| [process, lane] } }
+        io << %({"meta":#{JSON.generate(meta(threads.size))},"libs":[],"threads":)
+        list(io, threads) do |process, lane|
+          FirefoxThread.new(process, lane, lane.equal?(process.markers.lanes.first)).write(io)
         end
-        JSON.generate({ meta: meta(threads.size), libs: [], threads:, counters: })
+        io << %(,"counters":)
+        list(io, @processes) { |process| counter(io, process, threads.index { |own, _lane| own.equal?(process) }) }
+        io << "}"
       end
 
       private
+
+      def list(io, items)
+        io << "["
+        items.each_with_index do |item, index|
+          io << "," if index.positive?
+          yield item
+        end
+        io << "]"
+      end
 
       def meta(thread_count)
         notes = @warnings.map { |value| { label: "Warning", format: "string", value: } }
@@ -55,13 +67,14 @@ module GvlCoz
       end
 
       # The viewer adds up a counter's changes.
-      def counter(process, main_thread)
-        times, counts = process.markers.waiting.transpose
-        changes = [0, *counts].each_cons(2).map { |before, after| after.to_i - before.to_i }
-        { name: "Waiting threads", category: "GVL", description: "Threads waiting for the GVL", color: "red",
-          pid: process.pid.to_s, mainThreadIndex: main_thread,
-          samples: { time: times.to_a.map { |time| (time - process.offset) / 1e6 }, count: changes,
-                     length: changes.size } }
+      def counter(io, process, main_thread)
+        facts = { name: "Waiting threads", category: "GVL", description: "Threads waiting for the GVL", color: "red",
+                  pid: process.pid.to_s, mainThreadIndex: main_thread }
+        io << JSON.generate(facts).chop << %(,"samples":)
+        Columns.write(io, %i[time count]) do |table|
+          process.markers.each_change_in_waiting { |time, change| table << [(time - process.offset) / 1e6, change] }
+        end
+        io << "}"
       end
     end
   end

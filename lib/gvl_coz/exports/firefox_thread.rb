@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+require "json"
+require_relative "columns"
+
 module GvlCoz
   module Exports
     # One thread's tables for Firefox Profiler: each a set of parallel columns.
@@ -8,6 +11,8 @@ module GvlCoz
         other: %w[Other grey], held: %w[Held green], waited: %w[Waited red], blocked: %w[Blocked lightblue],
         gc: %w[GC orange], unit: %w[Unit purple], region: %w[Region blue]
       }.freeze
+      TYPES = CATEGORIES.keys.to_h { |name| [name, "gvl_coz.#{name}"] }.freeze
+      CATEGORY_NUMBERS = CATEGORIES.keys.each_with_index.to_h.freeze
 
       # The innermost frame of a sample that was not running Ruby, or has no stack.
       STATES = { waited: "(waiting for the GVL)", blocked: "(blocked)", gc: "(GC)", held: "(running)" }.freeze
@@ -24,29 +29,36 @@ module GvlCoz
         @scope = process.markers.track.scope
         @numbers = Hash.new { |tables, name| tables[name] = {} }
         @stacks = {}
+        @leaves = Hash.new { |states, state| states[state] = {} }
       end
 
-      def to_h
-        tables = { samples:, markers: }
-        { **identity, **tables, stackTable: table(%i[prefix frame category subcategory], @numbers[:stacks].keys),
-                                frameTable: table(FRAME_COLUMNS, @numbers[:frames].keys),
-                                funcTable: table(FUNC_COLUMNS, @numbers[:funcs].keys),
-                                resourceTable: table(%i[lib name host type], []),
-                                nativeSymbols: table(%i[libIndex address name functionSize], []),
-                                stringArray: @numbers[:strings].keys }
+      # The long tables come first, since they fill the others.
+      def write(io)
+        io << JSON.generate(identity).chop << %(,"samples":)
+        Columns.write(io, %i[stack time weight], weightType: "tracing-ms") { |table| add_samples(table) }
+        io << %(,"markers":)
+        Columns.write(io, MARKER_COLUMNS) { |table| add_markers(table) }
+        io << "," << JSON.generate(short_tables).delete_prefix("{")
       end
 
       private
 
+      def short_tables
+        { stackTable: table(%i[prefix frame category subcategory], @numbers[:stacks].keys),
+          frameTable: table(FRAME_COLUMNS, @numbers[:frames].keys),
+          funcTable: table(FUNC_COLUMNS, @numbers[:funcs].keys), resourceTable: table(%i[lib name host type], []),
+          nativeSymbols: table(%i[libIndex address name functionSize], []), stringArray: @numbers[:strings].keys }
+      end
+
       def identity
         { name: @lane.thread.name, isMainThread: @first, processType: "default", processName: @process.name,
           pid: @process.pid.to_s, tid: "#{@process.pid}.#{@lane.thread.id}", pausedRanges: [],
-          processStartupTime: 0, processShutdownTime: nil, registerTime: time(@lane.states.fetch(0).start),
-          unregisterTime: time(@lane.states.fetch(-1).finish) }
+          processStartupTime: 0, processShutdownTime: nil, registerTime: time(@lane.start.to_i),
+          unregisterTime: time(@lane.finish.to_i) }
       end
 
       def time(monotonic) = (monotonic - @process.offset) / 1e6
-      def category(name) = CATEGORIES.keys.index(name)
+      def category(name) = CATEGORY_NUMBERS[name]
       def number(table, row) = @numbers[table][row] ||= @numbers[table].size
 
       def table(columns, rows)
@@ -54,28 +66,33 @@ module GvlCoz
         columns.zip(values).to_h.merge(length: rows.size)
       end
 
-      def markers
-        all = @lane.states + @lane.collections + @lane.marks + (@first ? @process.markers.gaps : [])
-        rows = all.sort_by(&:start).map do |marker|
-          finish = marker.finish
-          [number(:strings, marker.name), category(marker.category), time(marker.start), finish && time(finish),
-           finish ? 1 : 0, data(marker)]
+      def add_markers(table)
+        gaps = @first ? @process.markers.gaps : []
+        @lane.markers(:states, :collections, :units, :regions).each do |marker|
+          table << row(gaps.shift) while gaps.any? && gaps.fetch(0).start <= marker.start
+          table << row(marker)
         end
-        table(MARKER_COLUMNS, rows)
+        gaps.each { |gap| table << row(gap) }
+      end
+
+      def row(marker)
+        finish = marker.finish
+        [number(:strings, marker.name), category(marker.category), time(marker.start), finish && time(finish),
+         finish ? 1 : 0, data(marker)]
       end
 
       def data(marker)
         return if marker.data.empty?
 
-        name = { name: marker.data[:label] || marker.data[:point] } if marker.category == :unit
-        { type: "gvl_coz.#{marker.category}", **marker.data, **name.to_h }
+        data = { type: TYPES[marker.category], **marker.data }
+        data[:name] = data[:label] || data[:point] if marker.category == :unit
+        data
       end
 
-      def samples
-        rows = @process.markers.samples(@lane).map do |sample|
-          [leaf(stack(sample.stack), sample.category), time(sample.time), sample.weight / 1e6]
+      def add_samples(table)
+        @lane.each_sample(@process.markers.running_weight) do |at, recorded, state, weight|
+          table << [@leaves[state][recorded] ||= leaf(stack(recorded), state), time(at), weight / 1e6]
         end
-        table(%i[stack time weight], rows).merge(weightType: "tracing-ms")
       end
 
       def leaf(prefix, state)

@@ -5,59 +5,80 @@ require_relative "../values/blame"
 
 module GvlCoz
   module Exports
-    # Who held the GVL when, to say who held it during each wait.
+    # Who held the GVL lately, to say who held it during each wait. A holder is a number that stands for its name.
     class Holders
       HANDOVER = "(hand-over)"
 
       # Holders named for each wait. More would not fit a viewer's tooltip, and would enlarge the file.
       NAMED = 3
 
-      # Holds, for all waits together. With hundreds of threads queued, reading them all would take too long.
+      # Holds that all waits together may read, and more for each wait. With hundreds of threads queued,
+      # reading them all would take too long.
       MOST_READ = 30_000_000
+      READ_FOR_EACH = 32
+
+      # Holds. A wait that outlasts so many has its first part put down to others.
+      REMEMBERED = 50_000
 
       attr_reader :total
 
       def initialize
-        @holds = []
-        @total = 0
+        @numbers = {}
+        @names = []
+        @holders, @starts, @finishes = Array.new(3) { [] }
+        @total = @forgotten_until = 0
+        @allowance = MOST_READ
       end
+
+      def number(name) = @numbers[name] ||= (@names << name).size - 1
 
       # In order of time.
-      def add(name, start, finish)
+      def add(holder, start, finish)
         @total += finish - start
-        last = @holds.last
-        if last && last[0] == name && last[2] == start
-          last[2] = finish
-        else
-          @holds << [name, start, finish]
-        end
+        return @finishes[-1] = finish if @holders.last == holder && @finishes.last == start
+
+        @holders << holder
+        @starts << start
+        @finishes << finish
+        forget(REMEMBERED) if @holders.size >= 2 * REMEMBERED
       end
 
-      # Adds the chief holder to each wait's data, and the first few with their times.
-      def explain(waits)
-        firsts = waits.map { |wait| first_after(wait.start) }
-        counts = waits.zip(firsts).map { |wait, first| first_after(wait.finish) + 1 - first.to_i }
-        most = counts.sum > MOST_READ ? MOST_READ / waits.size : MOST_READ
-        waits.each_with_index do |wait, index|
-          count = counts.fetch(index)
-          holds = @holds[firsts.fetch(index), count.clamp(0, most)]
-          wait.data.merge!(describe(holds, wait, count > most ? Blame::OTHER : HANDOVER))
-        end
+      # The chief holders of a wait that has just ended, each followed by its time.
+      def during(start, finish)
+        times = Hash.new(0)
+        complete = sum?(start, finish, times) && start >= @forgotten_until
+        times[number(complete ? HANDOVER : Blame::OTHER)] += finish - start - times.values.sum
+        times.keys.sort_by { |holder| -times[holder] }.first(NAMED).flat_map { |holder| [holder, times[holder]] }
+      end
+
+      # Adds the result of `during` to a marker's data.
+      def describe(chief, data)
+        data[:holder] = @names[chief[0]]
+        data[:holders] = Array.new(chief.size / 2) do |place|
+          "#{@names[chief[2 * place]]} #{Figures.time(chief[(2 * place) + 1] / 1e9)}"
+        end.join(", ")
+      end
+
+      def forget(count = @holders.size)
+        @forgotten_until = @finishes.fetch(count - 1, 0)
+        @holders, @starts, @finishes = [@holders, @starts, @finishes].map { |column| column.drop(count) }
       end
 
       private
 
-      def first_after(time) = @holds.bsearch_index { |_name, _start, finish| finish > time } || @holds.size
+      # False if it could not read them all.
+      def sum?(start, finish, times)
+        @allowance += READ_FOR_EACH
+        index = @holders.size - 1
+        while index >= 0 && @finishes[index] > start
+          return false if @allowance.zero?
 
-      def describe(holds, wait, rest)
-        times = Hash.new(0)
-        holds.each do |name, start, finish|
-          times[name] += [finish, wait.finish].min - [start, wait.start].max if start < wait.finish
+          @allowance -= 1
+          overlap = [@finishes[index], finish].min - [@starts[index], start].max
+          times[@holders[index]] += overlap if overlap.positive?
+          index -= 1
         end
-        times[rest] += wait.finish - wait.start - times.values.sum
-        chief = times.max_by(NAMED) { |_name, time| time }
-        { holder: chief.dig(0, 0),
-          holders: chief.map { |name, time| "#{name} #{Figures.time(time / 1e9)}" }.join(", ") }
+        true
       end
     end
   end

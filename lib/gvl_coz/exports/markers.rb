@@ -1,80 +1,71 @@
 # frozen_string_literal: true
 
 require_relative "holders"
+require_relative "lane"
+require_relative "rows"
+require_relative "../support/spool"
 require_relative "../values/blame"
 
 module GvlCoz
   module Exports
-    # What a timeline shows of one process, cut to a range of its monotonic clock.
+    # What a timeline shows of one process, cut to a range of its monotonic clock. It reads the process's timeline
+    # once, and sorts what it finds into a Lane for each thread.
     class Markers
-      # By span_kind, in offline/timeline.h.
-      STATES = [["GVL held", :held], ["GVL held", :held], ["GVL waited", :waited], ["Blocked", :blocked]].freeze
-      GC = 1
-      REASONS = ["unknown", "preempted", "sleep or timeout", "I/O or C code", "waited for a thread",
-                 "waited for a thread, with a timeout"].freeze
-
-      # A viewer draws a sample as far as halfway to the next, so a longer state gets one at each end.
-      LONG_STATE = 1_000_000
-
-      # An instant has no `finish`.
-      Marker = Struct.new(:name, :category, :start, :finish, :data, :stack)
-      Sample = Struct.new(:time, :stack, :category, :weight)
-
-      # One thread. Its `states` follow one another, GC lies within them, and `marks` are units and regions.
-      Lane = Struct.new(:thread, :states, :collections, :marks, :running)
+      # Integers that wait for the spool in one kind of list, over all the threads; and in any one list.
+      GATHERED = 500_000
+      BATCHES = (64..8192)
 
       attr_reader :track
 
-      def initialize(track, range)
+      def initialize(track, range, spool = Spool.new)
         @track = track
         @from = range.begin
         @to = range.end
         @sides = {}
-        @by_number = track.all_threads.to_h { |thread| [thread.number, Lane.new(thread, [], [], [], [])] }
         @holders = Holders.new
+        @changes = Rows.new(spool, BATCHES.end) << [[@from, track.start].max, 0, 0]
+        @by_number = make_lanes(spool)
+        @shown = track.threads.to_h { |thread| [thread.number, @by_number.fetch(thread.number)] }
+        @open = {}
         add_spans
         add_marks
         add_samples
+        @by_number.each_value { |lane| lane.rows.each_value(&:flush) }
       end
 
-      def lanes
-        @lanes ||= track.threads.sort_by(&:id).map { |thread| @by_number.fetch(thread.number) }
-                        .select { |lane| lane.states.any? }
-      end
+      def lanes = @lanes ||= @shown.values.select(&:start).sort_by { |lane| lane.thread.id }
 
-      # Each time at which the number of waiting threads changed, and that number.
-      def waiting
-        changes = Hash.new(0).merge!([@from, track.start].max => 0)
-        waits.each do |wait|
-          changes[wait.start] += 1
-          changes[wait.finish] -= 1
+      # Yields each time at which the number of waiting threads changed, and by how much.
+      def each_change_in_waiting
+        time = nil
+        sum = 0
+        Rows.merge(@changes) do |at, _finish, change|
+          yield time, sum if time && at != time
+          sum = at == time ? sum + change : change
+          time = at
         end
-        count = 0
-        changes.sort.map { |time, change| [time, count += change] }
+        yield time, sum if time
       end
 
       def gaps
         track.timeline.gaps.filter_map do |start, finish|
-          marker("Events lost", :other, start, finish) if start <= @to && finish >= @from
+          next unless start <= @to && finish >= @from
+
+          Lane::Marker.new("Events lost", :other, cut(start), cut(finish), Lane::NO_DATA)
         end
       end
 
-      # A thread's stack while it ran, and wherever it waited or was blocked, in order of time.
-      def samples(lane)
-        off = lane.states.reject { |state| state.category == :held }.flat_map do |state|
-          length = state.finish - state.start
-          times = length > LONG_STATE ? [state.start, state.finish - 1] : [state.start]
-          times.map { |time| Sample.new(time, state.stack, state.category, length / times.size) }
-        end
-        (lane.running + off).sort_by(&:time)
-      end
+      # Together the samples of running threads weigh as much as the GVL was held.
+      def running_weight = @holders.total / [@samples, 1].max
 
       private
 
-      def waits = lanes.flat_map(&:states).select { |state| state.category == :waited }
+      def cut(time) = time.clamp(@from, @to)
 
-      def marker(name, category, start, finish, data = {})
-        Marker.new(name, category, start.clamp(@from, @to), finish&.clamp(@from, @to), data)
+      def make_lanes(spool)
+        threads = track.all_threads.to_h { |thread| [thread.number, thread] }
+        batch = (GATHERED / [threads.size, 1].max).clamp(BATCHES)
+        threads.transform_values { |thread| Lane.new(thread, track, threads, @holders) { Rows.new(spool, batch) } }
       end
 
       def add_spans
@@ -84,49 +75,66 @@ module GvlCoz
 
           lane = @by_number.fetch(number)
           add_state(lane, span)
-          lane.collections << marker("GC", :gc, start, finish) if kind == GC
-          @holders.add(holder_name(lane, kind, label, region), start, finish) if kind <= GC
+          lane.rows[:collections] << [cut(start), cut(finish), kind] if kind == Lane::GC
+          @holders.add(holder(lane, kind, label, region), start, finish) if kind <= Lane::GC
         end
-        @holders.explain(waits)
+        @open.each { |number, row| close(@by_number.fetch(number), row) }
+        @holders.forget
       end
 
-      def holder_name(lane, kind, label, region)
-        return Blame::GC if kind == GC
+      def holder(lane, kind, label, region)
+        return @holders.number(Blame::GC) if kind == Lane::GC
 
-        @sides[[label || lane.thread.name, region]] ||=
-          [track.name("labels", label) || lane.thread.name, *track.name("regions", region)].join(" > ")
+        by_region = @sides[label || lane.thread.name] ||= {}
+        by_region[region] ||=
+          @holders.number([track.name("labels", label) || lane.thread.name, *track.name("regions", region)].join(" > "))
       end
 
+      # A state stays open until its thread's next, since the next span may continue it.
       def add_state(lane, span)
-        _number, kind, start, finish, continues, why, stack, _label, _region, waker = span
-        name, category = STATES.fetch(kind)
-        last = lane.states.last
-        return last.finish = [finish, @to].min if last && continues && last.category == category && last.finish == start
+        number, kind, start, finish, continues, why, stack, _label, _region, waker = span
+        kind = Lane::HELD if kind == Lane::GC
+        last = @open[number]
+        return last[1] = cut(finish) if last && continues && last[2] == kind && last[1] == start
 
-        data = kind <= GC ? {} : { reason: REASONS.fetch(why), waker: @by_number[waker]&.thread&.name }.compact
-        lane.states << marker(name, category, start, finish, data).tap { |state| state.stack = stack }
+        close(lane, last) if last
+        row = @open[number] = [cut(start), cut(finish), kind, stack]
+        row.push(why, waker || Lane::NONE) unless kind == Lane::HELD
+        count_waiting(number, row[0], 1) if kind == Lane::WAITED
+      end
+
+      def close(lane, row)
+        if row[2] == Lane::WAITED
+          count_waiting(lane.thread.number, row[1], -1)
+          row.concat(@holders.during(row[0], row[1]))
+        end
+        lane.add_state(row)
+      end
+
+      def count_waiting(number, time, change) = (@changes << [time, 0, change] if @shown.key?(number))
+
+      def add(number, list, row)
+        lane = @by_number[number] or return
+        lane.rows[list] << row
       end
 
       def add_marks
         track.timeline.each_unit(@from, @to) do |*unit|
           number, start, finish, point, label, queued, finished = unit
-          data = { point: track.name("points", point), label: track.name("labels", label), queued: queued&./(1e6),
-                   unfinished: (true unless finished) }.compact
-          @by_number[number]&.marks&.push(marker(finish ? "Unit" : "Progress", :unit, start, finish, data))
+          add(number, :units, [cut(start), cut(finish || start), finish ? Lane::UNIT : Lane::PROGRESS, point,
+                               label || Lane::NONE, queued || Lane::NONE, finished ? 1 : 0])
         end
         track.timeline.each_region(@from, @to) do |number, start, finish, region|
-          data = { region: track.name("regions", region) }.compact
-          @by_number[number]&.marks&.push(marker(region ? "Region" : "Idle", :region, start, finish, data))
+          add(number, :regions, [cut(start), cut(finish), Lane::REGION, region || Lane::NONE])
         end
       end
 
-      # Together the samples weigh as much as the GVL was held.
+      # A sample's finish puts it before any state that starts with it.
       def add_samples
+        @samples = 0
         track.timeline.each_sample(@from, @to) do |number, time, stack, in_gc|
-          @by_number[number]&.running&.push(Sample.new(time, stack, in_gc ? :gc : :held, 0))
+          @samples += 1 if add(number, :samples, [time, @to + 1, in_gc ? Lane::COLLECTING : Lane::RUNNING, stack])
         end
-        all = @by_number.values.flat_map(&:running)
-        all.each { |sample| sample.weight = @holders.total / all.size }
       end
     end
   end

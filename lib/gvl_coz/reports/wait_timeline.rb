@@ -71,7 +71,7 @@ module GvlCoz
 
       def lane(lane)
         marks = lane.marks.select { |mark| mark.finish && mark.name != "Idle" }
-        bars = (lane.states + lane.collections + marks).first(MOST_ITEMS).map do |marker|
+        bars = [*lane.states, *lane.collections, *marks].first(MOST_ITEMS).map do |marker|
           text_number = (@texts[text(marker)] ||= @texts.size)
           [marker.category, time(marker.start), time(marker.finish), text_number]
         end
