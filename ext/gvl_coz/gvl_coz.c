@@ -14,6 +14,8 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     define_machine_methods(native);
     define_recorder_methods(native);
     define_private_file_class(native);
+    define_written_key_methods(native);
     define_timeline_class(native);
+    define_timeline_join(native);
     define_replay_classes(native);
 }

@@ -155,7 +155,7 @@ static VALUE job_lengths_of(const model *program) {
         double length = 0;
         for (uint32_t k = program->jobs.items[i].first; k < program->jobs.items[i].end; k++) {
             const step *each = &program->steps.items[k];
-            length += each->doubtful ? 0 : (double)each->length / (double)SECOND;
+            length += each->doubtful || each->ours ? 0 : (double)each->length / (double)SECOND;
         }
         sum += length;
         squares += length * length;

@@ -21,11 +21,16 @@ static const rb_data_type_t timeline_type = {
 
 const timeline *to_timeline(VALUE object) { return rb_check_typeddata(object, &timeline_type); }
 
+VALUE timeline_allocate(VALUE klass, VALUE start, timeline **line) {
+    VALUE object = TypedData_Make_Struct(klass, timeline, &timeline_type, *line);
+    timeline_begin(*line, NUM2LL(start));
+    return object;
+}
+
 /* Takes a block that returns each block of events in turn, and then nil. Nil if it is too large. */
 static VALUE timeline_decode(VALUE klass, VALUE start) {
     timeline *line;
-    VALUE object = TypedData_Make_Struct(klass, timeline, &timeline_type, line);
-    timeline_begin(line, NUM2LL(start));
+    VALUE object = timeline_allocate(klass, start, &line);
     for (VALUE block; !line->failed && !NIL_P(block = rb_yield_values(0));) {
         Check_Type(block, T_STRING);
         timeline_add_block(line, (const uint8_t *)RSTRING_PTR(block), (size_t)RSTRING_LEN(block));

@@ -3,7 +3,7 @@
  * memory that they all share. It takes no lock, so a child may die at any moment. A key that is
  * lost or pushed out is only written again.
  */
-#include "bindings/written_key_methods.h"
+#include "bindings/bindings.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>

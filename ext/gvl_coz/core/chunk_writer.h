@@ -11,7 +11,7 @@
 #include "core/private_file.h"
 
 #define RECORDING_FORMAT "gvl_coz.recording"
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 #define CHUNK_HEADER_BYTES 36
 
 enum { CHUNK_EVENTS = 'E', CHUNK_NOTE = 'N', CHUNK_CALLS = 'C' };

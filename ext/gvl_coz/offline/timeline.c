@@ -17,9 +17,7 @@ typedef struct thread_cursor {
     uint32_t likely_waker;
     uint32_t hold;  /* the first span of its last hold */
     uint32_t sends; /* its last look that saw a send, plus one */
-    uint32_t path, idle;
-    int idle_depth;
-    activity doing; /* a unit's serial is its number here, and a region is a timeline_region's */
+    thread_marks marks;
 } thread_cursor;
 
 static void require(timeline *line, bool succeeded) { line->failed |= !succeeded; }
@@ -70,7 +68,7 @@ static span *open_span(timeline *line, uint32_t thread, span_kind kind, int64_t 
 
     thread_cursor *cursor = &line->cursors.items[thread];
     timeline_thread *owner = &line->threads.items[thread];
-    const activity *doing = &cursor->doing;
+    const activity *doing = &cursor->marks.doing;
     uint32_t number = cursor->open = line->spans.count++;
     if (kind <= SPAN_GC && !was_holding) cursor->hold = number;
     *span_at(line, number) = (span){
@@ -79,10 +77,10 @@ static span *open_span(timeline *line, uint32_t thread, span_kind kind, int64_t 
         .thread = thread,
         .next = NONE,
         .unit = doing->unit_count ? (uint32_t)doing->units[doing->unit_count - 1].serial : NONE,
-        .regions = cursor->path,
+        .regions = cursor->marks.path,
         .waker = NONE,
         .kind = (uint8_t)kind,
-        .idle = cursor->idle_depth > 0};
+        .idle = cursor->marks.idle_depth > 0};
     *(owner->last_span == NONE ? &owner->first_span : &span_at(line, owner->last_span)->next) =
         number;
     owner->last_span = number;
@@ -224,17 +222,22 @@ static void on_released(timeline *line, uint32_t thread, const recorded_event *e
     }
 }
 
+/* Ends all that is open in `marks`, but for what is also open in `kept`. */
+static void end_marks(timeline *line, const thread_marks *marks, const thread_marks *kept) {
+    for (int i = kept->doing.region_count; i < marks->doing.region_count; i++) {
+        line->regions.items[marks->doing.regions[i]].end = line->end;
+    }
+    for (int i = kept->doing.unit_count; i < marks->doing.unit_count; i++) {
+        line->units.items[marks->doing.units[i].serial].end = line->end;
+    }
+    if (marks->idle_depth && !kept->idle_depth) line->regions.items[marks->idle].end = line->end;
+}
+
 /* Whatever the thread had open ends now, as far as anyone can tell. */
 static void forget(timeline *line, uint32_t thread) {
     close_span(line, thread);
     thread_cursor *cursor = &line->cursors.items[thread];
-    for (int i = 0; i < cursor->doing.region_count; i++) {
-        line->regions.items[cursor->doing.regions[i]].end = line->end;
-    }
-    for (int i = 0; i < cursor->doing.unit_count; i++) {
-        line->units.items[cursor->doing.units[i].serial].end = line->end;
-    }
-    if (cursor->idle_depth) line->regions.items[cursor->idle].end = line->end;
+    end_marks(line, &cursor->marks, &(thread_marks){0});
     *cursor = (thread_cursor){.known = cursor->known, .open = NONE, .blocked = NONE};
 }
 
@@ -266,7 +269,7 @@ static uint32_t add_region(timeline *line, uint32_t thread, int region) {
 
 static void on_region(timeline *line, uint32_t thread, bool entering, int region) {
     thread_cursor *cursor = &line->cursors.items[thread];
-    activity *doing = &cursor->doing;
+    activity *doing = &cursor->marks.doing;
     if (entering && region != NO_NAME && doing->region_count < MAX_NESTED_REGIONS) {
         uint32_t number = add_region(line, thread, region);
         if (!line->failed) activity_enter(doing, (int)number);
@@ -278,28 +281,28 @@ static void on_region(timeline *line, uint32_t thread, bool entering, int region
         activity_leave(doing, doing->regions[i]);
         break;
     }
-    cursor->path = NO_REGIONS;
+    cursor->marks.path = NO_REGIONS;
     for (int i = 0; i < doing->region_count; i++) {
-        cursor->path =
-            path_through(line, cursor->path, line->regions.items[doing->regions[i]].region);
+        cursor->marks.path =
+            path_through(line, cursor->marks.path, line->regions.items[doing->regions[i]].region);
     }
 }
 
 static void on_idle(timeline *line, uint32_t thread, bool entering) {
     thread_cursor *cursor = &line->cursors.items[thread];
     if (entering) {
-        if (!cursor->idle_depth) cursor->idle = add_region(line, thread, NO_NAME);
-        cursor->idle_depth += !line->failed;
-    } else if (cursor->idle_depth && !--cursor->idle_depth) {
-        line->regions.items[cursor->idle].end = line->end;
+        if (!cursor->marks.idle_depth) cursor->marks.idle = add_region(line, thread, NO_NAME);
+        cursor->marks.idle_depth += !line->failed;
+    } else if (cursor->marks.idle_depth && !--cursor->marks.idle_depth) {
+        line->regions.items[cursor->marks.idle].end = line->end;
     }
 }
 
 static timeline_unit *add_unit(timeline *line, uint32_t thread, uint64_t point) {
     uint32_t parent = span_at(line, line->cursors.items[thread].open)->unit;
-    require(line,
-            APPEND(line->units, (timeline_unit){line->end, line->end, -1, thread, parent, NONE,
-                                                NONE, later(to_name(point), 0), NO_NAME, true}));
+    require(line, APPEND(line->units,
+                         (timeline_unit){line->end, line->end, -1, thread, parent, NONE, NONE,
+                                         (int)later(to_name(point), 0), NO_NAME, true}));
     return line->failed ? NULL : &line->units.items[line->units.count - 1];
 }
 
@@ -311,7 +314,7 @@ static void on_unit_begin(timeline *line, uint32_t thread, const recorded_event 
     /* The span that is about to be cut open. */
     if (event->time >= line->start) unit->first_span = line->spans.count;
     require(line, number_map_put(&line->unit_numbers, event->fields[0], number));
-    activity_begin_unit(&line->cursors.items[thread].doing, number);
+    activity_begin_unit(&line->cursors.items[thread].marks.doing, number);
 }
 
 static timeline_unit *open_unit_of(timeline *line, uint64_t serial) {
@@ -323,7 +326,7 @@ static timeline_unit *open_unit_of(timeline *line, uint64_t serial) {
 static void on_unit_end(timeline *line, uint32_t thread, const recorded_event *event) {
     timeline_unit *unit = open_unit_of(line, event->fields[0]);
     if (unit) {
-        activity_finish_unit(&line->cursors.items[unit->thread].doing,
+        activity_finish_unit(&line->cursors.items[unit->thread].marks.doing,
                              (uint64_t)(unit - line->units.items));
     } else if ((unit = add_unit(line, thread, event->fields[1]))) {
         unit->start = later(line->end - to_length(event->fields[3]), line->start);
@@ -408,17 +411,26 @@ static void on_thread_event(timeline *line, uint32_t thread, const recorded_even
 /* No event opens more spans than this, so that pointers to spans last through an event. */
 #define SPANS_PER_EVENT 8
 
-static void add_event(timeline *line, const recorded_event *event) {
+static void make_room(timeline *line) {
+    if (line->spans.capacity - line->spans.count >= SPANS_PER_EVENT) return;
+
+    require(line, line->spans.capacity < MAX_SPANS &&
+                      grow_array(&line->spans.items, &line->spans.capacity, sizeof(span)));
+}
+
+static void advance(timeline *line, int64_t time) {
+    line->end = earlier(later(line->end, time), line->start + LONGEST_RECORDING);
+}
+
+void timeline_add_event(timeline *line, const recorded_event *event) {
     if (!event->type || event->type > EVENT_OFFER) return;
-    if (line->spans.capacity - line->spans.count < SPANS_PER_EVENT) {
-        require(line, line->spans.capacity < MAX_SPANS &&
-                          grow_array(&line->spans.items, &line->spans.capacity, sizeof(span)));
-    }
+
+    make_room(line);
     uint32_t thread = thread_number(line, event->thread);
     if (line->failed || line->threads.items[thread].exited) return;
 
     line->events += event->time >= line->start;
-    line->end = earlier(later(line->end, event->time), line->start + LONGEST_RECORDING);
+    advance(line, event->time);
     if (event->type == EVENT_WANTS) {
         on_wants(line, thread, event);
     } else if (event->type == EVENT_ACQUIRED) {
@@ -439,11 +451,48 @@ static void add_event(timeline *line, const recorded_event *event) {
     }
 }
 
-static void skip_gap(timeline *line, int64_t until) {
+void timeline_pause(timeline *line, int64_t until) {
+    if (line->failed) return;
+
     forget_all(line);
-    until = earlier(later(until, line->end), line->start + LONGEST_RECORDING);
-    require(line, APPEND(line->gaps, (time_range){line->end, until}));
-    line->known_since = line->end = until;
+    advance(line, until);
+    line->known_since = line->end;
+}
+
+void timeline_skip_gap(timeline *line, int64_t until) {
+    int64_t from = line->end;
+    timeline_pause(line, until);
+    require(line, APPEND(line->gaps, (time_range){from, line->end}));
+}
+
+void timeline_forget(timeline *line, uint64_t id) {
+    uint32_t thread = number_map_get(&line->thread_numbers, id);
+    if (!line->failed && thread != NONE) forget(line, thread);
+}
+
+void timeline_block(timeline *line, uint64_t id, between_kind kind, int64_t until) {
+    make_room(line);
+    uint32_t thread = thread_number(line, id);
+    if (line->failed) return;
+
+    current(line, thread, SPAN_BLOCKED, line->end);
+    span *blocked = open_span(line, thread, SPAN_BLOCKED, line->end);
+    blocked->why = WHY_OUTSIDE;
+    blocked->between = kind;
+    advance(line, until);
+}
+
+thread_marks timeline_marks(timeline *line, uint64_t id) {
+    uint32_t thread = thread_number(line, id);
+    return line->failed ? (thread_marks){0} : line->cursors.items[thread].marks;
+}
+
+void timeline_restore_marks(timeline *line, uint64_t id, const thread_marks *marks) {
+    uint32_t thread = thread_number(line, id);
+    if (line->failed) return;
+
+    end_marks(line, &line->cursors.items[thread].marks, marks);
+    line->cursors.items[thread].marks = *marks;
 }
 
 void timeline_add_block(timeline *line, const uint8_t *block, size_t size) {
@@ -451,13 +500,13 @@ void timeline_add_block(timeline *line, const uint8_t *block, size_t size) {
     block_header header;
     if (line->failed || !events_open(&reader, block, size, &header)) return;
 
-    bool follows = header.sequence == line->last_block.sequence + 1 &&
-                   header.dropped == line->last_block.dropped;
-    if (line->has_block && !follows) skip_gap(line, header.time);
+    if (line->has_block && !block_follows(&header, &line->last_block)) {
+        timeline_skip_gap(line, header.time);
+    }
     line->last_block = header;
     line->has_block = true;
     for (recorded_event event; !line->failed && events_next(&reader, &event);) {
-        add_event(line, &event);
+        timeline_add_event(line, &event);
     }
 }
 

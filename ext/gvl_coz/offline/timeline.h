@@ -26,6 +26,13 @@ typedef enum {
     WHY_SIGNALLED /* the same with a time limit, which hides the waker: it is a guess */
 } release_reason;
 
+/* What a blocked span is, in a timeline that joins a parent and its children. See succession.h. */
+typedef enum {
+    BETWEEN_NOTHING,
+    BETWEEN_PROCESSES, /* a child was starting or ending, and its parent was waiting */
+    BETWEEN_RECORDINGS /* the recorder was starting or finishing in a child */
+} between_kind;
+
 /* A hold is cut into spans at every mark, GC and wake-up. */
 typedef struct {
     int64_t start, end;
@@ -39,8 +46,9 @@ typedef struct {
     uint8_t kind, why;
     uint8_t recording; /* after a release: the µs at its start that were the recorder's */
     bool idle : 1;
-    bool continues : 1; /* the span before is part of the same hold */
-    bool asleep : 1;    /* held: while it did not run, it slept. Otherwise it had no core */
+    bool continues : 1;  /* the span before is part of the same hold */
+    bool asleep : 1;     /* held: while it did not run, it slept. Otherwise it had no core */
+    uint8_t between : 2; /* a between_kind */
 } span;
 
 typedef struct {
@@ -98,6 +106,13 @@ typedef struct {
     uint32_t span, object, length, stack;
 } timeline_offer;
 
+/* What a thread's marks say. */
+typedef struct {
+    uint32_t path, idle;
+    int idle_depth;
+    activity doing; /* a unit's serial is its number here, and a region is a timeline_region's */
+} thread_marks;
+
 struct thread_cursor;
 
 typedef struct {
@@ -132,6 +147,28 @@ void timeline_begin(timeline *line, int64_t start);
 void timeline_add_block(timeline *line, const uint8_t *block, size_t size);
 void timeline_finish(timeline *line);
 void timeline_free(timeline *line);
+
+/* The rest are for joining several processes' events in one timeline. Threads go by their ids. */
+void timeline_add_event(timeline *line, const recorded_event *event);
+void timeline_skip_gap(timeline *line, int64_t until);
+
+/* Every thread stops now, and none is heard of before `until`. Nothing was lost meanwhile. */
+void timeline_pause(timeline *line, int64_t until);
+
+/* The thread stops now, and may be heard of again. */
+void timeline_forget(timeline *line, uint64_t id);
+
+/* From now on the thread is blocked, in a span that lasts at least until then. */
+void timeline_block(timeline *line, uint64_t id, between_kind kind, int64_t until);
+
+/* Going back to marks that were read earlier ends those that have been opened since. */
+thread_marks timeline_marks(timeline *line, uint64_t id);
+void timeline_restore_marks(timeline *line, uint64_t id, const thread_marks *marks);
+
+/* Whether no events were lost in between. */
+static inline bool block_follows(const block_header *block, const block_header *before) {
+    return block->sequence == before->sequence + 1 && block->dropped == before->dropped;
+}
 
 static inline bool span_holds(const span *part) { return part->kind <= SPAN_GC; }
 static inline int64_t span_length(const span *part) { return part->end - part->start; }

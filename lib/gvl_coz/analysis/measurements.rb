@@ -9,8 +9,9 @@ module GvlCoz
 
       # Its threads `held` and `waited` for so long, in the `measured` seconds that had no delays. A recording also
       # knows for how long the GVL was being handed over, and how much of `held` was spent asleep, or with no core.
+      # Where it stands for short-lived ones that followed one another, `children` says how many.
       Process = Struct.new(:host, :pid, :program, :gem, :ruby, :yjit, :timeslice, :cores, :began, :duration, :points,
-                           :measured, :held, :waited, :handover, :asleep, :coreless)
+                           :measured, :held, :waited, :handover, :asleep, :coreless, :children)
 
       # Headers have more than their readers check.
       FACTS = { "host" => String, "pid" => Integer, "program" => String, "gem" => String, "ruby" => String,

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "measurements"
+require_relative "../formats/recording/succession"
 require_relative "../formats/recording/track"
 require_relative "../values/histogram"
 
@@ -52,6 +53,7 @@ module GvlCoz
         threads = track.threads.map { |thread| thread.times.to_h.transform_keys(&:to_s).merge("id" => thread.id) }
         Measurements.process(track.header.to_h, [track.wall_start / 1e9, track.seconds, track.visits.keys],
                              threads, track.timeline.losses)
+                    .tap { |process| process.children = track.children.size if track.is_a?(RecordingFile::Succession) }
       end
 
       def units

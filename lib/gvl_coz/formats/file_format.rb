@@ -55,7 +55,7 @@ module GvlCoz
     end
 
     PROFILE = new("profile", 1)
-    RECORDING = new("recording", 1)
+    RECORDING = new("recording", 2)
 
     private
 

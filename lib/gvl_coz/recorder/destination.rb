@@ -22,11 +22,9 @@ module GvlCoz
 
           @bytes.byteslice(offset, length).to_s
         end
-
-        def stat = File.stat(__FILE__)
       end
 
-      attr_reader :path, :file
+      attr_reader :path, :file, :opened_at
 
       # Without a path, a temporary file that nothing else can see.
       def self.create(path)
@@ -41,9 +39,13 @@ module GvlCoz
         raise FileError, "cannot write #{path || "a temporary file"}: #{Files.cause(e)}"
       end
 
-      def self.shared(path, file = FileFormat::RECORDING.append(path)) = new(Text.absolute_path(path), file)
+      def self.shared(path, file = nil)
+        opened_at = Clock.nanoseconds
+        new(Text.absolute_path(path), file || FileFormat::RECORDING.append(path), opened_at)
+      end
 
-      def initialize(path, file)
+      def initialize(path, file, opened_at = nil)
+        @opened_at = opened_at
         @path = path
         @file = file
         @warnings = []

@@ -9,16 +9,25 @@ module GvlCoz
     class NameWriter
       NAME_KINDS = %w[points labels regions].freeze
 
-      def initialize(writer)
+      # `shared` is a forked child's SharedCallWriter, or nil.
+      def initialize(writer, shared)
         @writer = writer
+        @shared = shared
         @sent = Hash.new(0).merge!("calls" => 1)
         @threads = {}
       end
 
       def pass_on(all_threads:)
         pass_on_threads(all_threads)
-        pass_on_stacks
+        @shared = nil if @shared&.outgrown?
+        @shared&.pass_on
+        pass_on_stacks unless @shared
         NAME_KINDS.each_with_index { |kind, number| pass_on_names(kind, number) }
+      end
+
+      # Call it once the writer has been closed.
+      def closed
+        @shared&.tell_siblings unless @writer.failed? || @writer.behind?
       end
 
       private

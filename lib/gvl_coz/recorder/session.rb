@@ -1,9 +1,11 @@
 # frozen_string_literal: true
 
+require_relative "child_times"
 require_relative "core_use"
 require_relative "destination"
 require_relative "name_writer"
 require_relative "pools"
+require_relative "shared_call_writer"
 require_relative "troubles"
 require_relative "../collecting/holds"
 require_relative "../collecting/obstacles"
@@ -39,6 +41,7 @@ module GvlCoz
         @settings = settings
         @destination = destination
         @stream = Random.new.rand(1 << 63)
+        @times = ChildTimes.new(destination&.opened_at)
         @facts = facts
         @warnings = []
       end
@@ -57,6 +60,7 @@ module GvlCoz
         Native.log_states
         Pools.watch
         @output = @destination&.then { |file| open_output(file, @began) } unless @settings.keep
+        @times.ready
       end
 
       def borrow
@@ -102,8 +106,8 @@ module GvlCoz
         from = [wanted, status[1]].max
         output = open_output(destination, from)
         describe(output, all_threads: true)
-        output.warning("buffer_too_small", too_small(from)) if from > wanted
-        output.close(ending)
+        output.warning("buffer_too_small", Troubles.too_small(@settings, from)) if from > wanted
+        close_output(output)
       end
 
       def stop_events
@@ -118,7 +122,7 @@ module GvlCoz
 
         describe(output) unless Native.fault
         output.warning("recording_full", FULL) if output.full?
-        output.close(ending.merge(allocations: AllocationCounter.since(@allocated)))
+        close_output(output, allocations: AllocationCounter.since(@allocated))
       end
 
       def close
@@ -137,21 +141,24 @@ module GvlCoz
       def facts
         ProcessFacts.header(FileFormat::RECORDING).merge(
           ProcessFacts.clocks, { cores: ProcessFacts.cores, program: File.basename($PROGRAM_NAME.to_s[/\A\S*/].to_s),
-                                 folders: Scope.folders, thread_mode: }
+                                 folders: Scope.folders, thread_mode:, **@times.opening }
         )
       end
 
       def thread_mode = Obstacles.thread_mode_cause&.first
 
-      def too_small(from)
-        "The buffer held only the last #{((Clock.nanoseconds - from) / 1e9).round(2)} s of the #{@settings.keep} s " \
-          "to keep. Give it more memory."
-      end
-
       def status = Native.recorder_status || [0, 0, 0, nil, false]
 
       def open_output(destination, from)
-        RecordingFile::Writer.new(destination, stream, @facts.merge(from:)).tap { |file| @names = NameWriter.new(file) }
+        file_key = SharedCallWriter.file_key(destination.path)
+        RecordingFile::Writer.new(destination, stream, @facts.merge(from:)).tap do |file|
+          @names = NameWriter.new(file, file_key && SharedCallWriter.new(file, file_key))
+        end
+      end
+
+      def close_output(output, **more)
+        output.close({ **ending, **more, **@times.closing })
+        @names.closed
       end
 
       def ending

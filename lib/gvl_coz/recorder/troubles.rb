@@ -14,6 +14,11 @@ module GvlCoz
          (["delays_recorded", "A profile's experiments delayed the program during this recording."] if profiled),
          Obstacles.sampler_trouble].compact
       end
+
+      def self.too_small(settings, from)
+        "The buffer held only the last #{((Clock.nanoseconds - from) / 1e9).round(2)} s of the #{settings.keep} s " \
+          "to keep. Give it more memory."
+      end
     end
   end
 end

@@ -13,6 +13,8 @@ module GvlCoz
       TIMESLICES = (0.01..10.0)
       LOADS = (0.01..100.0)
 
+      FOR_REAL = "Make the change for real under a load test, and record that."
+
       attr_reader :speedups, :threads, :processes, :cores, :timeslice, :load, :isolate
 
       def initialize(speedup: nil, threads: nil, processes: nil, cores: nil, timeslice: nil, load: nil, isolate: nil)
@@ -35,7 +37,7 @@ module GvlCoz
           options = speedups.map { |target, speedup| "--target '#{target}' --speedup #{(speedup * 100).round}" }
           "Run the live experiment: gvl_coz run #{options.join(" ")} -- COMMAND"
         else
-          "Make the change for real under a load test, and record that."
+          FOR_REAL
         end
       end
 

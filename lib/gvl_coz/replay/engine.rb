@@ -40,7 +40,7 @@ module GvlCoz
         hidden = change.speedups.keys.filter_map { |target| targets.stand_in(target) }
         return prediction if hidden.empty?
 
-        prediction.noting("YJIT hides the line, so this is for all of #{hidden.join(", ")}.")
+        prediction.noting("The JIT hides the line, so this is for all of #{hidden.join(", ")}.")
       end
 
       # Yields after each replay, with how many there are.
@@ -60,6 +60,8 @@ module GvlCoz
 
       # A prediction for each count that is worth trying.
       def thread_counts(seed: 0)
+        return [predict(Change.new(threads: 2), seed:)] if @predictor.fleet.forking.any? # Its reason is the advice.
+
         recorded = @predictor.fleet.models.first(1).map { |model| model[:workers] }
         counts = (THREAD_COUNTS | recorded.grep(1..Native::Model::MAX_WORKERS)).sort
         predictions = counts.map { |threads| predict(Change.new(threads:), seed:) }

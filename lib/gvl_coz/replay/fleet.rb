@@ -3,6 +3,7 @@
 require_relative "change"
 require_relative "cores"
 require_relative "doubts"
+require_relative "forking"
 require_relative "process_model"
 require_relative "../analysis/interval"
 require_relative "../values/prediction"
@@ -23,11 +24,12 @@ module GvlCoz
       end
 
       # `tracks` have units at the point, and `models` enough of them.
-      attr_reader :point, :tracks, :models
+      attr_reader :point, :tracks, :models, :forking
 
       def initialize(tracks, point, traffic:, scope:)
         @point = point
-        @tracks = tracks.select { |track| track.visits.key?(point) }
+        @forking = Forking.new(tracks, point)
+        @tracks = forking.tracks
         all = @tracks.map { |track| ProcessModel.new(track, point, traffic, scope) }
         @models = all.select { |model| model[:jobs].positive? }.sort_by { |model| -model[:visits] }
         @baselines = {}
@@ -71,6 +73,7 @@ module GvlCoz
       # For each metric that has enough units: its change, as an Interval.
       def compare(change, label:, seed:, backlog: false)
         usual = intervals(change, seed, { label:, backlog: })
+        forking.held_back(change, usual[:throughput], processes)&.then { |reason| raise Unanswerable, reason }
         doubts = Doubts.new(self)
         others = doubts.about(change).to_h do |doubt|
           [doubt, intervals(change, seed, { label:, backlog:, **doubt.both }, doubt.changed)]

@@ -31,7 +31,7 @@ module GvlCoz
       def predict(change, label: nil, seed: 0)
         @predictions[[change.speedups, change.settings, label, seed]] ||= begin
           estimates, reason = answer(change, label, seed)
-          reason = "#{reason} #{change.live_experiment}" if reason && hopeless?(estimates)
+          reason = "#{reason} #{instead(change)}" if reason && hopeless?(estimates, change)
           capped = cap_by_clients(change) unless reason
           details = { reason: reason || capped, capped:, **assumptions(estimates), **costs(change) }
           ReplayPrediction.new(point:, label:, estimates:, speedups: change.speedups, settings: change.settings,
@@ -50,7 +50,12 @@ module GvlCoz
 
       private
 
-      def hopeless?(estimates) = estimates[:throughput]&.change.nil? && !verification(nil).advises?
+      def hopeless?(estimates, change)
+        estimates[:throughput]&.change.nil? && !verification(nil).advises? && !fleet.forking.no_threads(change)
+      end
+
+      # Live experiments need a process that lasts.
+      def instead(change) = fleet.forking.any? ? Change::FOR_REAL : change.live_experiment
       def verification(label) = @verifications[label] ||= Verification.new(fleet, label)
       def arrivals = @arrivals ||= Arrivals.new(fleet, baselines(nil).fetch(:throughput).to_f)
       def metrics = fleet.total(:timed_visits).positive? ? Prediction::METRICS : [:throughput]
@@ -67,7 +72,7 @@ module GvlCoz
 
       # The estimates, and why any are missing.
       def answer(change, label, seed)
-        problem = verification(nil).problem || (no_rate_to_scale if change.load)
+        problem = verification(nil).problem || fleet.forking.no_threads(change) || (no_rate_to_scale if change.load)
         return [unanswered(label), problem] if problem
 
         traffic == :arrivals ? for_arrivals(change, label, seed) : [replay(change, label, seed), nil]

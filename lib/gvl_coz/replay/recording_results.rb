@@ -20,7 +20,7 @@ module GvlCoz
         @engines = {}
       end
 
-      def tracks = @tracks ||= @reader.tracks
+      def tracks = @tracks ||= @reader.workloads
       def timebase = @timebase ||= RecordingFile::Timebase.new(tracks.filter_map(&:header))
       def events = tracks.sum { |track| track.timeline.events }
       def dropped_events = tracks.sum(&:dropped)
@@ -55,7 +55,8 @@ module GvlCoz
       end
 
       def warnings
-        (@reader.warnings + RecordingFile::Warnings.for(tracks)).map { |code, message| ReportWarning.new(code, message) }
+        lacks = RecordingFile::Warnings.for(tracks.flat_map(&:processes).sort_by(&:wall_start))
+        (@reader.warnings + lacks).map { |code, message| ReportWarning.new(code, message) }
       end
 
       def period(point)

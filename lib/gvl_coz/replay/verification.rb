@@ -39,13 +39,13 @@ module GvlCoz
       end
 
       # Why nothing can be predicted, or nil.
-      def problem = too_few || unsuitable || too_short || fault
+      def problem = forked || too_few || unsuitable || too_short || fault
 
       # Whether the problem says what to do about it.
-      def advises? = !(too_few || unsuitable || too_short).nil?
+      def advises? = !(forked || too_few || unsuitable || too_short).nil?
 
       # The same, whatever the recording's length.
-      def fault = too_few || unsuitable || unexplained || missed || mispredicted
+      def fault = forked || too_few || unsuitable || unexplained || missed || mispredicted
 
       # As the size of a logarithm.
       def error(metric)
@@ -65,6 +65,8 @@ module GvlCoz
       private
 
       def simulated = @simulated ||= @fleet.replayed(@label)
+
+      def forked = @fleet.forking.refusal&.then { |reason| "#{reason} Make the change for real, and record that." }
 
       def too_few
         return unless @fleet.models.empty?

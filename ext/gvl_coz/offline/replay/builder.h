@@ -207,7 +207,7 @@ static inline int64_t own_length(const span *part) {
 static inline bool is_outside_call(const builder *build, uint32_t number) {
     const span *part = span_of(build, number);
     return part->kind == SPAN_BLOCKED && part->why == WHY_OUTSIDE && build->notes[number].used &&
-           build->notes[number].wait == WAIT_OUTSIDE && in_window(build, part) &&
+           build->notes[number].wait == WAIT_OUTSIDE && in_window(build, part) && !part->between &&
            native_time(part) < HARDLY_COMPUTES;
 }
 

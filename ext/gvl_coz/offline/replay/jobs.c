@@ -83,7 +83,7 @@ static bool awaits_work(const builder *build, const span *part) {
 
 static void note_gap(const builder *build, job_spans *open, uint32_t number) {
     const span *part = span_of(build, number);
-    if (part->kind != SPAN_BLOCKED) return;
+    if (part->kind != SPAN_BLOCKED || part->between) return;
 
     frame_role role = role_of(build, part);
     if (part->idle || awaits_work(build, part)) {

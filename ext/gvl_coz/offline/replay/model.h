@@ -99,6 +99,7 @@ typedef struct {
     bool hidden;   /* an answer that was not waited for, and is not if it has come */
     bool crowded;  /* an outside wait that began while other threads wanted the GVL */
     bool doubtful; /* a hidden one that may not exist, at the longest that it can have taken */
+    bool ours;     /* the recorder's own, which no prediction includes */
 } step;
 
 typedef struct {

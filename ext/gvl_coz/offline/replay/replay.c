@@ -178,6 +178,7 @@ static void take_timed_step(simulation *sim, process *home, const step *next, do
     if (next->crowded && sim->change->quick_replies && length > BRIEF_RELEASE) {
         length -= fmin(WAIT_FOR_A_CORE / 2.0, length / 2);
     }
+    if (next->ours && !sim->change->recorded) return;
     if (next->hidden && has_come(sim, runner_at(sim, home->holder), next, length)) return;
 
     if (next->kind <= STEP_GC) length *= 1 - sim->change->spared;

@@ -213,7 +213,9 @@ static void add_blocked(compiler *state, uint32_t number, int64_t length) {
     hold(state, held_during(build, number, state->held));
     if (notes->wait == WAIT_POOL) return;
 
-    if (notes->wait == WAIT_OUTSIDE) {
+    if (part->between == BETWEEN_RECORDINGS) {
+        emit(state, (step){.kind = STEP_DELAY, .length = length, .ours = true});
+    } else if (notes->wait == WAIT_OUTSIDE) {
         int64_t cpu = notes->exchange != EXCHANGE_NONE ? 0 : earlier(native_time(part), length);
         if (cpu) emit(state, timed_step(state, STEP_NATIVE, part, cpu));
         if (!cpu) add_outside(state, number, length);
@@ -230,7 +232,7 @@ static void add_blocked(compiler *state, uint32_t number, int64_t length) {
 static void count_time(const compiler *state, uint32_t number, int64_t length) {
     model *out = state->build->out;
     const span *part = span_of(state->build, number);
-    if (!state->working || part->idle) return;
+    if (!state->working || part->idle || part->between == BETWEEN_RECORDINGS) return;
 
     out->work += length;
     out->path_times[part->regions] += length;

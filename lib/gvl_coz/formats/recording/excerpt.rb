@@ -20,15 +20,23 @@ module GvlCoz
       # The whole recording's reader has already given them.
       def warnings = []
 
-      def tracks
-        all = @reader.tracks.select { |track| track.blocks.any? }
-        times = all.flat_map { |track| track.blocks.map { |block| wall_time(track, block) } }
-        middle = times.minmax.compact.sum / 2
-        bytes = allowance(all.map { |track| track.blocks.sum(&:bytesize) })
-        all.each { |track| cut(track, middle, bytes) }.sort_by(&:wall_start)
+      # Short children are kept or left out whole, and their parents are needed between them.
+      def workloads
+        successions, others = @reader.workloads.partition { |track| track.is_a?(Succession) } #: untyped
+        parents = successions.filter_map { |succession| succession.family.parent }.uniq
+        all = cut_all(others - parents) + parents + successions.map { |succession| succession.excerpt(@fraction) }
+        all.sort_by(&:wall_start)
       end
 
       private
+
+      def cut_all(tracks)
+        all = tracks.select { |track| track.blocks.any? }
+        times = all.flat_map { |track| track.blocks.map { |block| wall_time(track, block) } }
+        middle = times.minmax.compact.sum / 2
+        bytes = allowance(all.map { |track| track.blocks.sum(&:bytesize) })
+        all.each { |track| cut(track, middle, bytes) }
+      end
 
       def start_of(block) = block.unpack1("q<", offset: 16)
       def wall_time(track, block) = start_of(block) + track.fact("wall_ns") - track.fact("monotonic_ns")

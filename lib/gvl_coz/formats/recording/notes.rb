@@ -13,20 +13,26 @@ module GvlCoz
       TIME = ->(value) { value.is_a?(Integer) && value.between?(0, 2**62) }
       INDEX = ->(value) { value.is_a?(Integer) && value.between?(0, 2**18) }
       ANY = ->(_value) { true }
+      SECONDS = 0..1e9
+      FRAME = [maybe(String), maybe(String), maybe(Integer), ANY].freeze
 
       SHAPES = {
         "header" => { "host" => maybe(String), "pid" => COUNT, "ruby" => String, "timeslice" => 0.001..1000,
                       "cores" => ->(value) { value.is_a?(Integer) && value.between?(1, 2**16) }, "program" => String,
                       "monotonic_ns" => TIME, "wall_ns" => TIME, "clock" => maybe(String), "from" => TIME,
-                      "thread_mode" => maybe(String),
+                      "thread_mode" => maybe(String), "parent" => maybe(COUNT), "cpu" => maybe(SECONDS),
+                      "set_up" => maybe(TIME),
                       "folders" => { "root" => String, "ours" => String, "foreign" => list(String) } },
         "names" => { "kind" => String, "first" => 0..512, "names" => list(String) },
-        "frames" => { "first" => INDEX, "frames" => list(tuple(maybe(String), maybe(String), maybe(Integer), ANY)) },
+        "frames" => { "first" => INDEX, "frames" => list(tuple(*FRAME)) },
+        "shared_calls" => { "first" => INDEX, "chains" => String, "calls" => maybe(String),
+                            "frames" => maybe(list(tuple(String, *FRAME))) },
         "threads" => { "threads" => list(tuple(COUNT, maybe(String), ANY, Integer, Integer)) },
         "warning" => { "code" => String, "message" => String },
         "thread_mode" => { "cause" => String },
         "end" => { "dropped" => COUNT, "resident" => maybe(COUNT), "allocations" => maybe(table(COUNT)),
                    "fault" => maybe(String), "sockets" => maybe(COUNT),
+                   "ready" => maybe(TIME), "at" => maybe(TIME), "cpu" => maybe(SECONDS), "reaped" => maybe(SECONDS),
                    "cores" => maybe({ "own" => 0..1e6, "idle" => 0..1e6 }) }
       }.freeze
 

@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
 require "json"
+require_relative "shared_calls"
+require_relative "successions"
 require_relative "track"
 require_relative "../file_format"
 require_relative "../input_file"
@@ -30,13 +32,25 @@ module GvlCoz
         @warnings = warnings
         @only = only
         @tracks = {}
+        @shared = SharedCalls.new
         @wasted = 0
       end
 
       def tracks = @tracks.values.select(&:header).sort_by(&:wall_start)
 
-      def read_file(path) = InputFile.open(path, @warnings) { |file, name| read(file, name) }
+      # The same, but with each succession of short children as one.
+      def workloads = Successions.new(tracks, @shared).to_a
 
+      def read_file(path)
+        InputFile.open(path, @warnings) do |file, name|
+          raise Errno::EISDIR if file.stat.directory?
+          raise FileError, "#{name} is not a plain file: save the recording to one" unless file.stat.file?
+
+          read(file, name)
+        end
+      end
+
+      # Takes anything with `size` and `pread`.
       def read(file, name)
         check_start(file, name)
         damaged = []
@@ -47,7 +61,7 @@ module GvlCoz
           damaged << offset unless size
           offset = size ? offset + size : next_chunk(file, offset + 1)
         end
-        if sound.zero? || (!@only && tracks.empty?)
+        if sound.zero? || (!@only && @tracks.each_value.none?(&:header))
           raise FileError,
                 "#{name} is damaged or cut off: none of it can be read"
         end
@@ -58,9 +72,7 @@ module GvlCoz
       private
 
       def check_start(file, name)
-        raise Errno::EISDIR if file.stat.directory?
-        raise FileError, "#{name} is not a plain file: save the recording to one" unless file.stat.file?
-        raise FileError, "#{name} is empty: the program wrote no recording" if file.stat.zero?
+        raise FileError, "#{name} is empty: the program wrote no recording" unless file.size.positive?
         raise FileError, "#{name} is larger than 4 GB: record for less time" if file.size > InputFile::LARGEST
 
         start = file.pread(START_BYTES, 0)
@@ -82,7 +94,7 @@ module GvlCoz
         return count_waste(size, file, name) unless Native.checksum(payload) == checksum
 
         FileFormat::RECORDING.check_version(version, name)
-        HEADER_BYTES + size if (@tracks[stream] ||= Track.new).accept?(kind, payload)
+        HEADER_BYTES + size if (@tracks[stream] ||= Track.new(@shared)).accept?(kind, payload)
       end
 
       # Damaged chunks can claim to overlap, and checking them all would take the square of the file's size.

@@ -6,10 +6,11 @@ module GvlCoz
     class Stacks
       UNKNOWN_FRAME = ["(unknown)", nil, nil, false].freeze
 
-      # Bounds on what a file may claim, so that a damaged one cannot take much memory.
+      # A bound on what a file may claim, so that a damaged one cannot take much memory.
       MOST_CALLS = 2**18
-      MOST_FRAMES = 2**15
-      LOST_CALL = [0, MOST_FRAMES, 0].pack("l<*").freeze
+
+      NO_FRAME = 2**30
+      LOST_CALL = [0, NO_FRAME, 0].pack("l<*").freeze
       CALL_BYTES = LOST_CALL.bytesize
 
       def initialize
@@ -31,12 +32,20 @@ module GvlCoz
         true
       end
 
+      # Each returns the new one's number.
+      def add_frame(frame) = (@frames << frame).size - 1
+
+      def add_call(parent, frame, line)
+        [parent, frame, line].pack("l<3", buffer: @calls)
+        size - 1
+      end
+
       # A stack's parent, frame number and line. Nil for the empty stack, or one whose record was lost.
       def call(stack)
         return unless stack < size
 
         parent, frame, line = @calls.unpack("l<3", offset: stack * CALL_BYTES) #: [Integer, Integer, Integer]
-        [parent, frame, line] if parent.between?(0, stack - 1) && frame.between?(0, MOST_FRAMES - 1)
+        [parent, frame, line] if parent.between?(0, stack - 1) && frame.between?(0, NO_FRAME - 1)
       end
 
       def size = @calls.bytesize / CALL_BYTES

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "notes"
-require_relative "stacks"
+require_relative "written_stacks"
 require_relative "../../stacks/scope"
 require_relative "../../values/blame"
 require_relative "../../values/blame_table"
@@ -17,14 +17,18 @@ module GvlCoz
       # `number` is the timeline's for it.
       RecordedThread = Struct.new(:number, :id, :name, :named, :main, :priority, :kernel_id, :times)
 
-      attr_reader :header, :ending, :warnings, :stacks
+      # What is worth keeping of a timeline that is not. `units` are at the busiest point, and `threads` are ids.
+      Outline = Struct.new(:finish, :units, :threads)
 
-      def initialize
+      attr_reader :header, :ending, :warnings
+
+      # `shared` has the calls that forked children wrote for each other.
+      def initialize(shared)
         @blocks = {}
         @dropped = []
         @names = Hash.new { |all, kind| all[kind] = [] }
         @descriptions = {}
-        @stacks = Stacks.new
+        @written = WrittenStacks.new(shared)
         @warnings = []
       end
 
@@ -32,7 +36,7 @@ module GvlCoz
       def accept?(kind, payload)
         case kind
         when "E" then accept_events?(payload)
-        when "C" then stacks.accept_calls?(payload)
+        when "C" then @written.in_full.accept_calls?(payload)
         when "N"
           note = Notes.parse(payload)
           add_note(note) if note
@@ -45,8 +49,9 @@ module GvlCoz
         case note["type"]
         when "header" then add_header(note)
         when "names" then names(note["kind"])[note["first"].to_i, note["names"].size] = note["names"]
-        when "frames" then stacks.add_frames(note["first"], note["frames"])
-        when "threads" then note["threads"].each { |row| @descriptions[row.first] = row }
+        when "frames" then @written.in_full.add_frames(note["first"], note["frames"])
+        when "shared_calls" then @written.add_shared(note)
+        when "threads" then add_threads(note["threads"])
         when "warning" then @warnings |= [note.values_at("code", "message")]
         when "thread_mode" then @thread_mode = note["cause"]
         when "served" then @served = true
@@ -62,10 +67,19 @@ module GvlCoz
       # Whether its units were a server's requests or jobs. A recording from 0.1.0 shows that only by our own frames.
       def served? = @served || stacks.frames(0).any? { |name, _path| name&.start_with?("GvlCoz::Servers::") }
 
+      def noted_served? = @served == true
+      def machine = [host, fact("clock")]
+
+      # The tracks of single processes that it is made of.
+      def processes = [self]
+
       def start = fact("from")
       def finish = timeline.finish
       def wall_start = fact("wall_ns") + start - fact("monotonic_ns")
       def seconds = (finish - start - timeline.gaps.sum { |from, to| to - from }) / 1e9
+      def set_up_from = [fact("set_up") || fact("monotonic_ns"), start].min
+      def ready_at = [start, *ending&.fetch("ready", nil)].max.clamp(..outline.finish)
+      def closed_at = [outline.finish, *ending&.fetch("at", nil)].max
       def scope(globs = nil) = Scope.new(globs, fact("folders"))
 
       # Those dropped before a flight recorder's first block are not this file's loss.
@@ -76,23 +90,32 @@ module GvlCoz
       def names(kind) = @names[kind]
       def visits = @visits ||= timeline.visits.transform_keys { |point| name("points", point).to_s }
 
-      # Of events, in order. They are there until the timeline has been made of them.
+      def stacks = @written.stacks
+      def stack_numbers(pool) = @written.numbers_in(pool)
+
+      # Of events, in order. They are there until the timeline has been made of them, unless they are to be kept.
       def blocks = @blocks.sort.map(&:last)
+      def keep_blocks = @keeps_blocks = true
 
       def keep_only(kept)
         @blocks.clear
         @dropped = []
+        @outline = nil
         kept.each { |block| accept_events?(block) }
       end
 
-      def timeline
-        @timeline ||= begin
-          unread = blocks
-          Native::Timeline.decode(start) { unread.shift }&.tap { @blocks.clear } or
-            raise FileError, "process #{pid}'s recording is too large to analyse: the limit is " \
-                             "#{Native::Timeline::MAX_SPANS} spans, if memory allows. Record for less time"
+      def timeline = @timeline ||= whole(decode).tap { @blocks.clear unless @keeps_blocks }
+
+      def outline
+        @outline ||= (@timeline || whole(decode)).then do |line|
+          Outline.new(line.finish, line.visits.values.max.to_i, line.threads.compact.map(&:first))
         end
       end
+
+      def description(id) = @descriptions[id]
+
+      # In a child, the one that forked it. That is its oldest, if it was killed before it said.
+      def main_thread = @descriptions.each_value.find { |row| row[2] == true }&.first || outline.threads.min
 
       # The program's, without ours.
       def threads = all_threads.reject { |thread| BackgroundThread.named?(thread.name) }
@@ -116,6 +139,18 @@ module GvlCoz
       end
 
       private
+
+      def decode
+        unread = blocks
+        Native::Timeline.decode(start) { unread.shift }
+      end
+
+      def whole(line)
+        line or raise FileError, "process #{pid}'s recording is too large to analyse: the limit is " \
+                                 "#{Native::Timeline::MAX_SPANS} spans, if memory allows. Record for less time"
+      end
+
+      def add_threads(rows) = rows.each { |row| @descriptions[row.first] = row }
 
       def add_header(note)
         @header = note if header.nil? || note["from"] < start
