@@ -6,7 +6,6 @@
 
 #define FIRST_CAPACITY 16U
 #define LARGE_ARRAY (32U << 20)
-#define MAX_CAPACITY (1U << 30)
 
 static uint32_t doubled(uint32_t capacity) { return capacity ? 2 * capacity : FIRST_CAPACITY; }
 
@@ -68,6 +67,23 @@ bool number_map_put(number_map *map, uint64_t key, uint32_t value) {
     map->count += !slot->value_plus_one;
     *slot = (map_slot){key, value + 1};
     return true;
+}
+
+void number_map_remove(number_map *map, uint64_t key) {
+    if (number_map_get(map, key) == NONE) return;
+
+    map_slot *slot = slot_for(map, key);
+    *slot = (map_slot){0};
+    map->count--;
+
+    /* A search stops at the hole, so those after it go in again. */
+    uint32_t mask = map->capacity - 1;
+    uint32_t at = ((uint32_t)(slot - map->slots) + 1) & mask;
+    for (; map->slots[at].value_plus_one; at = (at + 1) & mask) {
+        map_slot moved = map->slots[at];
+        map->slots[at] = (map_slot){0};
+        *slot_for(map, moved.key) = moved;
+    }
 }
 
 void number_map_free(number_map *map) {

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define NONE UINT32_MAX
+#define MAX_CAPACITY (1U << 30)
 
 #define ARRAY_OF(type)                                                                             \
     struct {                                                                                       \
@@ -15,9 +16,10 @@
     }
 
 /* Adds an item, and is false if out of memory. Pointers into the array go stale. */
-#define APPEND(array, ...)                                                                         \
+#define APPEND(array, ...) APPEND_BY(grow_array, array, __VA_ARGS__)
+#define APPEND_BY(grow, array, ...)                                                                \
     (((array).count < (array).capacity ||                                                          \
-      grow_array((void *)&(array).items, &(array).capacity, sizeof *(array).items)) &&             \
+      grow((void *)&(array).items, &(array).capacity, sizeof *(array).items)) &&                   \
      ((array).items[(array).count] = (__VA_ARGS__), ++(array).count))
 
 bool grow_array(void *items_pointer, uint32_t *capacity, size_t item_size);
@@ -40,6 +42,7 @@ uint32_t number_map_get(const number_map *map, uint64_t key);
 
 /* False if out of memory. */
 bool number_map_put(number_map *map, uint64_t key, uint32_t value);
+void number_map_remove(number_map *map, uint64_t key);
 void number_map_free(number_map *map);
 
 #endif
