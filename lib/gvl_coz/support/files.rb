@@ -37,12 +37,6 @@ module GvlCoz
         status.directory? && status.owned? && status.mode.nobits?(0o077)
       end
 
-      def write(path, text)
-        File.binwrite(path, text)
-      rescue SystemCallError => e
-        raise FileError, "cannot write #{path}: #{cause(e)}"
-      end
-
       # No reader ever sees half of it.
       def write_whole(path, bytes)
         draft = "#{path}.#{Process.pid}"
