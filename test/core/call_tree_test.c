@@ -3,11 +3,10 @@
 
 #define MS MILLISECOND
 
-enum { HANDLE = 0x1000, RENDER = 0x2000, QUERY = 0x3000 };
+enum { HANDLE, RENDER, QUERY };
 
-static uint32_t call(call_tree *tree, int line, uintptr_t callee) {
-    return call_tree_child(tree, call_tree_child(tree, ROOT_NODE, HANDLE, false, line), callee,
-                           false, 1);
+static uint32_t call(call_tree *tree, int line, uint32_t callee) {
+    return call_tree_child(tree, call_tree_child(tree, ROOT_NODE, HANDLE, line), callee, 1);
 }
 
 static void test_a_target_includes_all_that_it_calls(call_tree *tree) {
@@ -40,7 +39,7 @@ static void test_a_full_tree_folds_calls_into_their_callers(call_tree *tree) {
     uint32_t caller = call(tree, 10, RENDER);
     uint32_t last = ROOT_NODE;
     for (uint32_t i = 0; i < 2 * CALL_TREE_NODES; i++) {
-        last = call_tree_child(tree, caller, 0x10000 + i / 8, false, (int)i);
+        last = call_tree_child(tree, caller, i / 16, (int)i);
     }
     CHECK(tree->overflowed);
     CHECK_EQUAL(last, caller);

@@ -1,11 +1,11 @@
 #include "check.h"
 #include "core/stack_repeats.h"
 
-enum { APP = 0x1000, CLIENT = 0x2000, DRIVER = 0x3000, OTHER_DRIVER = 0x4000 };
+enum { APP, CLIENT, DRIVER, OTHER_DRIVER };
 
-static uint32_t call(call_tree *tree, int line, uintptr_t driver) {
-    uint32_t app = call_tree_child(tree, ROOT_NODE, APP, false, line);
-    return call_tree_child(tree, call_tree_child(tree, app, CLIENT, false, 7), driver, false, 0);
+static uint32_t call(call_tree *tree, int line, uint32_t driver) {
+    uint32_t app = call_tree_child(tree, ROOT_NODE, APP, line);
+    return call_tree_child(tree, call_tree_child(tree, app, CLIENT, 7), driver, 0);
 }
 
 static int guesses_in(call_tree *tree, uint32_t stack, int releases) {
@@ -23,7 +23,7 @@ static int guesses_in(call_tree *tree, uint32_t stack, int releases) {
 
 static void test_only_equal_frames_and_lines_match(call_tree *tree) {
     uint32_t stack = call(tree, 10, DRIVER);
-    uintptr_t frames[] = {DRIVER, CLIENT, APP, APP};
+    uint32_t frames[] = {DRIVER, CLIENT, APP, APP};
     CHECK(stack_ends_with(tree, stack, frames, (int[]){0, 7}, 2));
     CHECK(!stack_ends_with(tree, stack, frames, (int[]){0, 8}, 2));
     CHECK(!stack_ends_with(tree, stack, frames + 1, (int[]){0, 7}, 2));

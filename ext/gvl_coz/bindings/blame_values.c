@@ -1,5 +1,6 @@
 /* A ledger as Ruby values, whether it was kept live or made from a recording. */
 #include "bindings/bindings.h"
+#include "bindings/frame_values.h"
 #include "vm/base/activities.h"
 #include "vm/blame/blame.h"
 
@@ -41,12 +42,13 @@ VALUE ledger_to_array(const ledger *book, const ledger_cell *cells, size_t count
 
 /* Innermost first: each frame's name, path and line. */
 static VALUE kept_stack_to_array(const void *source, int account) {
-    const kept_stack *stack = &((const accounts *)source)->stacks[account];
+    const accounts *all = source;
+    const kept_stack *stack = &all->stacks[account];
     VALUE frames = rb_ary_new_capa(stack->depth);
     for (int i = 0; i < stack->depth; i++) {
-        VALUE frame = ruby_frame_to_array(stack->frames[i]);
-        if (!NIL_P(rb_ary_entry(frame, 2))) rb_ary_store(frame, 2, INT2NUM(stack->lines[i]));
-        rb_ary_push(frames, rb_ary_resize(frame, 3));
+        const frame_info *frame = &all->frames->table.frames[stack->frames[i]];
+        VALUE line = frame->kind == FRAME_OF_RUBY ? INT2NUM(stack->lines[i]) : Qnil;
+        rb_ary_push(frames, rb_ary_new_from_args(3, frame_name(frame), frame_path(frame), line));
     }
     return frames;
 }

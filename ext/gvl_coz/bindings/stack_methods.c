@@ -1,7 +1,6 @@
 #include "bindings/bindings.h"
 
-#include <ruby/debug.h>
-
+#include "bindings/frame_values.h"
 #include "core/events.h"
 #include "support/stack_sums.h"
 #include "vm/base/sampler.h"
@@ -17,37 +16,49 @@ static VALUE native_start_sampling(VALUE self, VALUE native) {
     return problem_to_string(attribution_start_sampling(RTEST(native) && !unwinder_load()));
 }
 
-static VALUE function_name(uintptr_t function) {
-    char name[NAME_MAX_BYTES];
-    return unwinder_name(function, name, sizeof name) ? rb_utf8_str_new_cstr(name) : Qnil;
-}
-
-VALUE ruby_frame_to_array(VALUE frame) {
-    VALUE path = rb_profile_frame_absolute_path(frame);
-    VALUE first_line = rb_profile_frame_first_lineno(frame);
-    if (NIL_P(path) || NIL_P(first_line)) path = rb_profile_frame_path(frame);
-    return rb_ary_new_from_args(4, rb_profile_frame_qualified_method_name(frame), path, first_line,
-                                Qfalse);
-}
-
-static VALUE frame_to_array(const call_frame *frame) {
-    if (!frame->native) return ruby_frame_to_array(frame->identity);
-    return rb_ary_new_from_args(4, function_name(frame->identity), Qnil, Qnil, Qtrue);
-}
-
 /* So many take well under a millisecond, and the caller can let other threads run in between. */
 #define FRAMES_AT_ONCE 128
 #define CALLS_AT_ONCE 16384
 
+/* The C functions among these frames, in their order. */
+static c_function *name_functions(const frame_info *frames, uint32_t count) {
+    static c_function functions[FRAMES_AT_ONCE];
+    size_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (frames[i].kind != FRAME_OF_C_FUNCTION) continue;
+        functions[found++] = (c_function){.address = frames[i].code};
+    }
+    unwinder_name(functions, found);
+    return functions;
+}
+
+static VALUE function_to_array(const c_function *function) {
+    VALUE name = function->named ? rb_utf8_str_new_cstr(function->name) : Qnil;
+    return rb_ary_new_from_args(4, name, Qnil, Qnil, Qtrue);
+}
+
+static VALUE method_to_array(const frame_info *frame) {
+    VALUE first_line = frame->kind == FRAME_OF_RUBY ? INT2NUM(frame->first_line) : Qnil;
+    return rb_ary_new_from_args(4, frame_name(frame), frame_path(frame), first_line, Qfalse);
+}
+
 /* The name, path, first line and nativeness of some frames from the given one on. */
 static VALUE native_frames(VALUE self, VALUE first) {
-    VALUE frames = rb_ary_new();
+    VALUE rows = rb_ary_new();
     uint32_t from = NUM2UINT(first);
-    if (stacks_are_native() && stacks && from < stacks->frame_count) unwinder_find_libraries();
-    for (uint32_t i = from; stacks && i < stacks->frame_count && i - from < FRAMES_AT_ONCE; i++) {
-        rb_ary_push(frames, frame_to_array(&stacks->frames[i]));
+    if (!stacks || from >= stacks->frame_count) return rows;
+
+    uint32_t count = stacks->frame_count - from;
+    if (count > FRAMES_AT_ONCE) count = FRAMES_AT_ONCE;
+    if (stacks_are_native()) unwinder_find_libraries();
+    frames_name_c_methods(stacks_frames);
+    const frame_info *frames = &stacks_frames->table.frames[from];
+    const c_function *function = name_functions(frames, count);
+    for (uint32_t i = 0; i < count; i++) {
+        bool native = frames[i].kind == FRAME_OF_C_FUNCTION;
+        rb_ary_push(rows, native ? function_to_array(function++) : method_to_array(&frames[i]));
     }
-    return frames;
+    return rows;
 }
 
 /* The parent, frame and line of some nodes from the given one on, as little-endian 32-bit words. */
@@ -107,10 +118,12 @@ static VALUE native_aim(VALUE self, VALUE lines) {
 
 static VALUE native_sampler_trouble(VALUE self) {
     if (sampler_lost_signal()) return ID2SYM(rb_intern("signal_taken"));
-    return stacks && stacks->overflowed ? ID2SYM(rb_intern("too_many_stacks")) : Qnil;
+    if (stacks && stacks->overflowed) return ID2SYM(rb_intern("too_many_stacks"));
+    return stacks_sampled_late() ? ID2SYM(rb_intern("sampled_late")) : Qnil;
 }
 
 static VALUE native_allow_stacks(VALUE self) {
+    frames_check_layout(rb_singleton_class(self));
     stacks_readable = true;
     return Qnil;
 }

@@ -1,21 +1,6 @@
 #include "core/call_tree.h"
 
-#define NO_FRAME UINT32_MAX
-
 static uint32_t scatter(uint64_t key) { return (uint32_t)((key * 0x9E3779B97F4A7C15ULL) >> 32); }
-
-static uint32_t frame_number(call_tree *tree, uintptr_t identity, bool native) {
-    uint32_t slot = scatter(identity) % (2 * CALL_TREE_FRAMES);
-    for (; tree->frame_slots[slot]; slot = (slot + 1) % (2 * CALL_TREE_FRAMES)) {
-        uint32_t number = tree->frame_slots[slot] - 1;
-        if (tree->frames[number].identity == identity) return number;
-    }
-    if (tree->frame_count == CALL_TREE_FRAMES) return NO_FRAME;
-
-    tree->frames[tree->frame_count] = (call_frame){.identity = identity, .native = native};
-    tree->frame_slots[slot] = ++tree->frame_count;
-    return tree->frame_count - 1;
-}
 
 static void inherit_target(call_tree *tree, call_node *node) {
     int aim = tree->frames[node->frame].aim;
@@ -25,19 +10,16 @@ static void inherit_target(call_tree *tree, call_node *node) {
 
 /* A deep stack was mostly added in one go, and the node beside its parent is already in the cache.
  */
-static bool is_next_node(const call_tree *tree, uint32_t parent, uintptr_t identity, int line) {
+static bool is_next_node(const call_tree *tree, uint32_t parent, uint32_t frame, int line) {
     if (parent >= tree->node_count) return false;
 
     const call_node *next = &tree->nodes[parent + 1];
-    return next->parent == parent && next->line == line &&
-           tree->frames[next->frame].identity == identity;
+    return next->parent == parent && next->line == line && next->frame == frame;
 }
 
-uint32_t call_tree_child(call_tree *tree, uint32_t parent, uintptr_t identity, bool native,
-                         int line) {
-    if (is_next_node(tree, parent, identity, line)) return parent + 1;
+uint32_t call_tree_child(call_tree *tree, uint32_t parent, uint32_t frame, int line) {
+    if (is_next_node(tree, parent, frame, line)) return parent + 1;
 
-    uint32_t frame = frame_number(tree, identity, native);
     uint64_t key = ((uint64_t)parent << 40) ^ ((uint64_t)frame << 20) ^ (uint32_t)line;
     uint32_t slot = scatter(key) % (2 * CALL_TREE_NODES);
     for (; tree->node_slots[slot]; slot = (slot + 1) % (2 * CALL_TREE_NODES)) {
@@ -50,6 +32,7 @@ uint32_t call_tree_child(call_tree *tree, uint32_t parent, uintptr_t identity, b
         tree->overflowed = true;
         return parent;
     }
+    if (frame >= tree->frame_count) tree->frame_count = frame + 1;
     call_node *node = &tree->nodes[++tree->node_count];
     *node = (call_node){.parent = parent, .frame = frame, .line = line};
     inherit_target(tree, node);

@@ -9,18 +9,17 @@
 
 #include <stdbool.h>
 
+#include "core/frame_table.h"
 #include "core/nanoseconds.h"
 
 #define CALL_TREE_NODES (1U << 18)
-#define CALL_TREE_FRAMES (1U << 15)
 #define ROOT_NODE 0
 
 #define AIM_NOWHERE 0
 #define AIM_EVERY_LINE (-1)
 
+/* By its number in a frame_table. */
 typedef struct {
-    uintptr_t identity; /* a Ruby frame's VALUE, or a C function's address */
-    bool native;
     int8_t repeats; /* how often a stack that ended in it came again; see stack_repeats.h */
     int aim;        /* the line of it that is the target */
 } call_frame;
@@ -43,15 +42,14 @@ typedef struct {
 typedef struct {
     uint32_t node_count, frame_count; /* the root is not counted, so nodes run from 1 */
     bool overflowed;
-    uint32_t node_slots[2 * CALL_TREE_NODES], frame_slots[2 * CALL_TREE_FRAMES];
+    uint32_t node_slots[2 * CALL_TREE_NODES];
     call_node nodes[CALL_TREE_NODES];
-    call_frame frames[CALL_TREE_FRAMES];
+    call_frame frames[FRAME_LIMIT];
     call_times times[CALL_TREE_NODES]; /* apart, so that a recording never touches this memory */
 } call_tree;
 
-/* Once the tree is full, a new call is folded into its caller. */
-uint32_t call_tree_child(call_tree *tree, uint32_t parent, uintptr_t identity, bool native,
-                         int line);
+/* Once the tree is full, or for NO_FRAME, a new call is folded into its caller. */
+uint32_t call_tree_child(call_tree *tree, uint32_t parent, uint32_t frame, int line);
 
 /* After the frames' aims have changed. */
 void call_tree_retarget(call_tree *tree);

@@ -23,12 +23,11 @@
 #define NEVER_TRUSTED (-1)
 
 /* Whether these frames, innermost first, are where the stack ends. */
-static inline bool stack_ends_with(const call_tree *tree, uint32_t stack, const uintptr_t *frames,
+static inline bool stack_ends_with(const call_tree *tree, uint32_t stack, const uint32_t *frames,
                                    const int *lines, int count) {
     for (int i = 0; i < count; i++, stack = tree->nodes[stack].parent) {
         const call_node *node = &tree->nodes[stack];
-        if (stack == ROOT_NODE || node->line != lines[i]) return false;
-        if (tree->frames[node->frame].identity != frames[i]) return false;
+        if (stack == ROOT_NODE || node->line != lines[i] || node->frame != frames[i]) return false;
     }
     return count > 0;
 }

@@ -11,6 +11,9 @@ extern __attribute__((visibility("hidden"))) const char *_Atomic fault_cause;
 /* Any context. `cause` must be a literal. */
 __attribute__((cold)) void fault(const char *cause);
 
+/* Gives the warning, if there is a fault and its own thread had no standard error. */
+void fault_warn(void);
+
 static inline bool faulted(void) {
     return atomic_load_explicit(&fault_cause, memory_order_relaxed) != NULL;
 }

@@ -1,80 +1,100 @@
 #include "vm/base/guard.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <unistd.h>
 
-#define STAND_INS 8
+/* The handler that ours took the place of. */
+typedef struct {
+    struct sigaction action;
+    atomic_bool used; /* matters if it asked to be called only once */
+} earlier_handler;
+
+static earlier_handler before_segv, before_bus;
+static _Atomic pid_t installing_in;
+static bool installed;
+static atomic_bool displaced;
 
 static sigjmp_buf way_out;
 static _Atomic pthread_t reader;
 static atomic_bool reading;
 
-/*
- * Another thread that forks or sets a handler during a read takes ours for the program's, and may
- * call it for ever after. So each of the program's handlers has a stand-in that leads to it alone.
- */
-static struct sigaction replaced[STAND_INS];
-static size_t replaced_count;
+/* By kill or its like, and not by a bad access. */
+static bool was_sent(const siginfo_t *info) {
+    return info->si_code <= 0 || info->si_code == SI_USER || info->si_code == SI_QUEUE;
+}
 
-static void on_fault(const struct sigaction *theirs, int number, siginfo_t *info, void *context) {
-    if (reading && pthread_equal(reader, pthread_self()) && info->si_code != SI_USER) {
+/* A bad access happens again on return, so the core dump shows where it was. */
+static void end_process(int number, const siginfo_t *info) {
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (was_sent(info)) (void)raise(number);
+}
+
+static void pass_on(earlier_handler *earlier, int number, siginfo_t *info, void *context) {
+    const struct sigaction *action = &earlier->action;
+    bool used_up = (action->sa_flags & SA_RESETHAND) && atomic_exchange(&earlier->used, true);
+    if (action->sa_handler == SIG_IGN && was_sent(info)) return;
+
+    if (used_up || action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN) {
+        end_process(number, info);
+    } else if (action->sa_flags & SA_SIGINFO) {
+        action->sa_sigaction(number, info, context);
+    } else {
+        action->sa_handler(number);
+    }
+}
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+    if (reading && pthread_equal(reader, pthread_self()) && !was_sent(info)) {
         siglongjmp(way_out, 1);
     }
-    if (theirs->sa_handler == SIG_DFL || theirs->sa_handler == SIG_IGN) {
-        sigaction(number, theirs, NULL);
-        (void)raise(number);
-    } else if (theirs->sa_flags & SA_SIGINFO) {
-        theirs->sa_sigaction(number, info, context);
-    } else {
-        theirs->sa_handler(number);
-    }
+    /* The kernel installs this handler a moment before it tells us which one it replaced. */
+    int saved_errno = errno;
+    while (installing_in && installing_in == getpid()) sched_yield();
+    errno = saved_errno;
+    pass_on(number == SIGSEGV ? &before_segv : &before_bus, number, info, context);
 }
 
-#define STAND_IN(index)                                                                            \
-    static void stand_in_##index(int number, siginfo_t *info, void *context) {                     \
-        on_fault(&replaced[index], number, info, context);                                         \
-    }
-STAND_IN(0)
-STAND_IN(1)
-STAND_IN(2)
-STAND_IN(3)
-STAND_IN(4)
-STAND_IN(5)
-STAND_IN(6)
-STAND_IN(7)
-
-static void (*const stand_ins[STAND_INS])(int, siginfo_t *, void *) = {
-    stand_in_0, stand_in_1, stand_in_2, stand_in_3, stand_in_4, stand_in_5, stand_in_6, stand_in_7};
-
-static size_t stand_in_for(const struct sigaction *theirs) {
-    for (size_t i = 0; i < STAND_INS && i < replaced_count; i++) {
-        if (replaced[i].sa_handler == theirs->sa_handler) return i;
-    }
-    size_t oldest = replaced_count++ % STAND_INS;
-    replaced[oldest] = *theirs;
-    return oldest;
+/* With the earlier handler's mask and flags, so that it runs on the stack that it expects. */
+static void install(int number, earlier_handler *earlier) {
+    sigaction(number, NULL, &earlier->action);
+    struct sigaction ours = earlier->action;
+    ours.sa_sigaction = on_fault;
+    ours.sa_flags = (int)((unsigned)ours.sa_flags & ~(unsigned)SA_RESETHAND) | SA_SIGINFO;
+    sigaction(number, &ours, &earlier->action);
 }
 
-typedef struct {
-    int number;
-    struct sigaction ours, theirs;
-} loan;
+void guard_install(void) {
+    if (installed) return;
 
-static void borrow(loan *each) {
-    sigaction(each->number, NULL, &each->ours);
-    each->ours.sa_sigaction = stand_ins[stand_in_for(&each->ours)];
-    each->ours.sa_flags |= SA_SIGINFO;
-    sigaction(each->number, &each->ours, &each->theirs);
+    /* On this thread, a handler would wait for ever for the installing to end. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    installed = true;
+    installing_in = getpid();
+    install(SIGSEGV, &before_segv);
+    install(SIGBUS, &before_bus);
+    installing_in = 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void give_back(const loan *each) {
-    struct sigaction found;
-    sigaction(each->number, &each->theirs, &found);
-    /* Another thread has set a handler meanwhile. */
-    if (found.sa_sigaction != each->ours.sa_sigaction) sigaction(each->number, &found, NULL);
+/* A library that restores our handler with signal() drops its flags. */
+static bool comes_to_us(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_sigaction == on_fault &&
+           (action.sa_flags & SA_SIGINFO);
+}
+
+bool guard_in_place(void) {
+    if (!displaced) displaced = !comes_to_us(SIGBUS) || !comes_to_us(SIGSEGV);
+    return !displaced;
 }
 
 static bool completes(void (*read)(void *), void *data) {
@@ -86,15 +106,8 @@ static bool completes(void (*read)(void *), void *data) {
 }
 
 bool guard_read(void (*read)(void *), void *data) {
-    /* Static, since a signal's stack is small. */
-    static loan segv = {.number = SIGSEGV};
-    static loan bus = {.number = SIGBUS};
     reader = pthread_self();
-    borrow(&segv);
-    borrow(&bus);
     bool completed = completes(read, data);
     reading = false;
-    give_back(&bus);
-    give_back(&segv);
     return completed;
 }

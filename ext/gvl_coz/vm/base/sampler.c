@@ -3,7 +3,7 @@
 #include "vm/base/sampler.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <ruby/debug.h>
 #include <sched.h>
 #include <signal.h>
 #include <unistd.h>
@@ -12,7 +12,9 @@
 #endif
 
 #include "core/quiet_thread.h"
+#include "vm/base/awake.h"
 #include "vm/base/fault.h"
+#include "vm/base/guard.h"
 #include "vm/base/stacks.h"
 
 #define STACK_FOR_A_READ 2048
@@ -35,7 +37,33 @@ static _Thread_local bool left_to_fork;
 static atomic_int chosen_signal;
 static unsigned generation; /* of the sampler: a fork in between changes a thread's kernel id */
 
+/* Samples that the signal handler could not take, and that the holder is to take in a job. */
+static atomic_uint postponed;
+static rb_postponed_job_handle_t job = POSTPONED_JOB_HANDLE_INVALID;
+
 void sampler_init(sampler_listener given) { listener = given; }
+
+static bool is_holder(void) {
+    return holder.state != NOBODY && pthread_equal(holder.thread, pthread_self());
+}
+
+/* Any thread can run the job. One long call of C code can be owed many samples. */
+static void take_postponed_samples(void *unused) {
+    if (!is_holder()) return;
+
+    unsigned count = atomic_exchange(&postponed, 0);
+    uint32_t stack = count ? stacks_sample_at_safe_point() : NO_SAMPLE;
+    for (; stack != NO_SAMPLE && count; count--) listener.on_sample(stack);
+}
+
+static void postpone_sample(void) {
+    if (job == POSTPONED_JOB_HANDLE_INVALID) {
+        lost = true;
+        return;
+    }
+    postponed++;
+    rb_postponed_job_trigger(job);
+}
 
 /* Where a fault is blocked, as in a handler of one, a bad read would end the process. */
 static bool can_survive_a_fault(const ucontext_t *interrupted) {
@@ -54,12 +82,16 @@ static uint32_t sample(void *context) {
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
-    if (holder.state == NOBODY || !pthread_equal(holder.thread, pthread_self())) return;
+    if (!is_holder()) return;
 
     int saved_errno = errno;
     signal_pending = false;
     uint32_t stack = sample(context);
-    if (stack != NO_SAMPLE) listener.on_sample(stack);
+    if (stack == UNGUARDED) {
+        postpone_sample();
+    } else if (stack != NO_SAMPLE) {
+        listener.on_sample(stack);
+    }
     errno = saved_errno;
 }
 
@@ -78,59 +110,42 @@ static long own_kernel_id(void) {
     asked_in = generation;
     return id;
 }
-
-static bool is_on_a_core(pthread_t thread) {
-    clockid_t clock;
-    struct timespec before;
-    struct timespec after;
-    return pthread_getcpuclockid(thread, &clock) == 0 && clock_gettime(clock, &before) == 0 &&
-           clock_gettime(clock, &after) == 0 && after.tv_nsec != before.tv_nsec;
-}
-
-static bool is_runnable(long kernel_id) {
-    char text[128];
-    (void)snprintf(text, sizeof text, "/proc/self/task/%ld/stat", kernel_id);
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return true;
-
-    ssize_t length = read(file, text, sizeof text - 1);
-    close(file);
-    text[length > 0 ? length : 0] = '\0';
-    const char *name_end = strrchr(text, ')');
-    return name_end && name_end[1] && name_end[2] == 'R';
-}
-
-/* C code may sleep without releasing the GVL, and a signal would cut that short. */
-static bool holder_is_awake(void) {
-    return is_on_a_core(holder.thread) || is_runnable(holder.kernel_id);
-}
 #else
 long sampler_kernel_id(void) { return 0; }
 static long own_kernel_id(void) { return 0; }
-static bool holder_is_awake(void) { return true; }
 #endif
 
-static void signal_holder(int number) {
+static wakefulness signal_if_awake(int number, wakefulness (*look)(pthread_t, long)) {
     holder_state expected = FOLLOWING;
-    if (!atomic_compare_exchange_strong(&holder.state, &expected, SIGNALLING)) return;
+    if (!atomic_compare_exchange_strong(&holder.state, &expected, SIGNALLING)) return ASLEEP;
 
-    if (!handler_is_ours(number)) {
-        lost = true;
-    } else if (holder_is_awake()) {
+    if (!handler_is_ours(number)) lost = true;
+    wakefulness found = lost ? ASLEEP : look(holder.thread, holder.kernel_id);
+    if (found == AWAKE) {
         signal_pending = true;
         pthread_kill(holder.thread, number);
     }
     holder.state = FOLLOWING;
+    return found;
+}
+
+static void signal_holder(void) {
+    int number = chosen_signal;
+    if (!number || signal_if_awake(number, awake_look) != LOOK_AGAIN) return;
+
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_BEFORE_SECOND_LOOK}, NULL);
+    if (chosen_signal == number) signal_if_awake(number, awake_look_again);
 }
 
 static void *tick(void *unused) {
+    awake_prepare();
     /* An uneven beat cannot fall into step with the program's own. */
     for (uint32_t noise = 1; ticking && !faulted(); noise = noise * 1664525U + 1013904223U) {
         int64_t period = tick_held_for == HOLD_RECORDING ? recording_period : SAMPLER_PERIOD;
         int64_t shortest = period * 3 / 4;
         int64_t pause = shortest + (noise >> 8) % (period / 2);
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
-        if (chosen_signal && !lost && !beside_ractors && !faulted()) signal_holder(chosen_signal);
+        if (!lost && !beside_ractors && !faulted()) signal_holder();
         listener.on_tick();
     }
     return NULL;
@@ -162,11 +177,17 @@ static bool claim(int number) {
 }
 
 const char *sampler_start_signalling(hold_reason reason) {
+    if (!frames_understood()) return "this version of gvl_coz cannot read this Ruby's frames";
+
     int number = handler_is_ours(SIGWINCH) && claim(SIGWINCH) ? SIGWINCH : 0;
     if (!number && claim(SIGURG)) number = SIGURG;
     if (!number && claim(SIGWINCH)) number = SIGWINCH;
     if (!number) return "the program handles both SIGURG and SIGWINCH, and the sampler needs one";
 
+    guard_install();
+    if (job == POSTPONED_JOB_HANDLE_INVALID) {
+        job = rb_postponed_job_preregister(0, take_postponed_samples, NULL);
+    }
     generation++;
     lost = false;
     chosen_signal = number;
@@ -186,6 +207,7 @@ void sampler_stop(hold_reason reason) {
     tick_held_for &= ~(hold_set)reason;
     signal_held_for &= ~(hold_set)reason;
     if (!tick_held_for && atomic_exchange(&ticking, false)) succeeded(pthread_join(ticker, NULL));
+    fault_warn(); /* The ticker has no standard error. */
     if (signal_held_for) return;
 
     give_signal_back();
@@ -203,6 +225,7 @@ bool sampler_avoids_ractors(void) { return beside_ractors; }
 void sampler_follow_this_thread(void) {
     if (!chosen_signal || holder.state != NOBODY) return;
 
+    atomic_store_explicit(&postponed, 0, memory_order_relaxed);
     atomic_store_explicit(&holder.thread, pthread_self(), memory_order_relaxed);
     atomic_store_explicit(&holder.kernel_id, own_kernel_id(), memory_order_relaxed);
     atomic_store_explicit(&holder.state, FOLLOWING, memory_order_release);
@@ -221,7 +244,7 @@ void sampler_leave_this_thread(void) {
 
 /* On older kernels a signal restarts a fork, so one that outlasts a tick would never end. */
 void sampler_before_fork(void) {
-    left_to_fork = holder.state != NOBODY && pthread_equal(holder.thread, pthread_self());
+    left_to_fork = is_holder();
     if (left_to_fork) sampler_leave_this_thread();
 }
 

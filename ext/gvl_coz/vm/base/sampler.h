@@ -3,6 +3,9 @@
  *
  * A thread never leaves the GVL with a signal on its way, so none of its waits sees EINTR. The
  * signal is one that is ignored by default, so one still pending across an exec is harmless.
+ *
+ * The handler reads the stack itself while the guard is in place. Otherwise it leaves that to a
+ * postponed job, which is safe but runs a little later, and throws a frame out of YJIT's code.
  */
 #ifndef GVL_COZ_SAMPLER_H
 #define GVL_COZ_SAMPLER_H
@@ -15,7 +18,7 @@
 #define SAMPLER_PERIOD MILLISECOND
 
 typedef struct {
-    void (*on_sample)(uint32_t stack); /* in the signal handler */
+    void (*on_sample)(uint32_t stack); /* in the signal handler, or in a postponed job */
     void (*on_tick)(void);             /* on the sampler's thread */
 } sampler_listener;
 

@@ -11,10 +11,12 @@
 #define MAX_NATIVE_DEPTH 32
 
 call_tree *stacks;
+known_frames *stacks_frames;
 bool stacks_readable;
 _Atomic bool stacks_top_line_is_stale;
 
 static hold_set held_for, native_held_for;
+static bool sampled_late;
 
 /* Only the GVL's holder captures, but a signal can interrupt it doing so. */
 static atomic_bool capturing;
@@ -36,16 +38,32 @@ static struct {
 } recent[MAX_STACK_DEPTH];
 static int recent_depth;
 
-static void swap_tree(call_tree *tree) {
-    stacks = tree;
+/* The tree comes last and goes first, as far as a signal handler can tell. */
+static void swap_tree(call_tree *tree, known_frames *frames) {
+    stacks = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    stacks_frames = frames;
     recent_depth = 0;
     gc_node = NO_SAMPLE;
+    sampled_late = false;
+    atomic_signal_fence(memory_order_seq_cst);
+    stacks = tree;
+}
+
+static void free_tree(void) {
+    call_tree *tree = stacks;
+    known_frames *frames = stacks_frames;
+    swap_tree(NULL, NULL);
+    free(tree);
+    frames_free(frames);
 }
 
 bool stacks_hold(hold_reason reason, bool native) {
-    if (!stacks) swap_tree(calloc(1, sizeof *stacks));
-    if (!stacks) return false;
-
+    if (!stacks) swap_tree(calloc(1, sizeof *stacks), frames_new());
+    if (!stacks || !stacks_frames) {
+        free_tree();
+        return false;
+    }
     held_for |= reason;
     if (native) native_held_for |= reason;
     return true;
@@ -54,11 +72,7 @@ bool stacks_hold(hold_reason reason, bool native) {
 void stacks_release(hold_reason reason) {
     held_for &= ~(hold_set)reason;
     native_held_for &= ~(hold_set)reason;
-    if (held_for) return;
-
-    call_tree *unused = stacks;
-    swap_tree(NULL);
-    free(unused);
+    if (!held_for) free_tree();
 }
 
 bool stacks_are_native(void) { return native_held_for != 0; }
@@ -71,13 +85,15 @@ static uint32_t add_ruby_frames(const VALUE *frames, const int *lines, int depth
         level++;
     }
     uint32_t node = level ? recent[level - 1].node : ROOT_NODE;
-    for (; level < depth; level++) {
-        recent[level].frame = frames[depth - 1 - level];
-        recent[level].line = lines[depth - 1 - level];
-        node = recent[level].node =
-            call_tree_child(stacks, node, recent[level].frame, false, recent[level].line);
+    /* A fault can end this at any frames_number. */
+    for (recent_depth = level; level < depth; recent_depth = ++level) {
+        VALUE frame = frames[depth - 1 - level];
+        int line = lines[depth - 1 - level];
+        node = call_tree_child(stacks, node, frames_number(stacks_frames, frame), line);
+        recent[level].frame = frame;
+        recent[level].line = line;
+        recent[level].node = node;
     }
-    recent_depth = depth;
     return node;
 }
 
@@ -96,36 +112,56 @@ static void read_stack(void *signal_context, bool unwind) {
     }
 }
 
-/* A wild pointer need not fault, and marking whatever it led to would crash the next GC. */
-static void read_and_check_stack(void *signal_context) {
-    read_stack(signal_context, signal_context != NULL);
-    for (int i = 0; i < found.depth; i++) {
-        if (!RB_TYPE_P(found.frames[i], RUBY_T_IMEMO)) found.depth = 0;
-    }
-    if (stacks_top_line_is_stale) found.lines[0] = 0;
-}
-
 static uint32_t add_stack(void) {
     uint32_t node = add_ruby_frames(found.frames, found.lines, found.depth);
     for (int i = found.native_depth - 1; i >= 0; i--) {
-        node = call_tree_child(stacks, node, found.functions[i], true, 0);
+        frame_info function = {.kind = FRAME_OF_C_FUNCTION, .code = found.functions[i]};
+        uint32_t frame = frame_table_number(&stacks_frames->table, &function);
+        node = call_tree_child(stacks, node, frame, 0);
     }
     return node;
 }
 
-uint32_t stacks_capture(void) {
+typedef struct {
+    void *signal_context;
+    uint32_t stack;
+} sample;
+
+static void take_sample(void *data) {
+    sample *taken = data;
+    read_stack(taken->signal_context, taken->signal_context != NULL);
+
+    /* A wild pointer need not fault, and Ruby aborts if it is asked to name what is no frame. */
+    for (int i = 0; i < found.depth; i++) {
+        if (!frames_is_frame(found.frames[i])) return;
+    }
+    if (stacks_top_line_is_stale) found.lines[0] = 0;
+    if (found.depth) taken->stack = add_stack();
+}
+
+static uint32_t capture(bool unwind) {
     set_capturing(true);
-    read_stack(NULL, true);
+    read_stack(NULL, unwind);
     uint32_t node = add_stack();
     set_capturing(false);
     return node;
 }
+
+uint32_t stacks_capture(void) { return capture(true); }
 
 static uint32_t add_shallow_stack(const VALUE *frames, const int *lines, int depth) {
     set_capturing(true);
     uint32_t node = add_ruby_frames(frames, lines, depth);
     set_capturing(false);
     return node;
+}
+
+static bool ends_with(uint32_t stack, const VALUE *frames, const int *lines) {
+    uint32_t numbers[FRAMES_COMPARED];
+    set_capturing(true);
+    for (int i = 0; i < FRAMES_COMPARED; i++) numbers[i] = frames_number(stacks_frames, frames[i]);
+    set_capturing(false);
+    return stack_ends_with(stacks, stack, numbers, lines, FRAMES_COMPARED);
 }
 
 uint32_t stacks_capture_after(uint32_t last, int64_t held) {
@@ -136,7 +172,7 @@ uint32_t stacks_capture_after(uint32_t last, int64_t held) {
     int lines[FRAMES_COMPARED];
     int count = rb_profile_frames(0, FRAMES_COMPARED, frames, lines);
     if (count < FRAMES_COMPARED) return add_shallow_stack(frames, lines, count);
-    if (!stack_ends_with(stacks, last, frames, lines, count)) return stacks_capture();
+    if (!ends_with(last, frames, lines)) return stacks_capture();
     if (stack_is_trusted_to_repeat(stacks, last, &noise)) return last;
 
     uint32_t stack = stacks_capture();
@@ -147,10 +183,21 @@ uint32_t stacks_capture_after(uint32_t last, int64_t held) {
 uint32_t stacks_sample(void *signal_context) {
     if (!stacks || capturing) return NO_SAMPLE;
     if (gc_node != NO_SAMPLE || rb_during_gc()) return gc_node;
+    if (!guard_in_place()) return UNGUARDED;
 
-    return guard_read(read_and_check_stack, signal_context) && found.depth ? add_stack()
-                                                                           : NO_SAMPLE;
+    sample taken = {signal_context, NO_SAMPLE};
+    return guard_read(take_sample, &taken) ? taken.stack : NO_SAMPLE;
 }
+
+/* The C functions that were running at the signal have returned by now. */
+uint32_t stacks_sample_at_safe_point(void) {
+    if (!stacks) return NO_SAMPLE;
+
+    sampled_late = true;
+    return capture(false);
+}
+
+bool stacks_sampled_late(void) { return sampled_late; }
 
 uint32_t stacks_gc(bool entering) {
     uint32_t node = entering && stacks ? stacks_capture() : NO_SAMPLE;
@@ -158,20 +205,24 @@ uint32_t stacks_gc(bool entering) {
     return node == NO_SAMPLE ? ROOT_NODE : node;
 }
 
-static void pin_frames(void *unused) {
-    for (uint32_t i = 0; stacks && i < stacks->frame_count; i++) {
-        if (!stacks->frames[i].native) rb_gc_mark(stacks->frames[i].identity);
-    }
+/* It marks nothing. ObjectSpace.dump_all calls it outside the GC, where a sample can come. */
+static void forget_addresses(void *unused) {
+    if (!stacks) return;
+
+    set_capturing(true);
+    frames_forget_addresses(stacks_frames);
+    recent_depth = 0;
+    set_capturing(false);
 }
 
 void stacks_init(void) {
     static const rb_data_type_t type = {.wrap_struct_name = "gvl_coz/stacks",
-                                        .function = {.dmark = pin_frames}};
+                                        .function = {.dmark = forget_addresses}};
     rb_gc_register_mark_object(TypedData_Wrap_Struct(0, &type, &stacks));
 }
 
 /* The tree is left for the child to forget: freeing is not safe after every kind of fork. */
 void stacks_after_fork(void) {
     held_for = native_held_for = 0;
-    swap_tree(NULL);
+    swap_tree(NULL, NULL);
 }

@@ -3,14 +3,17 @@
 #define GVL_COZ_STACKS_H
 
 #include "core/call_tree.h"
+#include "vm/base/frames.h"
 #include "vm/base/holds.h"
 
 /* A deeper stack loses its outermost frames. */
 #define MAX_STACK_DEPTH 512
 #define NO_SAMPLE UINT32_MAX
+#define UNGUARDED (UINT32_MAX - 1)
 
 /* NULL unless held. Set and cleared with the GVL. */
 extern call_tree *stacks;
+extern known_frames *stacks_frames;
 
 /* False on a Ruby that can crash when a stack is read at a bad moment. */
 extern bool stacks_readable;
@@ -29,8 +32,17 @@ uint32_t stacks_capture(void);
 /* The same, at a release after a hold of this length. `last` is the stack of the release before. */
 uint32_t stacks_capture_after(uint32_t last, int64_t held);
 
-/* In the signal handler. May be NO_SAMPLE. Without its context, C frames are left out. */
+/*
+ * In the signal handler. Without its context, C frames are left out. May be NO_SAMPLE, or UNGUARDED
+ * if the stack can only be read at a safe point.
+ */
 uint32_t stacks_sample(void *signal_context);
+
+/* In a postponed job, for a sample that was UNGUARDED. May be NO_SAMPLE. */
+uint32_t stacks_sample_at_safe_point(void);
+
+/* Whether the present tree has any such samples. */
+bool stacks_sampled_late(void);
 
 /* The stack cannot be read during GC, so its samples go to the one that set it off: this one. */
 uint32_t stacks_gc(bool entering);

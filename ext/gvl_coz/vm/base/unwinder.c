@@ -10,14 +10,20 @@
 
 #define UNW_LOCAL_ONLY
 #include <dlfcn.h>
+#include <errno.h>
 #include <libunwind.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/auxv.h>
+
+#include "core/quiet_thread.h"
 
 #define MAX_SEGMENTS 1024
 #define MAX_STEPS 96
 #define VM_FRAMES_BEFORE_GIVING_UP 14
+#define SMALLEST_PAGE 4096
+#define KERNEL_SIGSET_BYTES 8
 
 #define SPELT(name) #name
 #define SYMBOL(library, name) dlsym(library, SPELT(name))
@@ -51,7 +57,17 @@ static bool has_locks(const struct dl_phdr_info *library, const segment *code) {
            contains(code, (uintptr_t)unwind.step);
 }
 
+/* Without one, libunwind would open the library's file in the signal handler. */
+static bool has_unwind_index(const struct dl_phdr_info *library) {
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        if (library->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME) return true;
+    }
+    return false;
+}
+
 static int add_segments(struct dl_phdr_info *library, size_t size, void *unused) {
+    if (!has_unwind_index(library)) return 0;
+
     for (int i = 0; i < library->dlpi_phnum && segment_count < MAX_SEGMENTS; i++) {
         const ElfW(Phdr) *header = &library->dlpi_phdr[i];
         if (header->p_type != PT_LOAD || !(header->p_flags & PF_X)) continue;
@@ -77,9 +93,40 @@ static const segment *segment_of(uintptr_t address) {
     return NULL;
 }
 
+/* Forgotten at each capture, since memory can be unmapped between two. */
+static _Atomic uintptr_t readable_page;
+
+/* The kernel reads the new signal mask before it finds that the request makes no sense. */
+static bool is_readable(uintptr_t address) {
+    uintptr_t page = address / SMALLEST_PAGE * SMALLEST_PAGE;
+    if (!page) return false;
+    if (page == readable_page) return true;
+
+    int saved_errno = errno;
+    bool readable =
+        syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_BYTES) != 0 && errno == EINVAL;
+    errno = saved_errno;
+    if (readable) readable_page = page;
+    return readable;
+}
+
+/*
+ * Replaces libunwind's own, which tests an address by writing it to a pipe. That goes on reading,
+ * writing and closing the pipe's numbers after the program has closed and reused them.
+ */
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int writing,
+                         void *unused) {
+    if (!is_readable(address) || !is_readable(address + sizeof *value - 1)) return -UNW_EUNSPEC;
+
+    void *place = (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+    memcpy(writing ? place : value, writing ? value : place, sizeof *value);
+    return 0;
+}
+
 int unwinder_capture(void *signal_context, uintptr_t *functions, int limit) {
     unw_context_t own;
     unw_cursor_t cursor;
+    readable_page = 0;
     if (!signal_context && unwind.get_context(&own) != 0) return 0;
     if (unwind.init(&cursor, signal_context ? signal_context : &own,
                     signal_context ? UNW_INIT_SIGNAL_FRAME : 0) != 0) {
@@ -107,12 +154,46 @@ int unwinder_capture(void *signal_context, uintptr_t *functions, int limit) {
     return count;
 }
 
-bool unwinder_name(uintptr_t function, char *name, size_t size) {
+typedef struct {
+    c_function *functions;
+    size_t count;
+} naming;
+
+static bool name_from_file(c_function *function) {
     unw_word_t offset;
+    int status = unwind.get_accessors(*unwind.space)
+                     ->get_proc_name(*unwind.space, function->address, function->name,
+                                     sizeof function->name, &offset, NULL);
     /* In a stripped library the nearest symbol belongs to another function. */
-    return unwind.get_accessors(*unwind.space)
-                   ->get_proc_name(*unwind.space, function, name, size, &offset, NULL) == 0 &&
-           offset == 0;
+    return status == 0 && offset == 0;
+}
+
+/* libunwind opens files for the names, which is safe only with descriptors of our own. */
+static void *name_from_files(void *data) {
+    const naming *request = data;
+    if (!quiet_thread_own_descriptors()) return NULL;
+
+    for (size_t i = 0; i < request->count; i++) {
+        request->functions[i].named = name_from_file(&request->functions[i]);
+    }
+    return NULL;
+}
+
+static bool name_if_exported(c_function *function) {
+    void *address = (void *)function->address; /* NOLINT(performance-no-int-to-ptr) */
+    Dl_info symbol;
+    if (!dladdr(address, &symbol) || !symbol.dli_sname || symbol.dli_saddr != address) return false;
+
+    return snprintf(function->name, sizeof function->name, "%s", symbol.dli_sname) > 0;
+}
+
+void unwinder_name(c_function *functions, size_t count) {
+    naming request = {functions, count};
+    pthread_t thread;
+    if (count && quiet_thread_start(&thread, name_from_files, &request)) pthread_join(thread, NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (!functions[i].named) functions[i].named = name_if_exported(&functions[i]);
+    }
 }
 
 #define FIND(field, name) ((*(void **)&unwind.field = SYMBOL(library, name)) != NULL)
@@ -127,6 +208,8 @@ const char *unwinder_load(void) {
         !FIND(space, unw_local_addr_space)) {
         return "libunwind did not load: install it (on Debian, libunwind8)";
     }
+    unwind.get_accessors(*unwind.space)->access_mem = access_memory;
+
     /* Its first use allocates, so that must not be left to a signal handler. */
     uintptr_t function;
     unwinder_find_libraries();
@@ -147,6 +230,6 @@ const char *unwinder_load(void) {
 
 void unwinder_find_libraries(void) {}
 int unwinder_capture(void *signal_context, uintptr_t *functions, int limit) { return 0; }
-bool unwinder_name(uintptr_t function, char *name, size_t size) { return false; }
+void unwinder_name(c_function *functions, size_t count) {}
 
 #endif

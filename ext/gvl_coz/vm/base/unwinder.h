@@ -6,6 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/name_table.h"
+
+typedef struct {
+    uintptr_t address;
+    bool named;
+    char name[NAME_MAX_BYTES];
+} c_function;
+
 /* With the GVL. Returns NULL, or why there will be no C stacks. */
 const char *unwinder_load(void);
 
@@ -18,7 +26,7 @@ void unwinder_find_libraries(void);
  */
 int unwinder_capture(void *signal_context, uintptr_t *functions, int limit);
 
-/* Not in a signal handler. */
-bool unwinder_name(uintptr_t function, char *name, size_t size);
+/* With the GVL. Names those that it can. It starts a thread, so ask for many at once. */
+void unwinder_name(c_function *functions, size_t count);
 
 #endif

@@ -1,6 +1,11 @@
 #include "vm/blame/accounts.h"
 
+#include <ruby/debug.h>
+
 #include "vm/base/activities.h"
+
+/* Blame can run for months, beside a program that keeps making methods with new names. */
+#define NEW_FRAMES_BEFORE_CLEARING 4096
 
 static int by_label(accounts *all, int label, int region) {
     if (label == FOLDED_NAME) return ACCOUNT_OTHER;
@@ -36,6 +41,45 @@ int accounts_for(accounts *all, thread_record *thread, int region) {
     int label = activity_label(&thread->doing);
     if (label != NO_NAME) return by_label(all, label, region);
     return provisionally(all, thread, region, thread->doing.unit_count > 0);
+}
+
+static void add_frame(kept_stack *stack, uint32_t frame, int line) {
+    if (frame == NO_FRAME) return;
+
+    stack->frames[stack->depth] = frame;
+    stack->lines[stack->depth++] = line;
+}
+
+/* Moves to a new table, with only the frames that are still in some account's stack. */
+static void clear_unused_frames(accounts *all) {
+    known_frames *fresh = frames_new();
+    if (!fresh) return;
+
+    for (int account = 0; all->frames && account < ledger_width(&all->book); account++) {
+        kept_stack *stack = &all->stacks[account];
+        for (int i = 0; i < stack->depth; i++) {
+            const frame_info *frame = &all->frames->table.frames[stack->frames[i]];
+            stack->frames[i] = frame_table_number(&fresh->table, frame);
+        }
+    }
+    fresh->table.unknown = 0;
+    frames_free(all->frames);
+    all->frames = fresh;
+}
+
+void accounts_keep_stack(accounts *all, int account) {
+    kept_stack *stack = &all->stacks[account];
+    stack->depth = 0;
+    if (!all->frames || all->frames->table.unknown >= NEW_FRAMES_BEFORE_CLEARING) {
+        clear_unused_frames(all);
+    }
+    if (!all->frames) return;
+
+    VALUE frames[LONG_HOLD_DEPTH];
+    int lines[LONG_HOLD_DEPTH];
+    int depth = rb_profile_frames(0, LONG_HOLD_DEPTH, frames, lines);
+    for (int i = 0; i < depth; i++)
+        add_frame(stack, frames_number(all->frames, frames[i]), lines[i]);
 }
 
 static void merge(accounts *all, int from, int into) {

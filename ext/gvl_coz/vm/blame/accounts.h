@@ -9,13 +9,14 @@
 #define GVL_COZ_ACCOUNTS_H
 
 #include "core/ledger.h"
+#include "vm/base/frames.h"
 #include "vm/base/registry.h"
 
 #define LONG_HOLD_DEPTH 128
 
 typedef struct {
     int depth;
-    VALUE frames[LONG_HOLD_DEPTH];
+    uint32_t frames[LONG_HOLD_DEPTH];
     int lines[LONG_HOLD_DEPTH];
 } kept_stack;
 
@@ -31,9 +32,13 @@ typedef struct {
     provisional_account provisional[PROVISIONAL_ACCOUNTS];
     long_holds holds[LEDGER_ACCOUNTS];
     kept_stack stacks[LEDGER_ACCOUNTS];
+    known_frames *frames; /* those of the stacks; NULL until there is one */
 } accounts;
 
 int accounts_for(accounts *all, thread_record *thread, int region);
+
+/* On the GVL's holder. Its stack becomes the account's. */
+void accounts_keep_stack(accounts *all, int account);
 
 /* After one of the thread's units got a label, or finished. */
 void accounts_settle_unit(accounts *all, thread_record *thread);

@@ -1,7 +1,5 @@
 #include "vm/blame/blame.h"
 
-#include <ruby/debug.h>
-
 #include "vm/base/activities.h"
 #include "vm/base/clock.h"
 #include "vm/base/hook.h"
@@ -92,10 +90,8 @@ static void keep_if_long(thread_record *holder, int64_t began, int64_t now, bool
     int account = accounts_for(all, holder, NO_NAME);
     if (!long_holds_add(&all->holds[account], length)) return;
 
-    kept_stack *stack = &all->stacks[account];
-    bool readable = stacks_readable && !holder->ending;
-    stack->depth =
-        readable ? rb_profile_frames(0, LONG_HOLD_DEPTH, stack->frames, stack->lines) : 0;
+    all->stacks[account].depth = 0;
+    if (stacks_readable && !holder->ending) accounts_keep_stack(all, account);
     if (releasing && ruby_thread_has_gvl_p()) holder->blame.just_ended = &all->holds[account];
 }
 
@@ -196,6 +192,7 @@ bool blame_read(int64_t now, blame_reading *reading) {
     reading->all = all;
     reading->cells = ledger_cells(&all->book, &reading->count);
     give(&lock);
+    if (all->frames) frames_name_c_methods(all->frames);
     return reading->cells != NULL;
 }
 
@@ -222,6 +219,7 @@ static void admit_those_waiting(void) {
 }
 
 static void forget_all(void) {
+    if (all) frames_free(all->frames);
     free(all);
     all = NULL;
     arrivals = NULL;
@@ -267,18 +265,14 @@ void blame_release(hold_reason reason) {
 
 uint64_t blame_epoch(void) { return epoch; }
 
-/* Under ObjectSpace.dump_all, rb_gc_mark can switch to a thread that stops the blame. */
-static void pin_frames(void *unused) {
-    for (int account = 0; all && account < ledger_width(&all->book); account++) {
-        if (!all->holds[account].count) continue;
-        for (int i = 0; all && i < all->stacks[account].depth; i++)
-            rb_gc_mark(all->stacks[account].frames[i]);
-    }
+/* It marks nothing. */
+static void forget_addresses(void *unused) {
+    if (all && all->frames) frames_forget_addresses(all->frames);
 }
 
 void blame_init(void) {
     static const rb_data_type_t type = {.wrap_struct_name = "gvl_coz/blame",
-                                        .function = {.dmark = pin_frames}};
+                                        .function = {.dmark = forget_addresses}};
     rb_gc_register_mark_object(TypedData_Wrap_Struct(0, &type, &all));
 }
 

@@ -1,0 +1,68 @@
+#include "vm/base/awake.h"
+
+#ifdef __linux__
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/quiet_thread.h"
+
+#define UNKNOWN_TIME (-1)
+
+/* Without descriptors of our own we open no file: the program could close and reuse its number. */
+static bool may_open_files;
+
+static struct {
+    long kernel_id;
+    int64_t cpu_time;
+} first_look;
+
+void awake_prepare(void) { may_open_files = quiet_thread_own_descriptors(); }
+
+static int64_t cpu_time_of(pthread_t thread) {
+    clockid_t clock;
+    struct timespec time;
+    if (pthread_getcpuclockid(thread, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+        return UNKNOWN_TIME;
+    }
+    return (int64_t)time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static bool is_runnable(long kernel_id) {
+    char text[128];
+    (void)snprintf(text, sizeof text, "/proc/self/task/%ld/stat", kernel_id);
+    int file = open(text, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return true;
+
+    ssize_t length = read(file, text, sizeof text - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+    const char *name_end = strrchr(text, ')');
+    return name_end && name_end[1] && name_end[2] == 'R';
+}
+
+wakefulness awake_look(pthread_t thread, long kernel_id) {
+    first_look.kernel_id = kernel_id;
+    first_look.cpu_time = cpu_time_of(thread);
+    bool on_a_core = cpu_time_of(thread) != first_look.cpu_time;
+    if (on_a_core) return AWAKE;
+    if (!may_open_files) return LOOK_AGAIN;
+
+    return is_runnable(kernel_id) ? AWAKE : ASLEEP;
+}
+
+wakefulness awake_look_again(pthread_t thread, long kernel_id) {
+    if (kernel_id != first_look.kernel_id) return ASLEEP;
+
+    return cpu_time_of(thread) - first_look.cpu_time >= PAUSE_BEFORE_SECOND_LOOK ? AWAKE : ASLEEP;
+}
+
+#else
+
+void awake_prepare(void) {}
+wakefulness awake_look(pthread_t thread, long kernel_id) { return AWAKE; }
+wakefulness awake_look_again(pthread_t thread, long kernel_id) { return AWAKE; }
+
+#endif
