@@ -53,6 +53,9 @@ static uint64_t update_record(VALUE thread, const thread_name *name, bool ending
     if (!record) record = registry_find(thread);
     uint64_t id = record ? record->id : 0;
     if (record) {
+        record->renamed |= record->named != name->named || record->priority != name->priority ||
+                           record->name.length != name->text.length ||
+                           memcmp(record->name.bytes, name->text.bytes, name->text.length) != 0;
         record->is_main = is_main;
         record->named = name->named;
         record->name = name->text;
@@ -103,6 +106,29 @@ void identity_refresh_all(void) {
     Check_Type(threads, T_ARRAY);
     for (long i = 0; i < RARRAY_LEN(threads); i++) identity_of(RARRAY_AREF(threads, i));
     RB_GC_GUARD(threads);
+    tag_finished_threads();
+}
+
+static size_t list_active(int64_t since, VALUE *threads, size_t room) {
+    if (!take(&registry.lock)) return 0;
+
+    size_t count = 0;
+    for (thread_record *each = registry.live.first; each && count < room; each = each->next) {
+        bool active = thread_state_phase(&each->state) == PHASE_WAITING ||
+                      thread_state_since(&each->state) >= since;
+        if (active && each->ractor == RACTOR_MAIN) threads[count++] = each->thread;
+    }
+    give(&registry.lock);
+    return count;
+}
+
+void identity_refresh_active(int64_t since) {
+    VALUE scratch;
+    size_t room = registry.live.count;
+    VALUE *threads = RB_ALLOCV_N(VALUE, scratch, room);
+    size_t count = list_active(since, threads, room);
+    for (size_t i = 0; i < count; i++) identity_of(threads[i]);
+    RB_ALLOCV_END(scratch);
     tag_finished_threads();
 }
 

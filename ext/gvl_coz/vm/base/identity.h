@@ -18,6 +18,9 @@ uint64_t identity_of(VALUE thread);
 /* Makes sure that every thread of this Ractor has a record, with its name. May switch threads. */
 void identity_refresh_all(void);
 
+/* The same for those that have run since then, or ended. It spares the calls for idle threads. */
+void identity_refresh_active(int64_t since);
+
 /* On a thread whose block has just returned. */
 void identity_thread_ending(void);
 
