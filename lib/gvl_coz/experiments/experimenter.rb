@@ -11,6 +11,7 @@ require_relative "../collecting/events"
 require_relative "../collecting/holds"
 require_relative "../collecting/method_points"
 require_relative "../collecting/obstacles"
+require_relative "../support/guard"
 
 module GvlCoz
   module Experiments
@@ -55,6 +56,7 @@ module GvlCoz
       end
 
       def conclude
+        @method_points.remove
         @planner.report
         @method_points.warnings.each { |code, message| @log.warning(code, message) }
       end
@@ -97,6 +99,7 @@ module GvlCoz
         until group.lead?
           scheduled = group.next_experiment or next @stopper.sleep(FOLLOWING_POLL)
           throw :stopped if scheduled.plan.kind == ProcessGroup::LAST.kind
+          attach
           @planner.adopt(scheduled.plan)
           @last_round = scheduled.round
           run_experiment(scheduled.round, scheduled.plan) { @runner.in_step(scheduled) }
@@ -127,7 +130,7 @@ module GvlCoz
         message = "Units finish too rarely for experiments to give an answer in the #{@stopper.seconds_left.round} s " \
                   "that are left. Run for about #{(needed / 60).ceil} min, add load, or replay a recording."
         @log.warning("too_little_time", message)
-        warn "gvl_coz: #{message}"
+        Guard.say(message)
       end
 
       def run_round(number, plans)

@@ -99,8 +99,9 @@ module GvlCoz
 
       def stand_in(tree, target)
         method = @settings.targets && tree.fallback_for(target) or return target
-        @log.warning("line_hidden", "YJIT hides which line #{Target.new(method).name} is at, so the predictions for " \
-                                    "#{target} are for that whole method. Run without YJIT to tell its lines apart.")
+        @log.warning("line_hidden", "The JIT hides which line #{Target.new(method).name} is at, so the predictions " \
+                                    "for #{target} are for that whole method. Run without YJIT or ZJIT to tell its " \
+                                    "lines apart.")
         method
       end
 
