@@ -1,15 +1,15 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "support/c_core"
 
 # The C that needs no Ruby has tests in C, on a made-up clock. They run under sanitizers where there are any.
 class CoreTest < GvlCozTest
-  EXTENSION = File.join(ROOT, "ext/gvl_coz")
-  SOURCES = Dir["#{EXTENSION}/{core,support,offline}/**/*.c"].freeze
-  FLAGS = %w[-std=gnu11 -g -O1 -Wall -Wextra -Wno-unused-parameter -Werror -pthread].freeze
+  include CCore
+
   OBJECTS = {} # rubocop:disable Style/MutableConstant -- the core is compiled once for each set of sanitizers
 
-  Dir[File.join(__dir__, "core/*_test.c")].each do |source|
+  TESTS.each do |source|
     define_method(:"test_#{File.basename(source, "_test.c")}") { check(source, "address,undefined") }
   end
 
@@ -22,14 +22,14 @@ class CoreTest < GvlCozTest
   def check(source, sanitizers)
     sanitize = ["-fsanitize=#{sanitizers}", "-fno-sanitize-recover=all"]
     sanitize = [] unless usable?(sanitize)
-    succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, source, *objects(sanitize), "-lm", "-o", "test")
+    succeed("cc", *FLAGS, *sanitize, source, *objects(sanitize), "-lm", "-o", "test")
     succeed(*launcher, "./test")
   end
 
   def objects(sanitize)
     OBJECTS[sanitize] ||= Dir.mktmpdir("gvl_coz").then do |chdir|
       Minitest.after_run { FileUtils.remove_entry(chdir) }
-      succeed("cc", *FLAGS, *sanitize, "-I", EXTENSION, "-c", *SOURCES, chdir:)
+      succeed("cc", *FLAGS, *sanitize, "-c", *SOURCES, chdir:)
       Dir["#{chdir}/*.o"]
     end
   end

@@ -1,0 +1,9 @@
+# frozen_string_literal: true
+
+namespace :test do
+  desc "Compile and link the extension for macOS, musl and Arm, with zig"
+  task(cross_builds: :compile) { run_tests(["test/platforms/extension_check.rb"]) }
+
+  desc "Run the C core's tests for musl and for Arm (needs qemu-user)"
+  task(cross_core: :compile) { run_tests(["test/platforms/core_check.rb"]) }
+end
