@@ -105,6 +105,7 @@ static VALUE model_new(VALUE klass, VALUE source, VALUE facts) {
     input.roles = copy_of(roles, &keepers[1]);
     input.frame_count = (uint32_t)RSTRING_LEN(roles);
     input.priorities = copy_of(priorities, &keepers[2]);
+    input.throttled = RTEST(field(facts, "throttled"));
     input.served = RTEST(field(facts, "served"));
     VALUE peer_jobs = bytes_of(facts, "peer_jobs", 0);
     input.peer_jobs = copy_of(peer_jobs, &keepers[3]);
@@ -191,6 +192,7 @@ static VALUE model_facts(VALUE self) {
     set(facts, "held", seconds(program->held));
     set(facts, "asleep", seconds(program->asleep));
     set(facts, "coreless", seconds(program->coreless));
+    set(facts, "native", seconds(program->native));
     set(facts, "job_lengths", job_lengths_of(program));
     set(facts, "missing", DBL2NUM(program->check.missing / (double)SECOND));
     set(facts, "missing_deviation", DBL2NUM(program->check.deviation / (double)SECOND));
@@ -249,6 +251,9 @@ static scenario to_scenario(VALUE hash) {
                        .timeslice = to_timeslice(hash),
                        .load = real_number(hash, "load", 1e-6, 1e6),
                        .all_cores = bounded(hash, "all_cores", 0, INT32_MAX),
+                       .quota = real_number(hash, "quota", 0, INT32_MAX),
+                       .hastened = real_number(hash, "hastened", 0, 1),
+                       .jumps_queue = RTEST(field(hash, "jumps_queue")),
                        .spared = real_number(hash, "spared", 0, 1),
                        .more_sleep = real_number(hash, "more_sleep", -1, 1e6),
                        .late_replies = RTEST(field(hash, "late_replies")),

@@ -4,7 +4,8 @@ require_relative "../support/process_facts"
 
 module GvlCoz
   module Recorder
-    # How much of its cores this process used since it was made, and how much nobody did. Linux only.
+    # How much of its cores this process used since it was made, how much nobody did, and how it fared under its CPU
+    # quota. Linux only.
     class CoreUse
       TICKS_A_SECOND = 100.0
 
@@ -13,14 +14,16 @@ module GvlCoz
       UNUSED_TICKS = /^cpu(\d+) \d+ \d+ \d+ (\d+) (\d+) \d+ \d+ (\d+)/
 
       def initialize
+        @quota = ProcessFacts.quota
+        @began = Clock.now
         @before = read
       end
 
       # In cores, on average. Nil where the system does not say.
       def to_h
         before = @before or return
-        seconds, own, idle = read&.zip(before)&.map { |now, was| now - was.to_f }
-        { own: own / seconds, idle: [idle, 0].max / seconds } if own && idle && seconds&.positive?
+        seconds = Clock.now - @began
+        read&.to_h { |name, now| [name, [now - before.fetch(name), 0.0].max / seconds] } if seconds.positive?
       end
 
       private
@@ -30,7 +33,10 @@ module GvlCoz
         mask = allowed.delete(",").hex
         cores = ProcessFacts.read("/proc/stat").to_s.scan(UNUSED_TICKS) #: untyped
         idle = cores.sum { |core, *ticks| mask[core.to_i] * ticks.sum(&:to_i) }
-        [Clock.now, Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID), idle / TICKS_A_SECOND] if idle.positive?
+        return unless idle.positive?
+
+        { own: Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID), idle: idle / TICKS_A_SECOND,
+          **@quota&.counters { |path| ProcessFacts.read(path) }.to_h }
       end
     end
   end

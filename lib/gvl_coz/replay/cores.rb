@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "quota"
+
 module GvlCoz
   module Replay
     # The cores that the recorded processes had, less what other programs on their hosts took.
@@ -16,29 +18,48 @@ module GvlCoz
 
       def initialize(fleet)
         @fleet = fleet
-        @hosts = fleet.models.map(&:track).group_by { |track| [track.host, track.fact("clock")] }.values
+        by_host = fleet.models.group_by { |model| [model.track.host, model.track.fact("clock")] }.values
+        @hosts = by_host.map { |models| models.map(&:track) }
+        @quotas = by_host.map { |models| Quota.of(models, Cores.side_by_side(models.map(&:track))) }
         coreless = fleet.total(:coreless) / [fleet.total(:held), 1e-9].max
         @coreless = coreless.clamp(0.0, 0.99) # Below 1, since the rest is a divisor.
       end
 
-      def count = @hosts.sum { |tracks| tracks.map { |track| track.fact("cores") }.max }
+      # How many could be busy at once.
+      def whole = @hosts.sum { |tracks| whole_on(tracks) }
+
+      # How many could be kept busy, which a quota can make a fraction.
+      def count = over_hosts(&:cores).round(3).then { |cores| cores == cores.to_i ? cores.to_i : cores }
+
+      # The most of its time for which a quota stopped any of them.
+      def throttled = @quotas.compact.map(&:throttled).max.to_f
 
       # In cores, on average.
       def taken_by_others = @taken_by_others ||= @hosts.sum(0.0) { |tracks| others_on(tracks) }
 
       # For a replay. Other programs are taken to use what they did: a database beside ours would use more, but much of
-      # what counts as theirs is the cost of waking idle cores, which falls. Cores that are added are free. Where the
+      # what wholes as theirs is the cost of waking idle cores, which falls. Cores that are added are free. Where the
       # processes could already fill the cores, the waits for one are in the recording.
       def settings(change, growing_neighbours: false)
-        cores = change.cores || count
+        cores = change.cores || whole
         free = growing_neighbours ? left_in_proportion : left_by_steady_neighbours(change.processes || @fleet.processes)
-        usable = cores > count ? free + cores - count : free * cores / count
-        all_cores = @fleet.processes < count ? cores : 0
+        usable = cores > whole ? free + cores - whole : free * cores / whole
+        all_cores = @fleet.processes < whole ? cores : 0
         { cores: usable, spared:, all_cores: }
+      end
+
+      # For a replay of all the processes together, or of one by itself. 0 is for none.
+      def quota(change, together:, recorded:)
+        return 0.0 if @quotas.none?
+
+        all = over_hosts { |quota| quota.left((change.cores || count) / count.to_f, recorded:) }
+        together ? all : all / @fleet.processes
       end
 
       private
 
+      def whole_on(tracks) = tracks.map { |track| track.fact("cores") }.max
+      def over_hosts = @hosts.zip(@quotas).sum(0.0) { |tracks, quota| quota ? yield(quota) : whole_on(tracks) }
       def in_cores(seconds) = seconds / Float(@fleet.total(:duration)) * @fleet.processes
       def crowded? = @coreless > CROWDED
 
@@ -48,7 +69,7 @@ module GvlCoz
         [used - in_cores(@fleet.total(:recording)), 0.01].max
       end
 
-      # What a replay counts as taking a core, for each that is really used. Others can use it during a hand-over.
+      # What a replay wholes as taking a core, for each that is really used. Others can use it during a hand-over.
       def weight
         return 1.0 unless taken_by_others.positive?
 
@@ -84,13 +105,13 @@ module GvlCoz
       def left_in_proportion
         share = weight * own / (own + taken_by_others)
         really_got = @fleet.processes * (1 - @coreless)
-        [count * share, really_got].max.clamp(0.01, count.to_f)
+        [whole * share, really_got].max.clamp(0.01, whole.to_f)
       end
 
       def left_by_steady_neighbours(processes)
-        rivals = [(count / (1 - @coreless)) - @fleet.processes, 0.0].max
-        fair_share = crowded? ? count * processes / (processes + rivals) : 0.0
-        [(count - taken_by_others) * weight, fair_share].max.clamp(left_in_proportion, count.to_f)
+        rivals = [(whole / (1 - @coreless)) - @fleet.processes, 0.0].max
+        fair_share = crowded? ? whole * processes / (processes + rivals) : 0.0
+        [(whole - taken_by_others) * weight, fair_share].max.clamp(left_in_proportion, whole.to_f)
       end
 
       # The replay puts back as much of the holders' lack of a core as crowding explains.

@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "quota"
 require_relative "../support/figures"
+require_relative "../support/ruby_versions"
 
 module GvlCoz
   module Replay
@@ -27,7 +29,8 @@ module GvlCoz
       end
 
       def about(change)
-        [unknown_sizes, unsized_pool(change), hidden_replies, sleeping_holders(change), neighbours(change)].compact
+        [unknown_sizes, unsized_pool(change), hidden_replies, sleeping_holders(change), neighbours(change),
+         throttled_waits, newer_ruby].compact
       end
 
       # A service on the same host has to wait for a core while the GVL is full, and less with fewer threads. No
@@ -79,12 +82,31 @@ module GvlCoz
               changed: { more_sleep: (threads - 1).fdiv(recorded_threads - 1) - 1 })
       end
 
+      # A wait that ends while the quota is spent goes on until the next period.
+      def throttled_waits
+        throttled = @fleet.cores.throttled
+        return if throttled < Quota::THROTTLED
+
+        doubt("A CPU quota stopped the program for up to #{Figures.percent(throttled)} of the time, and the " \
+              "recording does not show how much longer that made its waits. Record with a higher quota or less load.",
+              both: { hastened: throttled })
+      end
+
+      def newer_ruby
+        ruby = @fleet.busiest.track.fact("ruby")
+        return if RubyVersions.tested?(ruby)
+
+        doubt("The answer depends on the order in which threads get the GVL, and replay has not been checked " \
+              "against that of Ruby #{Text.printable(ruby)}, which is not first in, first out.",
+              both: { jumps_queue: false })
+      end
+
       def neighbours(change)
         taken = @fleet.cores.taken_by_others
         return unless (change.processes || change.cores) && taken >= SLIGHT
 
         doubt("Other programs used #{Figures.number(taken)} of the " \
-              "#{Text.count(@fleet.cores.count, "core")}, and the recording does not show whether their work " \
+              "#{Text.count(@fleet.cores.whole, "core")}, and the recording does not show whether their work " \
               "grows with this program's.",
               both: { growing_neighbours: true }, tolerance: NEIGHBOURS_TOLERANCE)
       end

@@ -142,6 +142,7 @@ module GvlCoz
         chosen = together ? [busiest] : models
         load = @shared_loop ? 1 : shared
         variant = variant.merge(cores.settings(change, growing_neighbours:)) if together
+        variant = variant.merge(quota: cores.quota(change, together:, recorded: variant.key?(:recorded)))
         return outcome if chosen.all? { |model| model.replay?(outcome, change, shared:, load:, **variant) }
 
         raise Unanswerable, "The replay got stuck: this program's threads wait for each other in a way that it " \

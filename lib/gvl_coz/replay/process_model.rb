@@ -1,8 +1,10 @@
 # frozen_string_literal: true
 
+require_relative "quota"
 require_relative "roles"
 require_relative "../stacks/call_tree"
 require_relative "../stacks/target"
+require_relative "../support/ruby_versions"
 
 module GvlCoz
   module Replay
@@ -31,6 +33,7 @@ module GvlCoz
                             timeslice: track.fact("timeslice"), traffic: OVERRIDES.fetch(traffic),
                             calls: track.stacks.calls(0).unpack("l<*").pack("l*"),
                             roles: Roles.of(track.stacks.frames(0)), served: track.served?,
+                            throttled: Quota.throttled(track) >= Quota::THROTTLED,
                             peer_jobs: peers.map(&:job_times).join, peer_workers: peers.sum { |peer| peer[:workers] } }
         )
         @facts = @model.facts
@@ -86,7 +89,8 @@ module GvlCoz
                                   load: (change.load || 1.0) * load, no_gvl: change.speedups.key?(Target::GVL),
                                   speedups: change.speedups.values, aims: aims(change.speedups.keys),
                                   isolated: label_number(change.isolate), label: label_number(label),
-                                  spared: 0, all_cores: 0, more_sleep: 0, **variant })
+                                  spared: 0, all_cores: 0, more_sleep: 0, hastened: 0,
+                                  jumps_queue: RubyVersions.jumps_queue?(track.fact("ruby")), **variant })
       end
 
       # A recording from 0.1.0 may show a fiber scheduler only by its methods.

@@ -8,14 +8,14 @@ module GvlCoz
 
       # The numbers are frame_role's, in offline/replay/model.h.
       BY_NAME = {
-        /\A(?:Thread::Mutex|Monitor)#(?:mon_)?synchronize\z/ => 2,
-        /\A(?:Thread::Mutex#lock|Monitor#(?:mon_)?enter)\z/ => 3,
+        /\A(?:Thread::Mutex|(?:Thread::)?Monitor)#(?:mon_)?synchronize\z/ => 2,
+        /\A(?:Thread::Mutex#lock|(?:Thread::)?Monitor#(?:mon_)?enter)\z/ => 3,
         # Rails sizes its pool by the thread count, and the advice says how many connections that takes.
         /\AActiveRecord::.*Pool#/ => 0,
         /Pool#(?:with|with_connection|hold)\z/ => 4,
         /\AThread::Queue#/ => 5,
         /\AThread::SizedQueue#/ => 6,
-        /\A(?:Thread::Mutex#sleep|Thread::ConditionVariable#wait|Monitor#wait_for_cond)\z/ => 7,
+        /\A(?:Thread::Mutex#sleep|Thread::ConditionVariable#wait|(?:Thread::)?Monitor#wait_for_cond)\z/ => 7,
         /\AThread#(?:join|value)\z/ => 8,
         /\AThread\.pass\z/ => 9,
         /\A(?:IO|BasicSocket)#(?:write|syswrite|flush|send|sendmsg|puts|print|<<)\z/ => 10,

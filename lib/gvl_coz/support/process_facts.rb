@@ -1,11 +1,17 @@
 # frozen_string_literal: true
 
+require_relative "cpu_quota"
+require_relative "private_file"
+
 module GvlCoz
   # What a file's header says about the process that wrote it.
   module ProcessFacts
+    # Seconds. A quota can be changed while the process runs, but the parts of one recording need not each look for it.
+    QUOTA_LIFE = 1.0
+
     def self.header(file)
       { format: file.format, version: file.version, gem: VERSION, ruby: RUBY_VERSION, yjit: yjit?, timeslice:,
-        host: Native.hostname, pid: Process.pid, monotonic: Clock.now, wall: Time.now.to_f }
+        host: Native.hostname, pid: Process.pid, monotonic: Clock.now, wall: Time.now.to_f, quota: quota&.cores }
     end
 
     # Of a few tries, the pair of readings that were closest together. `clock` names the monotonic one.
@@ -17,10 +23,17 @@ module GvlCoz
       { monotonic_ns: (before.to_i + after.to_i) / 2, wall_ns: wall, clock: clock_name }
     end
 
-    # A container's quota may allow fewer than the process can be scheduled on.
-    def self.cores
-      quota, period = read("/sys/fs/cgroup/cpu.max")&.split&.map(&:to_f)
-      [Native.cores, *((quota / period).ceil if quota&.positive? && period&.positive?)].min.to_i
+    # How many it can keep busy at once, for however little of the time.
+    def self.cores = quota&.cores&.ceil || Native.cores
+
+    # Nil unless it allows less than the cores that the process can be scheduled on.
+    def self.quota
+      unless @quota_until&.>(Clock.now)
+        mounts = @mounts ||= CpuQuota.mounts(read("/proc/self/mountinfo"))
+        @quota = CpuQuota.find(mounts) { |path| read(path) }
+        @quota_until = Clock.now + QUOTA_LIFE
+      end
+      @quota&.then { |found| found if found.cores < Native.cores }
     end
 
     def self.resident_bytes = read("/proc/self/status").to_s[/^VmRSS:\s*(\d+)/, 1]&.then { |size| size.to_i * 1024 }
@@ -31,7 +44,7 @@ module GvlCoz
     end
 
     def self.read(path)
-      File.binread(path)
+      PrivateFile.read(path)
     rescue SystemCallError
       nil
     end
@@ -45,7 +58,7 @@ module GvlCoz
     def self.unique_name = "#{Time.now.utc.strftime("%Y%m%d-%H%M%S.%L")}-#{host}-#{Process.pid}"
 
     def self.yjit? = defined?(RubyVM::YJIT) ? RubyVM::YJIT.enabled? : false
-    def self.zjit? = defined?(RubyVM::ZJIT) ? RubyVM::ZJIT.enabled? : false
+    def self.zjit? = RubyVM.const_defined?(:ZJIT, false) && RubyVM.const_get(:ZJIT).enabled?
 
     def self.timeslice
       milliseconds = Platform.at_least?(3, 4) ? ENV.fetch("RUBY_THREAD_TIMESLICE", "").to_i : 0

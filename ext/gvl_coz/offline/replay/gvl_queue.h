@@ -1,4 +1,4 @@
-/* Each simulated process's GVL, and its first-in, first-out queue. Inline, for the main loop. */
+/* Each simulated process's GVL, and its queue. Inline, for the main loop. */
 #ifndef GVL_COZ_GVL_QUEUE_H
 #define GVL_COZ_GVL_QUEUE_H
 
@@ -21,6 +21,16 @@ static inline void grant(simulation *sim, process *own, uint32_t number, double 
     occupy(sim, own, handover, false);
 }
 
+/* The successor goes back to the head of the queue, and the timeslice goes on where it was. */
+static inline void take_back(simulation *sim, process *own) {
+    runner_at(sim, own->holder)->next = own->queue.first;
+    if (own->queue.first == NONE) own->queue.last = own->holder;
+    own->queue.first = own->holder;
+    grant(sim, own, own->releaser, 0);
+    own->ticks = own->releaser_ticks;
+    own->releaser = NONE;
+}
+
 static inline void want_gvl(simulation *sim, uint32_t number) {
     process *own = &sim->processes[runner_at(sim, number)->process];
     if (own->holder == NONE) {
@@ -28,7 +38,11 @@ static inline void want_gvl(simulation *sim, uint32_t number) {
         grant(sim, own, number, 0);
         return;
     }
-    line_join(sim, &own->queue, number);
+    if (own->releaser == number && sim->change->jumps_queue) {
+        take_back(sim, own);
+    } else {
+        line_join(sim, &own->queue, number);
+    }
     if (own->next_tick == INFINITY) own->next_tick = sim->now + (double)REAL_TICK;
 }
 
@@ -38,6 +52,8 @@ static inline void release_gvl(simulation *sim, process *own) {
         int kind = handover_kind(sim->now - own->last_handover);
         double handover = (double)sim->program->handovers[kind] + sim->recorder_cost;
         own->last_handover = sim->now + handover;
+        own->releaser = own->holder;
+        own->releaser_ticks = own->ticks;
         grant(sim, own, next, sim->change->no_gvl ? 0 : handover);
         return;
     }

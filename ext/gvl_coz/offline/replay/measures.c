@@ -21,9 +21,10 @@ static void count_handover(handover_sums *sums, int64_t length) {
     sums->capped_time += earlier(length, SLOW_HANDOVER);
 }
 
-static int64_t mean_handover(const handover_sums *sums) {
+static int64_t mean_handover(const handover_sums *sums, bool throttled) {
     if (!sums->count) return USUAL_HANDOVER;
-    return (sums->count < FEW_HANDOVERS ? sums->capped_time : sums->time) / sums->count;
+    return (sums->count < FEW_HANDOVERS || throttled ? sums->capped_time : sums->time) /
+           sums->count;
 }
 
 typedef struct {
@@ -84,7 +85,8 @@ static void measure_handover(builder *build) {
     }
     for (int kind = 0; kind < HANDOVER_KINDS; kind++) {
         bool enough = gvl.by_kind[kind].count >= FEW_HANDOVERS;
-        build->out->handovers[kind] = mean_handover(enough ? &gvl.by_kind[kind] : &gvl.all);
+        build->out->handovers[kind] =
+            mean_handover(enough ? &gvl.by_kind[kind] : &gvl.all, build->input->throttled);
     }
     build->out->recording = gvl.recording;
     build->out->recorder_cost = gvl.recording / later(gvl.releases, 1);

@@ -56,6 +56,7 @@ typedef struct {
     uint32_t call_count, frame_count;
     int point, cores;
     int64_t timeslice;
+    bool throttled;       /* by a CPU quota, whose stalls are then left out */
     traffic_kind traffic; /* an override, where either closed kind stands for both */
     bool served; /* by a server, where a wait for another thread between units is for work */
 
@@ -190,6 +191,7 @@ typedef struct {
 
     /* Every replayed thread's holds, and the parts in which it slept or had no core. */
     int64_t held, asleep, coreless;
+    int64_t native;    /* their CPU time without the GVL */
     int64_t recording; /* the recorder's own time at their releases */
     int64_t (*stack_times)[TIME_KINDS];
     int64_t *path_times;

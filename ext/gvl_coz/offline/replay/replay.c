@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "offline/replay/alarms.h"
+#include "offline/replay/cpu_quota.h"
 #include "offline/replay/dispatch.h"
 #include "offline/replay/gvl_queue.h"
 
@@ -179,12 +180,14 @@ static void take_timed_step(simulation *sim, process *home, const step *next, do
         length -= fmin(WAIT_FOR_A_CORE / 2.0, length / 2);
     }
     if (next->ours && !sim->change->recorded) return;
+    if (next->kind == STEP_OUTSIDE) length *= 1 - sim->change->hastened;
     if (next->hidden && has_come(sim, runner_at(sim, home->holder), next, length)) return;
 
     if (next->kind <= STEP_GC) length *= 1 - sim->change->spared;
     if (next->kind == STEP_ASLEEP) length *= 1 + sim->change->more_sleep;
     if (next->kind > STEP_ASLEEP && !next->answers) length += sim->recorder_cost;
     if (next->polls && home->queue.first != NONE) length += (double)sim->program->waking;
+    quota_begin_step(sim, next, length);
     if (needs_gvl(sim, runner_at(sim, home->holder), next)) {
         occupy(sim, home, length, next->kind == STEP_RUN && !next->atomic);
         return;
@@ -205,6 +208,7 @@ static void take_timed_step(simulation *sim, process *home, const step *next, do
 /* Takes the holder's next step. If it takes no time, `busy_until` stays due. */
 static void go_on(simulation *sim, process *home) {
     runner *own = runner_at(sim, home->holder);
+    home->releaser = NONE;
     if (home->ticks >= own->ticks_allowed && home->queue.first != NONE) {
         yield_gvl(sim, home);
     } else if (own->unfinished > 0) {
@@ -242,7 +246,7 @@ static void on_timer(simulation *sim, process *ticking) {
         on_tick(sim, ticking);
     } else if (sim->next_arrival <= sim->now) {
         dispatch_arrival(sim);
-    } else {
+    } else if (alarm_next(&sim->alarms) <= sim->now) {
         alarm_entry due = alarm_take(&sim->alarms);
         if (due.runner == NONE) dispatch_send(sim, due.job, sim->now);
         if (due.runner != NONE) wake_up(sim, due.runner);
@@ -251,6 +255,7 @@ static void on_timer(simulation *sim, process *ticking) {
 
 /* False if nothing more will ever happen. */
 static bool advance(simulation *sim) {
+    quota_enforce(sim);
     process *first = sim->processes;
     process *ticking = sim->processes;
     for (process *each = first + 1; each < sim->processes + sim->process_count; each++) {
@@ -262,6 +267,8 @@ static bool advance(simulation *sim) {
     double timer = alarm_next(&sim->alarms);
     if (sim->next_arrival < timer) timer = sim->next_arrival;
     if (ticking->next_tick < timer) timer = ticking->next_tick;
+    if (quota_next_check(sim) < timer) timer = quota_next_check(sim);
+    if (timer < sim->now) timer = sim->now; /* It fell due while the quota was spent. */
 
     double slowdown = fmax(sim->busy / sim->change->cores, 1);
     double work_left = progress > sim->progress ? progress - sim->progress : 0;
@@ -321,6 +328,7 @@ static replay_status run(simulation *sim, gate *gates, size_t gates_each) {
     for (int i = 0; i < sim->process_count; i++) {
         gate *own = gates + (size_t)i * gates_each;
         sim->processes[i] = (process){.holder = NONE,
+                                      .releaser = NONE,
                                       .queue = NOBODY_IN_LINE,
                                       .busy_until = INFINITY,
                                       .next_tick = INFINITY,

@@ -42,7 +42,15 @@ typedef struct {
     bool preemptible;
     gate *resources, *channels;
     double last_handover;
+    uint32_t releaser; /* that handed the GVL to a holder who has yet to run; or NONE */
+    int64_t releaser_ticks;
 } process;
+
+/* In CPU time, but for the number of the period. `progress` and `busy` are of the last event. */
+typedef struct {
+    double unpaid, spent, period, progress;
+    int busy;
+} quota_account;
 
 typedef struct {
     double time;
@@ -79,6 +87,7 @@ typedef struct {
     uint32_t spare;
     uint32_t noise;
     double recorder_cost;
+    quota_account quota;
     alarm_heap alarms, natives; /* by time, and by progress */
 
     traffic_kind traffic;

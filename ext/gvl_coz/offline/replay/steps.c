@@ -138,10 +138,14 @@ static void add_held(compiler *state, uint32_t number, int64_t length) {
     const span_notes *notes = &build->notes[number];
     int64_t asleep =
         part->asleep && part->kind == SPAN_HELD ? earlier(span_stall(part), length) : 0;
+    int64_t coreless = part->asleep ? 0 : later(span_stall(part) - (span_length(part) - length), 0);
+    if (build->input->throttled) {
+        length = later(length - coreless, 0);
+        coreless = 0;
+    }
     build->out->held += length;
     build->out->asleep += asleep;
-    if (!part->asleep)
-        build->out->coreless += later(span_stall(part) - (span_length(part) - length), 0);
+    build->out->coreless += coreless;
     if (notes->begins) {
         emit_plain(state, STEP_BEGIN, 0);
         state->depth++;
@@ -217,6 +221,7 @@ static void add_blocked(compiler *state, uint32_t number, int64_t length) {
         emit(state, (step){.kind = STEP_DELAY, .length = length, .ours = true});
     } else if (notes->wait == WAIT_OUTSIDE) {
         int64_t cpu = notes->exchange != EXCHANGE_NONE ? 0 : earlier(native_time(part), length);
+        build->out->native += cpu;
         if (cpu) emit(state, timed_step(state, STEP_NATIVE, part, cpu));
         if (!cpu) add_outside(state, number, length);
         if (cpu && length > cpu) emit(state, timed_step(state, STEP_OUTSIDE, part, length - cpu));

@@ -21,7 +21,7 @@ module GvlCoz
                       "cores" => ->(value) { value.is_a?(Integer) && value.between?(1, 2**16) }, "program" => String,
                       "monotonic_ns" => TIME, "wall_ns" => TIME, "clock" => maybe(String), "from" => TIME,
                       "thread_mode" => maybe(String), "parent" => maybe(COUNT), "cpu" => maybe(SECONDS),
-                      "set_up" => maybe(TIME),
+                      "set_up" => maybe(TIME), "quota" => maybe(0.001..1e6),
                       "folders" => { "root" => String, "ours" => String, "foreign" => list(String) } },
         "names" => { "kind" => String, "first" => 0..512, "names" => list(String) },
         "frames" => { "first" => INDEX, "frames" => list(tuple(*FRAME)) },
@@ -33,7 +33,8 @@ module GvlCoz
         "end" => { "dropped" => COUNT, "resident" => maybe(COUNT), "allocations" => maybe(table(COUNT)),
                    "fault" => maybe(String), "sockets" => maybe(COUNT),
                    "ready" => maybe(TIME), "at" => maybe(TIME), "cpu" => maybe(SECONDS), "reaped" => maybe(SECONDS),
-                   "cores" => maybe({ "own" => 0..1e6, "idle" => 0..1e6 }) }
+                   "cores" => maybe({ "own" => 0..1e6, "idle" => 0..1e6, "throttled" => maybe(0..1e6),
+                                      "group" => maybe(0..1e6) }) }
       }.freeze
 
       # Nil if it is damaged. A type that this version does not know is sound, and is skipped later.
