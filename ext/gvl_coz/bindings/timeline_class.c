@@ -4,6 +4,10 @@
 #include "bindings/bindings.h"
 #include "offline/timeline_blame.h"
 #include "offline/timeline_summary.h"
+#include "support/spill.h"
+
+/* Bytes of timelines that stay in memory even while spilling, so that short ones need no disk. */
+#define UNSPILLED (16U << 20)
 
 static void free_timeline(void *line) {
     timeline_free(line);
@@ -37,6 +41,17 @@ static VALUE timeline_decode(VALUE klass, VALUE start) {
     }
     timeline_finish(line);
     return line->failed ? Qnil : object;
+}
+
+static VALUE end_spilling(VALUE unused) {
+    spill_end();
+    return Qnil;
+}
+
+/* Long timelines that are decoded within the block are kept in temporary files in that folder. */
+static VALUE timeline_spilling(VALUE klass, VALUE folder) {
+    spill_begin(StringValueCStr(folder), UNSPILLED);
+    return rb_ensure(rb_yield, Qnil, end_spilling, Qnil);
 }
 
 static VALUE timeline_start(VALUE self) { return LL2NUM(to_timeline(self)->start); }
@@ -142,16 +157,20 @@ static VALUE timeline_count(VALUE self, VALUE from, VALUE to) {
     time_range range = to_range(from, to);
     size_t count = 0;
     for (uint32_t i = 0; i < line->spans.count; i++) {
+        spill_pass(i);
         const span *part = &line->spans.items[i];
         count += is_shown(line, part, range) && (!part->continues || part->kind == SPAN_GC);
     }
     for (uint32_t i = 0; i < line->units.count; i++) {
+        spill_pass(i);
         count += overlaps(range, line->units.items[i].start, line->units.items[i].end);
     }
     for (uint32_t i = 0; i < line->regions.count; i++) {
+        spill_pass(i);
         count += overlaps(range, line->regions.items[i].start, line->regions.items[i].end);
     }
     for (uint32_t i = 0; i < line->samples.count; i++) {
+        spill_pass(i);
         count += overlaps(range, line->samples.items[i].time, line->samples.items[i].time);
     }
     return SIZET2NUM(count);
@@ -161,6 +180,7 @@ static VALUE timeline_each_span(VALUE self, VALUE from, VALUE to) {
     const timeline *line = to_timeline(self);
     time_range range = to_range(from, to);
     for (uint32_t i = 0; i < line->spans.count; i++) {
+        spill_pass(i);
         const span *part = &line->spans.items[i];
         if (!is_shown(line, part, range)) continue;
 
@@ -177,6 +197,7 @@ static VALUE timeline_each_unit(VALUE self, VALUE from, VALUE to) {
     const timeline *line = to_timeline(self);
     time_range range = to_range(from, to);
     for (uint32_t i = 0; i < line->units.count; i++) {
+        spill_pass(i);
         const timeline_unit *unit = &line->units.items[i];
         if (!overlaps(range, unit->start, unit->end)) continue;
 
@@ -192,6 +213,7 @@ static VALUE timeline_each_region(VALUE self, VALUE from, VALUE to) {
     const timeline *line = to_timeline(self);
     time_range range = to_range(from, to);
     for (uint32_t i = 0; i < line->regions.count; i++) {
+        spill_pass(i);
         const timeline_region *region = &line->regions.items[i];
         if (!overlaps(range, region->start, region->end)) continue;
 
@@ -206,6 +228,7 @@ static VALUE timeline_each_sample(VALUE self, VALUE from, VALUE to) {
     time_range range = to_range(from, to);
     for (uint32_t i = 0; i < line->samples.count; i++) {
         const timeline_sample *sample = &line->samples.items[i];
+        spill_pass(i + sample->span);
         const span *part = &line->spans.items[sample->span];
         if (!overlaps(range, sample->time, sample->time)) continue;
 
@@ -220,6 +243,7 @@ static VALUE timeline_visits(VALUE self) {
     const timeline *line = to_timeline(self);
     uint32_t counts[FOLDED_NAME + 1] = {0};
     for (uint32_t i = 0; i < line->units.count; i++) {
+        spill_pass(i);
         const timeline_unit *unit = &line->units.items[i];
         counts[unit->point] += unit->last_span != NONE && unit->end > line->start;
     }
@@ -290,6 +314,7 @@ void define_timeline_class(VALUE native) {
     rb_undef_alloc_func(klass);
     rb_define_const(klass, "MAX_SPANS", UINT2NUM(MAX_SPANS));
     rb_define_singleton_method(klass, "decode", timeline_decode, 1);
+    rb_define_singleton_method(klass, "spilling", timeline_spilling, 1);
     rb_define_method(klass, "start", timeline_start, 0);
     rb_define_method(klass, "finish", timeline_end, 0);
     rb_define_method(klass, "events", timeline_events, 0);

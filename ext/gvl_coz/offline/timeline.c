@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/thread_state.h"
+#include "support/spill.h"
 
 /* Keeps sums of times far from overflowing, whatever a damaged file says. */
 #define LONGEST_RECORDING (INT64_C(1) << 52)
@@ -132,7 +133,8 @@ static uint32_t guess_waker(timeline *line, const span *blocked) {
 static void note_look(timeline *line, thread_cursor *cursor, uint64_t outcome) {
     if (outcome != LOOK_QUIET && outcome != LOOK_SENT) return;
 
-    require(line, APPEND(line->looks, (timeline_look){cursor->open, outcome == LOOK_SENT, -1}));
+    require(line,
+            SPILL_APPEND(line->looks, (timeline_look){cursor->open, outcome == LOOK_SENT, -1}));
     if (outcome == LOOK_SENT) cursor->sends = line->looks.count;
 }
 
@@ -263,7 +265,8 @@ static uint32_t path_through(timeline *line, uint32_t parent, int region) {
 }
 
 static uint32_t add_region(timeline *line, uint32_t thread, int region) {
-    require(line, APPEND(line->regions, (timeline_region){line->end, line->end, thread, region}));
+    require(line,
+            SPILL_APPEND(line->regions, (timeline_region){line->end, line->end, thread, region}));
     return line->regions.count - 1;
 }
 
@@ -300,9 +303,9 @@ static void on_idle(timeline *line, uint32_t thread, bool entering) {
 
 static timeline_unit *add_unit(timeline *line, uint32_t thread, uint64_t point) {
     uint32_t parent = span_at(line, line->cursors.items[thread].open)->unit;
-    require(line, APPEND(line->units,
-                         (timeline_unit){line->end, line->end, -1, thread, parent, NONE, NONE,
-                                         (int)later(to_name(point), 0), NO_NAME, true}));
+    require(line, SPILL_APPEND(line->units,
+                               (timeline_unit){line->end, line->end, -1, thread, parent, NONE, NONE,
+                                               (int)later(to_name(point), 0), NO_NAME, true}));
     return line->failed ? NULL : &line->units.items[line->units.count - 1];
 }
 
@@ -326,6 +329,7 @@ static timeline_unit *open_unit_of(timeline *line, uint64_t serial) {
 static void on_unit_end(timeline *line, uint32_t thread, const recorded_event *event) {
     timeline_unit *unit = open_unit_of(line, event->fields[0]);
     if (unit) {
+        number_map_remove(&line->unit_numbers, event->fields[0]);
         activity_finish_unit(&line->cursors.items[unit->thread].marks.doing,
                              (uint64_t)(unit - line->units.items));
     } else if ((unit = add_unit(line, thread, event->fields[1]))) {
@@ -353,11 +357,11 @@ static void on_pool(timeline *line, uint32_t thread, const recorded_event *event
     if (event->type == EVENT_OFFER) {
         timeline_offer offer = {open, to_count(fields[0]), to_count(fields[1]),
                                 to_stack(fields[2])};
-        require(line, APPEND(line->offers, offer));
+        require(line, SPILL_APPEND(line->offers, offer));
     } else if (fields[0] <= POOL_GIVEN) {
         timeline_pool_use use = {open, to_count(fields[1]), to_count(fields[2]), (uint8_t)fields[0],
                                  (uint8_t)fields[3]};
-        require(line, APPEND(line->pool_uses, use));
+        require(line, SPILL_APPEND(line->pool_uses, use));
     }
 }
 
@@ -387,7 +391,7 @@ static void on_sample(timeline *line, uint32_t thread, const recorded_event *eve
 
     timeline_sample sample = {line->end, line->cursors.items[thread].open,
                               to_stack(event->fields[0])};
-    require(line, APPEND(line->samples, sample));
+    require(line, SPILL_APPEND(line->samples, sample));
 }
 
 static void on_thread_event(timeline *line, uint32_t thread, const recorded_event *event) {
@@ -412,10 +416,11 @@ static void on_thread_event(timeline *line, uint32_t thread, const recorded_even
 #define SPANS_PER_EVENT 8
 
 static void make_room(timeline *line) {
+    spill_pass(line->spans.count + line->samples.count);
     if (line->spans.capacity - line->spans.count >= SPANS_PER_EVENT) return;
 
     require(line, line->spans.capacity < MAX_SPANS &&
-                      grow_array(&line->spans.items, &line->spans.capacity, sizeof(span)));
+                      spill_grow(&line->spans.items, &line->spans.capacity, sizeof(span)));
 }
 
 static void advance(timeline *line, int64_t time) {
@@ -527,14 +532,14 @@ void timeline_finish(timeline *line) {
 
 void timeline_free(timeline *line) {
     free_scaffolding(line);
-    free(line->spans.items);
+    spill_free(line->spans.items);
     free(line->threads.items);
-    free(line->units.items);
-    free(line->regions.items);
-    free(line->samples.items);
-    free(line->looks.items);
-    free(line->pool_uses.items);
-    free(line->offers.items);
+    spill_free(line->units.items);
+    spill_free(line->regions.items);
+    spill_free(line->samples.items);
+    spill_free(line->looks.items);
+    spill_free(line->pool_uses.items);
+    spill_free(line->offers.items);
     free(line->paths.items);
     free(line->gaps.items);
     *line = (timeline){0};

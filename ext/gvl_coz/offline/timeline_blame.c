@@ -2,11 +2,14 @@
 
 #include <stdlib.h>
 
+#include "support/spill.h"
+
 #define NOT_WAITING 0
 
 void timeline_times(const timeline *line, thread_times *times) {
     for (uint32_t i = 0; i < line->spans.count; i++) {
         const span *part = &line->spans.items[i];
+        spill_pass(i);
         thread_times *sum = &times[part->thread];
         int64_t length = span_length(part);
         if (span_holds(part)) {

@@ -56,8 +56,10 @@ module GvlCoz
     # Writes a timeline for :firefox or :perfetto. `from` and `to` are seconds since the recording began.
     def export(output, format:, from: nil, to: nil, force: false)
       Parts.load("exports/export")
-      export = Exports::Export.new(results.tracks, results.timebase, from:, to:)
-      export.write(output, format, warnings.map(&:message), force:)
+      Native::Timeline.spilling(Files.temporary_folder) do
+        export = Exports::Export.new(results.tracks, results.timebase, from:, to:)
+        export.write(output, format, warnings.map(&:message), force:)
+      end
     end
 
     # The JSON report, without the predictions that `gvl_coz report` adds by replay.

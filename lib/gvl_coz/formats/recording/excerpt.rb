@@ -38,7 +38,7 @@ module GvlCoz
         all.each { |track| cut(track, middle, bytes) }
       end
 
-      def start_of(block) = block.unpack1("q<", offset: 16)
+      def start_of(block) = block.to_s.unpack1("q<", offset: 16)
       def wall_time(track, block) = start_of(block) + track.fact("wall_ns") - track.fact("monotonic_ns")
 
       def allowance(sizes)

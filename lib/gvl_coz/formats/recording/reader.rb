@@ -6,6 +6,7 @@ require_relative "successions"
 require_relative "track"
 require_relative "../file_format"
 require_relative "../input_file"
+require_relative "../../support/spool"
 
 module GvlCoz
   module RecordingFile
@@ -26,6 +27,9 @@ module GvlCoz
       # Times the file's size that may be read in chunks that fail their checksums.
       MOST_WASTE = 8
 
+      # Bytes. The rest of a long recording's events wait in a temporary file.
+      EVENTS_IN_MEMORY = 16 << 20
+
       attr_reader :warnings
 
       def initialize(warnings = [], only: nil)
@@ -33,6 +37,7 @@ module GvlCoz
         @only = only
         @tracks = {}
         @shared = SharedCalls.new
+        @spool = Spool.new(EVENTS_IN_MEMORY)
         @wasted = 0
       end
 
@@ -94,7 +99,7 @@ module GvlCoz
         return count_waste(size, file, name) unless Native.checksum(payload) == checksum
 
         FileFormat::RECORDING.check_version(version, name)
-        HEADER_BYTES + size if (@tracks[stream] ||= Track.new(@shared)).accept?(kind, payload)
+        HEADER_BYTES + size if (@tracks[stream] ||= Track.new(@shared, @spool)).accept?(kind, payload)
       end
 
       # Damaged chunks can claim to overlap, and checking them all would take the square of the file's size.

@@ -63,7 +63,7 @@ module GvlCoz
       end
 
       def renumbered(process, threads)
-        [process.blocks, threads, process.stack_numbers(family.pool),
+        [process.blocks.map(&:to_s), threads, process.stack_numbers(family.pool),
          *NAME_KINDS.map { |kind| name_numbers(process, kind).pack("L*") }]
       end
 

@@ -3,6 +3,7 @@
 require_relative "notes"
 require_relative "written_stacks"
 require_relative "../../stacks/scope"
+require_relative "../../support/spool"
 require_relative "../../values/blame"
 require_relative "../../values/blame_table"
 require_relative "../../values/times"
@@ -22,8 +23,9 @@ module GvlCoz
 
       attr_reader :header, :ending, :warnings
 
-      # `shared` has the calls that forked children wrote for each other.
-      def initialize(shared)
+      # `shared` has the calls that forked children wrote for each other, and `spool` keeps the events.
+      def initialize(shared, spool = Spool.new)
+        @spool = spool
         @blocks = {}
         @dropped = []
         @names = Hash.new { |all, kind| all[kind] = [] }
@@ -101,7 +103,7 @@ module GvlCoz
         @blocks.clear
         @dropped = []
         @outline = nil
-        kept.each { |block| accept_events?(block) }
+        kept.each { |block| accept_events?(block.to_s) }
       end
 
       def timeline = @timeline ||= whole(decode).tap { @blocks.clear unless @keeps_blocks }
@@ -142,7 +144,7 @@ module GvlCoz
 
       def decode
         unread = blocks
-        Native::Timeline.decode(start) { unread.shift }
+        Native::Timeline.decode(start) { unread.shift&.to_s }
       end
 
       def whole(line)
@@ -160,7 +162,7 @@ module GvlCoz
         return false if payload.bytesize < BLOCK_HEADER_BYTES
 
         sequence, dropped = payload.unpack("Q<Q<")
-        @blocks[sequence] = payload
+        @blocks[sequence] = @spool.keep(payload)
         @dropped = [*@dropped, dropped].minmax
         true
       end
