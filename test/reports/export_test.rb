@@ -2,6 +2,7 @@
 
 require "zlib"
 require "test_helper"
+require "support/endless_recording"
 require "support/made_up_recording"
 require "support/made_up_server"
 
@@ -115,6 +116,20 @@ class ExportTest < GvlCozTest
     end
     assert_equal 0, profile.dig("counters", 0, "samples", "count").sum
     assert_equal long.threads.sum(&:releases), spans(export(:perfetto, long), "GVL held").size
+  end
+
+  # Its timeline alone is 200 MB. The events of its last seconds were on the disk too.
+  def test_a_long_recording_is_exported_from_the_disk
+    skip "it reads Linux's figure for memory" unless File.exist?("/proc/self/status")
+    EndlessRecording.write(File.join(folder, "long.gvlrec"), 600_000)
+    peak = in_own_process(<<~'RUBY')
+      GvlCoz::Recording.load("long.gvlrec").export("out.json", format: :perfetto, from: 59.0, to: 59.1)
+      File.read("/proc/self/status")[/VmHWM:\s*(\d+)/, 1].to_i / 1024
+    RUBY
+    events = JSON.parse(File.read(output))
+
+    assert_operator peak, :<, 150
+    assert_equal([1000, 1000], ["GVL held", "job"].map { spans(events, _1).size })
   end
 
   def test_rows_come_back_from_the_disk_in_order_with_the_outermost_first
