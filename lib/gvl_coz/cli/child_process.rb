@@ -1,14 +1,23 @@
 # frozen_string_literal: true
 
+require_relative "witness"
 require_relative "../support/files"
 
 module GvlCoz
   module CLI
     # The profiled command. Its streams, the signals meant for it and its exit status pass through.
     class ChildProcess
-      FORWARDED = %w[TERM HUP USR1 USR2].freeze
-      FROM_KEYBOARD = %w[INT QUIT].freeze
+      # All that a server, a supervisor or a terminal is known to use, and this system has.
+      FORWARDED = (%w[HUP INT QUIT TERM USR1 USR2 TSTP TTIN TTOU CONT WINCH URG ALRM ABRT INFO PWR] &
+                   Signal.list.keys).freeze
       REPEATABLE = %w[INT TERM HUP KILL PIPE].freeze
+
+      # Seconds before a signal is passed on. A supervisor that signals every process does so one at a time.
+      # The pause also keeps two signals of a kind from merging into one.
+      GRACE = 0.03
+
+      # systemd's. They name the process for which its sockets and its watchdog are meant.
+      PID_VARIABLES = %w[LISTEN_PID WATCHDOG_PID SYSTEMD_EXEC_PID].freeze
 
       # The command could not be run. `status` is the one that a shell would give.
       class NotStarted < Error
@@ -28,41 +37,78 @@ module GvlCoz
         128 + signal
       end
 
-      def initialize(environment, command)
-        program = command.fetch(0)
-        @pid = Process.spawn(environment, [program, program], *command.drop(1))
-      rescue SystemCallError => e
-        raise NotStarted, "cannot run #{command.first}: #{Files.cause(e)}"
+      def initialize(environment, command, witness)
+        @environment = environment
+        @command = [[command.fetch(0)] * 2, *command.drop(1)]
+        @witness = witness
+        @signals = Thread::Queue.new
       end
 
-      def wait
-        # A terminal sends Ctrl-C to the whole foreground group, and the child must not get it twice.
-        ignored = foreground? ? FROM_KEYBOARD : []
-        previous = (FORWARDED + FROM_KEYBOARD).to_h do |name|
-          handler = Signal.trap(name) { forward(name) unless ignored.include?(name) }
-          [name, handler]
-        end
-        Process::Status.wait(@pid)
+      # Returns its status. The command must inherit what we were told to ignore, though it may yet handle that.
+      def run
+        previous = FORWARDED.to_h { |name| [name, listen(name)] }
+        ignored = previous.select { |_name, handler| handler == "IGNORE" }
+        ignored.each { |name, handler| Signal.trap(name, handler) }
+        pid = start
+        ignored.each_key { |name| listen(name) }
+        thread = relay(pid, Clock.now)
+        wait(pid)
       ensure
+        thread&.kill&.join
         previous&.each { |name, handler| Signal.trap(name, handler) }
       end
 
       private
 
-      def forward(signal)
-        Process.kill(signal, @pid)
-      rescue Errno::ESRCH
-        nil
+      def listen(name) = Signal.trap(name) { @signals << [name, Clock.now] }
+
+      def start
+        inherited = PID_VARIABLES.select { |name| ENV.fetch(name, nil) == Process.pid.to_s }
+        inherited.empty? ? Process.spawn(@environment, *@command) : start_as_heir(inherited)
+      rescue SystemCallError => e
+        raise NotStarted, "cannot run #{@command.dig(0, 0)}: #{Files.cause(e)}"
       end
 
-      def foreground?
-        if File.exist?("/proc/self/stat")
-          fields = File.read("/proc/self/stat").rpartition(")").last.split
-          foreground_group = fields[5].to_i
-          return foreground_group == Process.getpgrp
+      # Only a forked child knows its pid before it runs the command. LISTEN_PIDFDID is another name for ours.
+      def start_as_heir(variables)
+        IO.pipe do |failures, failure|
+          pid = fork do
+            exec(@environment.merge(variables.to_h { [_1, Process.pid.to_s] }, "LISTEN_PIDFDID" => nil), *@command)
+          rescue SystemCallError => e
+            failure.write(e.errno)
+            exit!(1)
+          end
+          failure.close
+          errno = failures.read
+          errno.empty? ? pid : Process::Status.wait(pid).then { raise SystemCallError.new(nil, errno.to_i) }
         end
+      end
 
-        $stdin.tty? || $stderr.tty?
+      # We stop when the command does, and only then, so that a shell sees the job as it would have without us.
+      def wait(pid)
+        loop do
+          status = Process::Status.wait(pid, Process::WUNTRACED)
+          signal = status.stopsig or return status
+          @witness.while_stopped(pid) { stop(Signal.signame(signal).to_s) }
+        end
+      end
+
+      def stop(name)
+        handler = Signal.trap(name, "SYSTEM_DEFAULT") unless name == "STOP"
+        Process.kill(name, Process.pid)
+        Signal.trap(name, handler) if handler
+      end
+
+      def relay(pid, started)
+        Thread.new { loop { @signals.pop.then { |name, time| forward(name, time, pid, started) } } }
+      end
+
+      def forward(name, time, pid, started)
+        sleep GRACE
+        delivered = @witness.saw?(name, time) && time >= started && Process.getpgid(pid) == Process.getpgrp
+        Process.kill(name, pid) if !delivered || (name == "CONT" && Witness.stopped?(pid))
+      rescue SystemCallError
+        nil # It has ended.
       end
     end
   end

@@ -2,6 +2,8 @@
 
 require_relative "child_process"
 require_relative "console"
+require_relative "notifications"
+require_relative "witness"
 require_relative "../analyst/server"
 require_relative "../formats/run_order"
 
@@ -24,10 +26,7 @@ module GvlCoz
       def call
         Extension.require_support
         file.create(@output).close
-        status = Analyst::Server.open do |folder|
-          @questions = folder
-          execute
-        end
+        status = attended { execute }
         report
         ChildProcess.exit_like(status)
       rescue ChildProcess::NotStarted => e
@@ -37,7 +36,20 @@ module GvlCoz
 
       private
 
-      def launch(settings) = ChildProcess.new(environment(settings), @command).wait
+      # The witness is forked first, so that it holds nothing of the others'.
+      def attended
+        Witness.open(ChildProcess::FORWARDED) do |witness|
+          @witness = witness
+          Analyst::Server.open do |folder|
+            @questions = folder
+            yield
+          end
+        end
+      end
+
+      def launch(settings)
+        Notifications.relay { |more| ChildProcess.new(environment(settings).merge(more), @command, @witness).run }
+      end
 
       def shared_options(parser)
         parser.on("-o", "--output FILE", "Where the #{file.noun} goes (default: a new name here)") do |path|
