@@ -54,6 +54,7 @@ typedef struct {
     int64_t first_wake;     /* when it first ended a wait that is replayed, or 0 */
     bool marked;            /* it used regions or units */
     bool held_back;         /* it waited for room in a SizedQueue */
+    bool polls;             /* it fetches the workers' jobs */
 } thread_notes;
 
 /* A worker's spans from the end of one unit to the end of the next. */
@@ -64,6 +65,13 @@ typedef struct {
     uint32_t fed, longest; /* of the others there: the first that a non-worker ended; the longest */
     int64_t arrival, think;
 } job_spans;
+
+/* A poller's spans, from the end of one GvlCoz.idle to the end of the next. */
+typedef struct {
+    uint32_t first, rest, last;
+    uint32_t hands; /* the span that hands out the last of its jobs, or 0 if it found none */
+    bool disturbed; /* a worker was between units meanwhile */
+} round_spans;
 
 typedef struct {
     int64_t time;
@@ -79,6 +87,7 @@ typedef struct {
     span_notes *notes;
     thread_notes *threads;
     ARRAY_OF(job_spans) jobs;
+    ARRAY_OF(round_spans) rounds;
     ARRAY_OF(signal_note) signals;
     ARRAY_OF(core_edge) edges;
     int64_t quiet_poll; /* the mean length of a poll with no other thread queued */
@@ -90,6 +99,7 @@ typedef struct {
 } builder;
 
 void find_jobs(builder *build);
+void find_poller(builder *build);
 void judge_traffic(builder *build);
 void choose_scripts(builder *build);
 void follow_pools(builder *build);

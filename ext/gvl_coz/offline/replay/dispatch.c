@@ -2,6 +2,7 @@
 
 #include "offline/replay/alarms.h"
 #include "offline/replay/gvl_queue.h"
+#include "offline/replay/polling.h"
 
 /* A short recording is gone through several times, so that every worker gets many turns. */
 #define WANTED_JOBS 1000
@@ -40,7 +41,7 @@ static void count_pickup(simulation *sim) {
     sim->open_batch = NULL;
 }
 
-static void pick_up(simulation *sim, work_queue *queue, runner *worker) {
+void dispatch_pick_up(simulation *sim, work_queue *queue, runner *worker) {
     queued_job next = queue->jobs.items[queue->taken++];
     const job *own = &sim->program->jobs.items[next.job];
     if (queue->taken == queue->jobs.count) queue->taken = queue->jobs.count = 0;
@@ -60,10 +61,12 @@ static work_queue *enqueue(simulation *sim, uint32_t number, double arrival) {
 }
 
 static void wake_idle(simulation *sim, work_queue *queue) {
+    if (is_polled(sim)) return;
+
     uint32_t number = queue->taken < queue->jobs.count ? line_leave(sim, &queue->idle) : NONE;
     if (number == NONE) return;
 
-    pick_up(sim, queue, &sim->runners.items[number]);
+    dispatch_pick_up(sim, queue, &sim->runners.items[number]);
     want_gvl(sim, number);
 }
 
@@ -96,11 +99,12 @@ bool dispatch_next_job(simulation *sim, uint32_t number) {
         work_queue *queue = enqueue(sim, next_to_send(sim), sim->now);
         if (queue != own) wake_idle(sim, queue);
     }
-    if (own->taken == own->jobs.count) {
+    if (own->taken == own->jobs.count || is_polled(sim)) {
         line_join(sim, &own->idle, number);
+        if (is_polled(sim)) polling_poke(sim, sim->runners.items[number].process);
         return false;
     }
-    pick_up(sim, own, &sim->runners.items[number]);
+    dispatch_pick_up(sim, own, &sim->runners.items[number]);
     return true;
 }
 

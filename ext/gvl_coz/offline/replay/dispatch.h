@@ -11,6 +11,7 @@ void dispatch_unit_ended(simulation *sim, runner *own, const step *end);
 
 /* For a worker whose job is done. If it gets no other, it joins the idle ones. */
 bool dispatch_next_job(simulation *sim, uint32_t number);
+void dispatch_pick_up(simulation *sim, work_queue *queue, runner *worker);
 work_queue *dispatch_queue_of(simulation *sim, const runner *worker);
 
 #endif

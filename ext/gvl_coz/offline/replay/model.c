@@ -9,6 +9,8 @@ void model_free(model *built) {
     free(built->jobs.items);
     free(built->times.items);
     free(built->scripts.items);
+    free(built->poller.found.items);
+    free(built->poller.empty.items);
     free(built->channels.items);
     free(built->samples.items);
     free(built->visits.items);

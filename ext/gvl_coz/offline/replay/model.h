@@ -114,7 +114,23 @@ typedef struct {
     uint32_t first, end;
     int priority;
     bool spawned; /* runs once for each STEP_SPAWN. Otherwise it runs from the start, in a loop */
+    bool polls;   /* it has no steps of its own, and makes the poller's rounds */
 } thread_script;
+
+/* A poller fetches jobs and hands them out, tidies up, rests, and wakes for its next round. */
+typedef enum { ROUND_FETCHES, ROUND_TIDIES, ROUND_WAKES, ROUND_PARTS } round_part;
+
+typedef struct {
+    uint32_t starts[ROUND_PARTS + 1]; /* each part's first step, and the end of the last */
+} poll_round;
+
+typedef ARRAY_OF(poll_round) poll_rounds;
+
+/* A thread that fetches the jobs for the workers. There is none unless some round found a job. */
+typedef struct {
+    poll_rounds found, empty;
+    int64_t interval;
+} poller;
 
 /* Who gets what is given back. */
 typedef enum {
@@ -198,6 +214,7 @@ typedef struct {
 
     uint32_t kind_count, resource_count;
     resource resources[MAX_RESOURCES];
+    poller poller;
     ARRAY_OF(step) steps;
     ARRAY_OF(job) jobs;
     ARRAY_OF(job_times) times;

@@ -58,9 +58,10 @@ static void prepare(builder *build) {
 }
 
 void model_build(model *built, const timeline *line, const model_input *input) {
-    static void (*const stages[])(builder *) = {
-        judge_traffic, choose_scripts, follow_pools,      find_unsized_pool, find_couplings,
-        find_sends,    time_replies,   measure_scheduler, cross_check,       compile_steps};
+    static void (*const stages[])(builder *) = {find_poller,  judge_traffic,     choose_scripts,
+                                                follow_pools, find_unsized_pool, find_couplings,
+                                                find_sends,   time_replies,      measure_scheduler,
+                                                cross_check,  compile_steps};
     *built = (model){.cores = input->cores, .timeslice = input->timeslice, .unsized_pool = NONE};
     builder build = {.line = line, .input = input, .out = built, .window = followed_stretch(line)};
     prepare(&build);
@@ -75,6 +76,7 @@ void model_build(model *built, const timeline *line, const model_input *input) {
     free(build.inside);
     free(build.outside);
     free(build.jobs.items);
+    free(build.rounds.items);
     free(build.signals.items);
     free(build.edges.items);
     number_map_free(&build.looks);

@@ -7,6 +7,7 @@
 #include "offline/replay/cpu_quota.h"
 #include "offline/replay/dispatch.h"
 #include "offline/replay/gvl_queue.h"
+#include "offline/replay/polling.h"
 
 /* A recording does not show a queue's size. Most behave like the first; the second is the worst. */
 #define USUAL_BOUND 8
@@ -153,6 +154,7 @@ static bool find_more_steps(simulation *sim, uint32_t number) {
     if (own->script == NONE) return dispatch_next_job(sim, number);
 
     const thread_script *own_script = &sim->program->scripts.items[own->script];
+    if (own_script->polls) return polling_go_on(sim, number);
     if (own_script->spawned || own_script->first == own_script->end) {
         own->next = sim->spare;
         sim->spare = number;
@@ -248,8 +250,13 @@ static void on_timer(simulation *sim, process *ticking) {
         dispatch_arrival(sim);
     } else if (alarm_next(&sim->alarms) <= sim->now) {
         alarm_entry due = alarm_take(&sim->alarms);
-        if (due.runner == NONE) dispatch_send(sim, due.job, sim->now);
-        if (due.runner != NONE) wake_up(sim, due.runner);
+        if (due.runner == NONE) {
+            dispatch_send(sim, due.job, sim->now);
+        } else if (due.job == NONE) {
+            wake_up(sim, due.runner);
+        } else {
+            polling_time_out(sim, due.runner, due.job);
+        }
     }
 }
 
@@ -298,9 +305,11 @@ static void start_threads(simulation *sim) {
         if (number == NONE) return;
         line_join(sim, &dispatch_queue_of(sim, runner_at(sim, number))->idle, number);
     }
-    for (uint32_t home = 0; home < (uint32_t)sim->change->processes; home++) {
+    for (uint32_t home = 0; home < (uint32_t)sim->process_count; home++) {
+        bool isolated = home == (uint32_t)sim->change->processes;
         for (uint32_t i = 0; i < sim->program->scripts.count; i++) {
-            if (!sim->program->scripts.items[i].spawned) start_script(sim, home, i);
+            const thread_script *own = &sim->program->scripts.items[i];
+            if (own->polls || (!own->spawned && !isolated)) start_script(sim, home, i);
         }
     }
 }
@@ -332,6 +341,7 @@ static replay_status run(simulation *sim, gate *gates, size_t gates_each) {
                                       .queue = NOBODY_IN_LINE,
                                       .busy_until = INFINITY,
                                       .next_tick = INFINITY,
+                                      .poller = {.resting = NONE, .served = NOBODY_IN_LINE},
                                       .resources = own,
                                       .channels = own + sim->program->resource_count};
     }

@@ -34,7 +34,7 @@ void choose_scripts(builder *build) {
             continue;
         }
         if (!build_requires(build,
-                            APPEND(build->out->scripts, (thread_script){0, 0, priority, false}))) {
+                            APPEND(build->out->scripts, (thread_script){.priority = priority}))) {
             return;
         }
         thread->part = THREAD_BACKGROUND;

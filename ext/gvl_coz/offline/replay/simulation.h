@@ -34,6 +34,15 @@ typedef struct {
 } gate;
 
 typedef struct {
+    uint32_t resting; /* its runner meanwhile, or else NONE */
+    uint32_t rests, rounds_made[2];
+    const poll_round *round; /* the one in hand */
+    round_part part;
+    bool poked;
+    line_up served; /* the workers that it has taken jobs for */
+} poller_state;
+
+typedef struct {
     uint32_t holder;
     line_up queue;
     double busy_until; /* in progress */
@@ -44,6 +53,7 @@ typedef struct {
     double last_handover;
     uint32_t releaser; /* that handed the GVL to a holder who has yet to run; or NONE */
     int64_t releaser_ticks;
+    poller_state poller;
 } process;
 
 /* In CPU time, but for the number of the period. `progress` and `busy` are of the last event. */
@@ -52,9 +62,10 @@ typedef struct {
     int busy;
 } quota_account;
 
+/* A runner wakes, or else a client sends that job. With both, `job` numbers a poller's rest. */
 typedef struct {
     double time;
-    uint32_t runner, job; /* a runner wakes, or else a client sends that job */
+    uint32_t runner, job;
 } alarm_entry;
 
 typedef ARRAY_OF(alarm_entry) alarm_heap;

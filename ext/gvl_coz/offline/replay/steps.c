@@ -286,6 +286,24 @@ static void add_job(compiler *state, const job_spans *each) {
     build_requires(build, APPEND(out->jobs, added));
 }
 
+static void add_rounds(compiler *state) {
+    builder *build = state->build;
+    poller *own = &build->out->poller;
+    for (uint32_t i = 0; i < build->rounds.count; i++) {
+        const round_spans *each = &build->rounds.items[i];
+        uint32_t hands = each->hands ? each->hands : each->first;
+        poll_round added = {{build->out->steps.count}};
+        add_spans(state, each->first, hands);
+        added.starts[ROUND_TIDIES] = build->out->steps.count;
+        add_spans(state, span_of(build, hands)->next, each->rest - 1);
+        added.starts[ROUND_WAKES] = build->out->steps.count;
+        add_spans(state, span_of(build, each->rest)->next, each->last);
+        added.starts[ROUND_PARTS] = build->out->steps.count;
+        poll_rounds *rounds = each->hands ? &own->found : &own->empty;
+        build_requires(build, APPEND(*rounds, added));
+    }
+}
+
 /* A thread that ran for only a part of the recording does so again in each round of it. */
 static void add_script(compiler *state, uint32_t thread) {
     builder *build = state->build;
@@ -296,6 +314,11 @@ static void add_script(compiler *state, uint32_t thread) {
     state->job = NULL;
     bool busy = (double)notes->held > (double)life * WORKING;
     state->working = notes->marked || (busy && !build->input->served);
+    own->polls = notes->polls;
+    if (own->polls) {
+        add_rounds(state);
+        return;
+    }
     own->first = build->out->steps.count;
     if (padded)
         emit(state, (step){.kind = STEP_DELAY, .length = notes->born - build->window.start});

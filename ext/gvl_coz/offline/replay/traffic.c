@@ -295,7 +295,9 @@ static traffic_kind classify(builder *build, bool known, const waiting_seen *see
     bool all_busy = seen->waiting < SOME_WAITING && seen->fetching < MOSTLY_FETCHING;
     if (forced == TRAFFIC_ARRIVALS) return forced;
 
-    bool backlog = known ? out->arrival_period * PILED_UP < out->duration : all_busy;
+    bool there_before = build->jobs.items[build->jobs.count - 1].arrival < build->window.start;
+    bool piled_up = there_before || out->arrival_period * PILED_UP < out->duration;
+    bool backlog = known ? piled_up : all_busy;
     if (backlog) return TRAFFIC_BACKLOG;
 
     /* Pick-ups alone cannot show more clients than there are workers. */
