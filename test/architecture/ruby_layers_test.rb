@@ -12,8 +12,8 @@ class RubyLayersTest < GvlCozTest
   OUTSIDE = (COMMON + %w[analysis replay exports reports diff analyst results]).freeze
   BOTH = { "api" => [*INSIDE, "results"], "cli" => [*OUTSIDE, "collecting", "api"] }.freeze
 
-  ENTRY_POINTS = %w[autostart cli middleware open_telemetry profile prometheus railtie recording sidekiq_middleware
-                    version].freeze
+  ENTRY_POINTS = %w[autostart cli middleware open_telemetry profile prometheus railtie recording resque
+                    sidekiq_middleware version].freeze
 
   # A program of its own, which the helper process runs.
   PROGRAMS = %w[gvl_coz/analyst/main.rb].freeze

@@ -61,6 +61,22 @@ class ResponseCases < RackCase
     assert_equal 1, @units.size
   end
 
+  def test_to_ary_leaves_the_request_open_where_the_server_will_say_that_it_has_replied
+    { "rack.after_reply" => [], "rack.response_finished" => [env, 200, {}, nil] }.each do |key, arguments|
+      @units.clear
+      request = env("/", key => [])
+      body = middleware { answer }.call(request).last
+
+      assert_equal [["ok"], []], [body.to_ary, @units]
+      request[key].each { |callback| callback.call(*arguments) }
+
+      assert_equal 1, @units.size
+      body.close
+
+      assert_equal 1, @units.size
+    end
+  end
+
   def test_a_streaming_body_passes_lint
     skip "Rack 2 has none" unless RACK_3
     stream = StringIO.new
@@ -111,13 +127,34 @@ class UnitCases < RackCase
   end
 
   def test_arrival_times_in_every_proxys_spelling
-    sent = Time.now.to_f - 5
+    sent = Time.now.to_i - 5.25
     good = ["t=#{sent.round(3)}", (sent * 1e3).round.to_s, "t=#{(sent * 1e6).round}", (sent * 1e9).round.to_s]
     bad = ["", "soon", "t=-1", "t=1e400", "9" * 400, (sent + 3600).to_s, (sent - 86_400).to_s, "\xFF".b]
     (good + bad).each { |header| get(middleware { answer }, "/", "HTTP_X_REQUEST_START" => header) }
 
     @units.first(good.size).each { |unit| assert_includes 4.9..30, unit.queued }
     assert_equal [nil] * bad.size, @units.drop(good.size).map(&:queued)
+  end
+
+  def queued(headers) = get(middleware { answer }, "/", headers).then { @units.last.queued }
+
+  def test_x_queue_start_serves_where_x_request_start_does_not
+    now = Time.now.to_i
+    older = { "HTTP_X_QUEUE_START" => "t=#{now - 100}250000" }
+
+    assert_includes 99..130, queued(older)
+    assert_includes 99..130, queued(older.merge("HTTP_X_REQUEST_START" => "soon"))
+    assert_includes 4..35, queued(older.merge("HTTP_X_REQUEST_START" => "t=#{now - 5}.250"))
+  end
+
+  def test_stamps_in_whole_seconds_are_not_used_even_if_they_are_padded
+    sent = Time.now.to_i - 5
+    stamps = ["#{sent}250", "#{sent}000", "#{sent}250", "t=#{sent}", "#{sent}000", "#{sent}000000", "#{sent}.000"]
+    known = nil
+    _, warnings = capture_io { known = stamps.map { |stamp| !queued("HTTP_X_REQUEST_START" => stamp).nil? } }
+
+    assert_equal [true, true, true, false, true, false, false], known
+    assert_equal 1, warnings.scan("whole seconds").size
   end
 
   def test_labels_never_come_from_the_path

@@ -66,11 +66,15 @@ class RailsCases < Minitest::Test
     app = proc { Product.connection.execute("SELECT pg_sleep(#{seconds})").then { [200, {}, []] } }
     get("/products/3?stores=2")
     Product.connection.execute("SELECT 1") # Or Active Record would first check the connection, inside the query.
-    hog = Thread.new { loop { nil } }
-    Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/")
+    beside_a_hog { Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/") }
     units.last
+  end
+
+  def beside_a_hog
+    hog = Thread.new { loop { nil } }
+    yield
   ensure
-    hog&.kill&.join
+    hog.kill.join
   end
 
   # Beside a thread that never lets go, each query's answer waits a timeslice. This one outlasts the first.
@@ -92,6 +96,47 @@ class RailsCases < Minitest::Test
     else
       assert_nil net
     end
+  end
+
+  # Its answer is taken only once it is there, so the query did run on another thread.
+  def load_async_beside_a_hog(seconds)
+    app = proc do
+      products = Product.where(id: 1).where("pg_sleep(#{seconds})::text = ''").load_async
+      sleep 0.01 while products.instance_variable_get(:@future_result).pending?
+      [200, {}, [products.to_a.size.to_s]]
+    end
+    ask = -> { Rails.application.executor.wrap { Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/") } }
+    beside_a_hog { ask.call }
+    units.last
+  end
+
+  def test_the_queries_of_load_async_count_and_are_a_target
+    load_async_beside_a_hog(0)
+    unit = nil
+    recording = GvlCoz.record { unit = load_async_beside_a_hog(1.0) }
+    held_up = recording.blame.select { |row| row.victim_region == "event:sql.active_record" }
+
+    assert_operator unit.db_net, :>=, 1.0
+    assert_operator unit.db - unit.db_net, :>, 0.05
+    assert_operator held_up.sum(&:waited), :>, 0.05
+  end
+
+  # Rails after 8.1 makes the log line as this subscriber does.
+  def test_structured_events_have_the_times_and_so_has_a_line_that_is_made_from_one
+    skip "Rails has them from 8.1" unless Rails.respond_to?(:event)
+    heard = []
+    subscriber = Object.new
+    subscriber.define_singleton_method(:emit) do |event|
+      heard << [event[:payload], ActionController::Base.log_process_action(event[:payload].except(:gvl_coz))]
+    end
+    Rails.event.subscribe(subscriber) { |event| event[:name] == "action_controller.request_completed" }
+    get("/products/3")
+    payload, words = heard.first
+
+    assert_predicate payload.dig(:gvl_coz, :held), :positive?
+    assert_match(/GVL: [\d.]+ms held, [\d.]+ms waited \| DB net/, words.join(" | "))
+  ensure
+    Rails.event.unsubscribe(subscriber) if subscriber
   end
 
   # The queries are long, so that the pool sets the pace however busy the machine is.

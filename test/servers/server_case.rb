@@ -37,6 +37,9 @@ class ServerCase < GvlCozTest
     (server.respond_to?(:daemon) ? server.daemon : server).await(pattern.inspect) { server.log[pattern] }
   end
 
+  def recording_to(path, *options) = [*EXE, "record", "-o", path, *options, "--"]
+  def units(recording) = recording.to_h[:units].to_h { |row| row.values_at(:label, :units) }.except(nil)
+
   def load(web, seconds, **) = web.load(seconds, connections: 4, **).tap { |load| assert_equal 0, load.failures }
   def records(path, type) = File.readlines(path).map { |line| JSON.parse(line) }.select { |each| each["type"] == type }
 end

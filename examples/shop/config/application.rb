@@ -8,6 +8,8 @@ require "active_job/railtie"
 require "active_record/railtie"
 
 Bundler.require(:default)
+require ENV.fetch("SHOP_JOBS", "sidekiq")
+Resque.redis = ENV.fetch("REDIS_URL") if defined?(Resque)
 
 module Shop
   # A small shop, for trying gvl_coz on.
@@ -19,7 +21,8 @@ module Shop
     config.secret_key_base = ENV.fetch("SECRET_KEY_BASE")
     config.logger = ActiveSupport::Logger.new($stdout.tap { |output| output.sync = true })
     config.log_level = ENV.fetch("LOG_LEVEL", "info")
+    config.active_record.async_query_executor = :global_thread_pool
     config.cache_store = :memory_store
-    config.active_job.queue_adapter = :sidekiq
+    config.active_job.queue_adapter = ENV.fetch("SHOP_JOBS", "sidekiq").to_sym
   end
 end

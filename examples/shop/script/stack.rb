@@ -20,6 +20,12 @@ module Shop
       Web.new(daemon, port, workers)
     end
 
+    def pitchfork(rackup = "config.ru", workers: 2, env: {}, **options)
+      port = Daemon.free_port
+      settings = { "PORT" => port.to_s, "WEB_CONCURRENCY" => workers.to_s }.merge(env)
+      Web.new(app("pitchfork", "-c", "config/pitchfork.rb", rackup, env: settings, **options), port, 0)
+    end
+
     def sidekiq(threads: 3, env: {}, **options)
       app("sidekiq", "-t", "5", env: { "RAILS_MAX_THREADS" => threads.to_s }.merge(env), **options)
     end

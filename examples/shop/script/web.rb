@@ -4,7 +4,7 @@ require "net/http"
 require "open3"
 
 module Shop
-  # One Puma, and the ways to put requests to it.
+  # One web server, and the ways to put requests to it.
   class Web
     TRAFFIC = ["48 GET /products", "46 GET /products/7", "5 POST /orders", "1 GET /export"].freeze
     Load = Struct.new(:requests, :rate, :failures)
@@ -18,7 +18,7 @@ module Shop
     end
 
     def ready
-      daemon.await("Puma") { log.scan(/Worker \d+ .*booted/).size >= @workers && up? }
+      daemon.await("the web server") { log.scan(/Worker \d+ .*booted/).size >= @workers && up? }
       self
     end
 

@@ -12,8 +12,10 @@ module GvlCoz
              "cache_write.active_support", "deliver.action_mailer", "service_upload.active_storage",
              "service_download.active_storage"].freeze
 
-    # Makes each event of one name a region. It has no `publish`, so it is not told of events that
-    # are already over, as those of load_async are.
+    # The key under which an async query's payload carries its thread's waits for the GVL.
+    WAITS = :gvl_coz_waits
+
+    # Makes each event of one name a region. It has no `publish`, so it is not told of events that are already over.
     class Region
       def initialize(name)
         @region = "#{Target::EVENT}#{name}".freeze
@@ -27,6 +29,13 @@ module GvlCoz
     module Queries
       def self.start(_name, _id, _payload) = Thread.current[App::CURRENT_UNIT]&.begin_query
       def self.finish(_name, _id, _payload) = Thread.current[App::CURRENT_UNIT]&.end_query
+
+      # One that ran on another thread, as the unit takes its result. Unless it was watched there, all is in doubt.
+      def self.publish_event(event)
+        length = (event.duration * 1e6).round
+        waited, doubtful = event.payload[WAITS] || [0, length]
+        Thread.current[App::CURRENT_UNIT]&.add_query(length, waited, doubtful)
+      end
     end
 
     @subscriptions = {}
@@ -46,6 +55,17 @@ module GvlCoz
         wanted = names ? [*names, :queries] : [] #: Array[String | Symbol]
         (@subscriptions.keys - wanted).each { |key| notifications.unsubscribe(@subscriptions.delete(key)) }
         (wanted - @subscriptions.keys).each { |key| @subscriptions[key] = subscribe(key) }
+      end
+
+      # Runs a query whose event no subscriber will hear of until it is over.
+      def async_query(payload)
+        region = Region.new(QUERY) if @subscriptions.key?(QUERY)
+        region&.start(QUERY, nil, payload)
+        Native.begin_query
+        yield
+      ensure
+        payload[WAITS] = [Native.query_waited, Native.query_doubtful]
+        region&.finish(QUERY, nil, payload)
       end
 
       private

@@ -1,12 +1,14 @@
 # frozen_string_literal: true
 
 require_relative "middleware"
+require_relative "resque_hooks"
 require_relative "sidekiq_middleware"
 require_relative "../runtime/launched"
+require_relative "../support/guard"
 
 module GvlCoz
   module Integrations
-    # Under `gvl_coz run` and `record`, joins Rails, Puma and Sidekiq as the program loads them.
+    # Under `gvl_coz run` and `record`, joins Rails, the web servers and the job runners as the program loads them.
     module AutoAttach
       NAME = Module.instance_method(:name)
 
@@ -15,11 +17,12 @@ module GvlCoz
         def app = Middleware.new(super)
       end
 
-      # Sidekiq's command has loaded the app by the time that it makes a launcher.
-      module SidekiqHook
-        def initialize(...)
-          SidekiqMiddleware.install
-          super
+      # The same for Pitchfork, which loads it in the process that it then forks the workers from.
+      module PitchforkHook
+        private
+
+        def build_app!(...)
+          super.tap { self.app = Middleware.new(app) }
         end
       end
 
@@ -33,10 +36,13 @@ module GvlCoz
         case NAME.bind_call(loaded)
         when "Rails::Application" then require_relative "railtie" if defined?(::Rails::Railtie)
         when "Puma::Configuration" then loaded.prepend(PumaHook)
-        when "Sidekiq::Launcher" then loaded.prepend(SidekiqHook)
+        when "Pitchfork::HttpServer" then loaded.prepend(PitchforkHook)
+        when "Sidekiq::Launcher" then loaded.prepend(SidekiqMiddleware.const_get(:Launch))
+        when "Resque::Job" then loaded.prepend(ResqueHooks::Job)
+        when "Resque::Worker" then loaded.prepend(ResqueHooks::Worker)
         end
       rescue StandardError, ScriptError => e
-        warn "gvl_coz: not following #{loaded}: #{e.message}"
+        Guard.say("not following #{loaded}: #{e.message}")
       end
     end
   end

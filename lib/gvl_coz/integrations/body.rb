@@ -6,8 +6,9 @@ module GvlCoz
   module Integrations
     # A response's body, whose closing ends the request. It answers just what the real one does.
     class Body
-      def initialize(body, unit)
+      def initialize(body, unit, env)
         @body = body
+        @env = env
         @unit = unit
         @closed = false
       end
@@ -25,7 +26,7 @@ module GvlCoz
 
       def closed? = @closed
 
-      # Whoever takes to_ary, as Rack 3 has it, need not close. to_str would make this look like a String.
+      # to_str would make this look like a String.
       def respond_to_missing?(name, include_all = false) = name != :to_str && @body.respond_to?(name, include_all)
 
       def method_missing(name, ...)
@@ -34,8 +35,17 @@ module GvlCoz
         begin
           Serving.within(@unit) { @body.public_send(name, ...) }
         ensure
-          close if name == :to_ary
+          close_after_reply if name == :to_ary
         end
+      end
+
+      private
+
+      # Whoever takes to_ary, as Rack 3 has it, need not close. But Puma and Pitchfork take it before they write the
+      # response, so the request goes on until the server says that it has.
+      def close_after_reply
+        callbacks = @env["rack.after_reply"] || @env["rack.response_finished"]
+        callbacks.is_a?(Array) && !callbacks.frozen? ? callbacks << proc { close } : close
       end
     end
   end

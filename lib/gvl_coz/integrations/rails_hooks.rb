@@ -4,6 +4,8 @@ require_relative "callbacks"
 require_relative "log_words"
 require_relative "request"
 require_relative "serving"
+require_relative "solid_queue_hook"
+require_relative "../collecting/events"
 
 module GvlCoz
   module Integrations
@@ -27,9 +29,40 @@ module GvlCoz
 
     # Adds to the "Completed" line.
     module LogHook
+      # After 8.1, Rails passes a structured event's payload, which it has cut down and filtered.
       def log_process_action(payload)
-        times = payload[:gvl_coz]
+        times = payload.key?(:request) ? payload[:gvl_coz] : LogHook.times_so_far
         times && Config.current.log ? super + LogWords.for(times) : super
+      end
+
+      def self.times_so_far = Serving.current&.timing&.then { |timing| Callbacks.payload(timing) }
+    end
+
+    # Adds to the structured event action_controller.request_completed, of Rails 8.1 and later.
+    module StructuredEventHook
+      def self.install
+        Constants.loaded("ActionController::StructuredEventSubscriber")&.prepend(self)
+      end
+
+      private
+
+      def additions_for(payload) = Config.current.log ? super.merge(payload.slice(:gvl_coz)) : super
+    end
+
+    # A query of load_async runs on another thread, where Active Record keeps its event to publish later.
+    module AsyncQueryHook
+      # The second is its home after 8.1.
+      BUFFERS = %w[ActiveRecord::FutureResult::EventBuffer ActiveRecord::ConnectionAdapters::QueryIntent::EventBuffer]
+                .freeze
+
+      def self.install
+        BUFFERS.each { |name| Object.const_get(name).prepend(self) if Object.const_defined?(name) }
+      end
+
+      def instrument(name, payload = {})
+        return super unless name == Events::QUERY && block_given? && Native.followed?
+
+        super(name, payload) { |kept| Events.async_query(kept) { yield kept } }
       end
     end
 
@@ -49,7 +82,9 @@ module GvlCoz
       end
 
       # Active Job has kept these as Strings, numbers and Times.
-      def self.due(job) = [job.enqueued_at, job.scheduled_at].grep_v(String).compact.map(&:to_f).max
+      def self.due(job)
+        [job.enqueued_at, job.scheduled_at, SolidQueueHook.not_ready_at(job)].grep_v(String).compact.map(&:to_f).max
+      end
 
       def self.report(job, payload, own)
         timing = Serving.current&.timing or return

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "middleware"
+require_relative "resque_hooks"
 require_relative "sidekiq_middleware"
 
 module GvlCoz
@@ -18,12 +19,17 @@ module GvlCoz
       ActiveSupport.on_load(:action_controller) do
         include Integrations::ControllerHook
         extend Integrations::LogHook
+
+        Integrations::StructuredEventHook.install
       end
       ActiveSupport.on_load(:active_job) { include Integrations::JobHook }
+      ActiveSupport.on_load(:active_record) { Integrations::AsyncQueryHook.install }
     end
 
     config.after_initialize do
       SidekiqMiddleware.install if defined?(::Sidekiq) && ::Sidekiq.respond_to?(:configure_server)
+      Integrations::ResqueHooks.install if defined?(::Resque::Worker)
+      ::SolidQueue::Worker.prepend(Integrations::SolidQueueHook) if GvlCoz.supported? && defined?(::SolidQueue::Worker)
       Integrations::Boot.held = false
       Integrations::Boot.call(Config.current)
     end

@@ -2,6 +2,7 @@
 
 require_relative "body"
 require_relative "callbacks"
+require_relative "queue_header"
 require_relative "serving"
 require_relative "../support/guard"
 
@@ -12,30 +13,17 @@ module GvlCoz
       UNIT = "gvl_coz.unit"
       TIMING = "gvl_coz.timing"
       LABEL = "gvl_coz.label"
-      # A client can send the header too, and clocks differ between hosts.
-      BELIEVABLE_QUEUEING = (-1.0..600.0)
-      STAMP = /\A\s*(?:t=)?(\d{10,19}(?:\.\d+)?)/
 
       class << self
         def call(app, env, config)
-          unit = Serving.begin_unit(App::REQUEST, config) { queued(env) } unless skip?(env, config)
+          unit = Serving.begin_unit(App::REQUEST, config) { QueueHeader.queued(env) } unless skip?(env, config)
           return app.call(env) unless unit
 
           response = answer(app, env, unit)
-          body = Body.new(response[2], unit) unless taken_over?(env, response)
+          body = Body.new(response[2], unit, env) unless taken_over?(env, response)
           [response[0], headers(response[1], unit), body || response[2]]
         ensure
           Serving.finish(unit) if unit && !body
-        end
-
-        # Proxies write X-Request-Start in seconds, milliseconds, microseconds or nanoseconds.
-        def queued(env)
-          header = env["HTTP_X_REQUEST_START"] or return
-          stamp = String(header).b[STAMP, 1]&.to_f or return
-          stamp /= 1000 while stamp > 1e11
-          uploading = env["puma.request_body_wait"].to_f / 1000 #: Float
-          seconds = Process.clock_gettime(Process::CLOCK_REALTIME) - stamp - uploading
-          [seconds, 0.0].max if BELIEVABLE_QUEUEING.cover?(seconds)
         end
 
         private

@@ -45,9 +45,15 @@ module GvlCoz
       def end_query
         return unless @query_depth.positive? && (@query_depth -= 1).zero?
 
-        @db_waited += Native.query_waited
-        @db_doubtful += Native.query_doubtful
-        @db += Clock.nanoseconds - @query_began
+        waited = Native.query_waited
+        add_query(Clock.nanoseconds - @query_began, waited, Native.query_doubtful)
+      end
+
+      # In nanoseconds: its length, its waits for the GVL alone, and those that may have hidden its reply.
+      def add_query(length, waited, doubtful)
+        @db += length
+        @db_waited += waited
+        @db_doubtful += doubtful
       end
 
       def db = @db / 1e9

@@ -15,16 +15,25 @@ module GvlCoz
         Integrations::Callbacks.annotate(Integrations::Serving.current&.timing) if Native.followed?
       end
     end
-    private_constant :Innermost
+
+    # Sidekiq makes its launcher once the app has loaded and configured it, and before it takes any job.
+    module Launch
+      def initialize(config, *_rest, **_options)
+        # A capsule copies the server's chain when that is first asked for, so a later change would not reach it.
+        (config.respond_to?(:capsules) ? config.capsules.values : [::Sidekiq]).each do |capsule|
+          capsule.server_middleware { |chain| chain.prepend(SidekiqMiddleware) && chain.add(Innermost) }
+        end
+        Integrations::Boot.call(Config.current)
+        super
+      end
+    end
+    private_constant :Innermost, :Launch
 
     # Rails calls this itself. It does nothing outside a Sidekiq server.
     def self.install
       ::Sidekiq.configure_server do |sidekiq|
         sidekiq.server_middleware { |chain| chain.prepend(self) }
-        sidekiq.on(:startup) do
-          sidekiq.server_middleware { |chain| chain.prepend(self) && chain.add(Innermost) }
-          Integrations::Boot.call(Config.current)
-        end
+        ::Sidekiq::Launcher.prepend(Launch) if defined?(::Sidekiq::Launcher)
       end
     end
 

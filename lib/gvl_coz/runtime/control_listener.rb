@@ -17,6 +17,9 @@ module GvlCoz
     SETTINGS = %w[duration max_delay targets speedups].freeze
     HOLDS_TOLD = 3
 
+    # In /proc/PID/stat, counted from after the name. A container gives out the same pids at each start.
+    STARTED_FIELD = 19
+
     def self.start(config)
       listener = new(config)
       listener.join_the_others
@@ -33,11 +36,14 @@ module GvlCoz
       Files.make_private_folder(@folder.path)
     end
 
-    # A worker that starts late does what the rest were told. An app that starts afresh does not.
+    # A worker that starts late does what the rest were told, as does a server that has restarted in place.
+    # An app that starts afresh does not.
     def join_the_others
-      return Files.remove(@folder.standing_order) if @folder.broadcast("").empty?
+      alone = @folder.broadcast("").empty?
+      return unless File.file?(@folder.standing_order)
 
-      obey(JSON.parse(Text.utf8(PrivateFile.read(@folder.standing_order)))) if File.file?(@folder.standing_order)
+      text = Text.utf8(PrivateFile.read(@folder.standing_order))
+      alone && !text.include?(JSON.generate(server)) ? Files.remove(@folder.standing_order) : obey(JSON.parse(text))
     end
 
     # The pipe appears under its name only once it is open, or it could be taken for a dead process's.
@@ -80,7 +86,7 @@ module GvlCoz
     # Returns what went wrong, or nil.
     def attempt(message)
       obey(message)
-      Files.write_whole(@folder.standing_order, JSON.generate(message))
+      Files.write_whole(@folder.standing_order, JSON.generate(message.merge("server" => server)))
       nil
     rescue Error, ArgumentError, TypeError, SystemCallError => e
       e.message
@@ -91,6 +97,14 @@ module GvlCoz
       began = [Float(message.fetch("began")), Clock.now].min
       name = File.basename(message.fetch("name"))
       Modes.enter(Config.mode(message["mode"]), @config, name:, began:, **changes)
+    end
+
+    # What `exec` leaves the same: the pid of this process or of its Puma master, and when that started.
+    def server
+      pid = $PROGRAM_NAME.to_s.b[/cluster worker \d+: (\d+)/, 1] || Process.pid
+      "#{pid} since #{PrivateFile.read("/proc/#{pid}/stat").rpartition(")").last.split[STARTED_FIELD]}"
+    rescue SystemCallError
+      "#{pid} since an unknown time"
     end
 
     def program = Text.valid($PROGRAM_NAME.to_s).sub(%r{\A\S*/}, "")[0, 60]

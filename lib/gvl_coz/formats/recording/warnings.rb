@@ -7,8 +7,19 @@ module GvlCoz
       # Enough to find them by, without a line for a whole cluster.
       PIDS_NAMED = 5
 
+      SAMPLING_STOPPED = "sampling_stopped"
+
       def self.for(tracks)
-        tracks.flat_map(&:warnings).uniq + [dropped(tracks), unfinished(tracks), fault(tracks)].compact
+        noted(tracks) + [dropped(tracks), unfinished(tracks), fault(tracks)].compact
+      end
+
+      # A server's master may take the sampler's signal, as Puma's does for fork_worker. Its workers choose another.
+      def self.noted(tracks)
+        all = tracks.flat_map(&:warnings).uniq
+        workers = tracks.select(&:served?) if all.assoc(SAMPLING_STOPPED)
+        return all if workers.nil? || workers.empty? || workers.any? { |track| track.warnings.assoc(SAMPLING_STOPPED) }
+
+        all.reject { |code, _message| code == SAMPLING_STOPPED }
       end
 
       def self.dropped(tracks)
@@ -32,7 +43,7 @@ module GvlCoz
         cause = tracks.filter_map { |track| track.ending&.fetch("fault", nil) }.first
         ["fault", "gvl_coz stopped measuring: #{cause}. Please report this."] if cause
       end
-      private_class_method :dropped, :unfinished, :fault
+      private_class_method :noted, :dropped, :unfinished, :fault
     end
   end
 end
