@@ -89,7 +89,8 @@ class WrapperTest < GvlCozTest
     probe = 'print %w[XFSZ HUP TERM].map { trap(_1, "DEFAULT") == "IGNORE" }; exit 3'
     { "" => "[false, false, false]", "trap '' XFSZ HUP;" => "[true, true, false]" }.each do |before, expected|
       write("log", "x" * 5000)
-      result = execute("sh", "-c", "#{before} ulimit -f 4; exec \"$@\" 2>>log", "sh", *WRAPPER, RbConfig.ruby, "-e", probe)
+      limited = "#{before} ulimit -f 4; exec \"$@\" 2>>log"
+      result = execute("sh", "-c", limited, "sh", *WRAPPER, RbConfig.ruby, "-e", probe)
 
       assert_equal [expected, 3], [result.out, result.status.exitstatus]
     end
@@ -99,8 +100,9 @@ class WrapperTest < GvlCozTest
     probe = 'print ENV.values_at("LISTEN_PID", "WATCHDOG_PID").map { _1 == $$.to_s }, IO.new(3).read'
     activate = 'LISTEN_PID=$$ WATCHDOG_PID=1 LISTEN_FDS=1 exec "$@" 3<given'
     write("given", " inherited")
+    activated = execute("sh", "-c", activate, "sh", *WRAPPER, RbConfig.ruby, "-e", probe)
 
-    assert_equal "[true, false] inherited", execute("sh", "-c", activate, "sh", *WRAPPER, RbConfig.ruby, "-e", probe).out
+    assert_equal "[true, false] inherited", activated.out
     missing = execute("sh", "-c", activate, "sh", *WRAPPER, "no-such-command")
 
     assert_equal [127, "gvl_coz: cannot run no-such-command: No such file or directory\n"],

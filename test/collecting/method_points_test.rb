@@ -3,7 +3,7 @@
 require "test_helper"
 
 # Methods named with --latency or --progress: each call counts once, and the program cannot tell.
-# rubocop:disable Lint/NestedMethodDefinition, Metrics/ClassLength -- each test defines a class of its own
+# rubocop:disable-next Lint/NestedMethodDefinition, Metrics/ClassLength -- each test defines a class of its own
 class MethodPointsTest < GvlCozTest
   GvlCoz.record { nil }
   POINTS = GvlCoz.const_get(:MethodPoints)
@@ -251,4 +251,3 @@ class MethodPointsTest < GvlCozTest
     assert_equal({ "Worker#perform" => 15 }, GvlCoz::Recording.load(File.join(folder, "out.gvlrec")).visits)
   end
 end
-# rubocop:enable Lint/NestedMethodDefinition, Metrics/ClassLength

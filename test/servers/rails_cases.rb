@@ -25,7 +25,7 @@ end
 Rails.application.initialize!
 BOOT_MODE = GvlCoz.mode
 
-class RailsCases < Minitest::Test
+class RailsCase < Minitest::Test
   def setup
     GvlCoz.mode = :measure
     LOG.string = +""
@@ -40,7 +40,9 @@ class RailsCases < Minitest::Test
   def payloads(name, &)
     [].tap { |all| ActiveSupport::Notifications.subscribed(->(event) { all << event.payload[:gvl_coz] }, name, &) }
   end
+end
 
+class RailsCases < RailsCase
   def test_it_boots_in_the_configured_mode
     assert_equal :measure, BOOT_MODE
   end
@@ -61,6 +63,58 @@ class RailsCases < Minitest::Test
     assert_equal [measuring - 1, [], false], [listeners, units, LOG.string.include?("GVL")]
   end
 
+  # Rails after 8.1 makes the log line as this subscriber does.
+  def test_structured_events_have_the_times_and_so_has_a_line_that_is_made_from_one
+    skip "Rails has them from 8.1" unless Rails.respond_to?(:event)
+    heard = []
+    subscriber = Object.new
+    subscriber.define_singleton_method(:emit) do |event|
+      heard << [event[:payload], ActionController::Base.log_process_action(event[:payload].except(:gvl_coz))]
+    end
+    Rails.event.subscribe(subscriber) { |event| event[:name] == "action_controller.request_completed" }
+    get("/products/3")
+    payload, words = heard.first
+
+    assert_predicate payload.dig(:gvl_coz, :held), :positive?
+    assert_match(/GVL: [\d.]+ms held, [\d.]+ms waited \| DB net/, words.join(" | "))
+  ensure
+    Rails.event.unsubscribe(subscriber) if subscriber
+  end
+
+  def test_an_active_job_is_a_unit_unless_it_is_part_of_another
+    order = Order.create!(product_id: 1)
+    job = ReceiptJob.new(order.id).serialize.merge("enqueued_at" => (Time.now.utc - 30).iso8601(9))
+    times = payloads("perform.active_job") { ActiveJob::Base.execute(job) }
+    app = proc { ReceiptJob.perform_now(order.id).then { [200, {}, []] } }
+    Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/")
+    all = units
+
+    assert_equal([%w[job ReceiptJob], ["request", nil]], all.map { |unit| [unit.point, unit.label] })
+    assert_includes 29..60, all.first.queued
+    assert_predicate times.first[:db], :positive?
+    assert_equal 1, LOG.string.scan(/GVL: [\d.]+ms held/).size
+  end
+
+  def test_spans_get_attributes
+    get("/products/3")
+    attributes = SPANS.finished_spans.last.attributes
+
+    assert_predicate attributes.fetch("gvl_coz.held"), :positive?
+    assert_operator attributes.fetch("gvl_coz.db_net"), :>=, 0.008
+  end
+
+  def test_a_recording_has_the_events_and_the_apps_own_code_as_targets
+    measuring = listeners
+    recording = GvlCoz.record { 30.times { %w[/products /products/3].each { get(_1) } } }
+    targets = recording.ranking.map(&:target)
+
+    assert_empty %w[event:sql.active_record event:render_collection.action_view] - targets
+    assert_empty targets.grep(/0x\h+|gems|rails_cases|RailsCases/)
+    assert_equal measuring, listeners
+  end
+end
+
+class DatabaseCases < RailsCase
   # The unit of a request whose one query takes so many seconds.
   def query_beside_a_hog(seconds)
     app = proc { Product.connection.execute("SELECT pg_sleep(#{seconds})").then { [200, {}, []] } }
@@ -121,24 +175,6 @@ class RailsCases < Minitest::Test
     assert_operator held_up.sum(&:waited), :>, 0.05
   end
 
-  # Rails after 8.1 makes the log line as this subscriber does.
-  def test_structured_events_have_the_times_and_so_has_a_line_that_is_made_from_one
-    skip "Rails has them from 8.1" unless Rails.respond_to?(:event)
-    heard = []
-    subscriber = Object.new
-    subscriber.define_singleton_method(:emit) do |event|
-      heard << [event[:payload], ActionController::Base.log_process_action(event[:payload].except(:gvl_coz))]
-    end
-    Rails.event.subscribe(subscriber) { |event| event[:name] == "action_controller.request_completed" }
-    get("/products/3")
-    payload, words = heard.first
-
-    assert_predicate payload.dig(:gvl_coz, :held), :positive?
-    assert_match(/GVL: [\d.]+ms held, [\d.]+ms waited \| DB net/, words.join(" | "))
-  ensure
-    Rails.event.unsubscribe(subscriber) if subscriber
-  end
-
   # The queries are long, so that the pool sets the pace however busy the machine is.
   def test_active_records_pool_at_three_under_ten_threads_replays
     pool = Product.connection_pool.tap(&:release_connection)
@@ -156,37 +192,5 @@ class RailsCases < Minitest::Test
   ensure
     stopping = true
     threads.each(&:join)
-  end
-
-  def test_an_active_job_is_a_unit_unless_it_is_part_of_another
-    order = Order.create!(product_id: 1)
-    job = ReceiptJob.new(order.id).serialize.merge("enqueued_at" => (Time.now.utc - 30).iso8601(9))
-    times = payloads("perform.active_job") { ActiveJob::Base.execute(job) }
-    app = proc { ReceiptJob.perform_now(order.id).then { [200, {}, []] } }
-    Rack::MockRequest.new(GvlCoz::Middleware.new(app)).get("/")
-    all = units
-
-    assert_equal([%w[job ReceiptJob], ["request", nil]], all.map { |unit| [unit.point, unit.label] })
-    assert_includes 29..60, all.first.queued
-    assert_predicate times.first[:db], :positive?
-    assert_equal 1, LOG.string.scan(/GVL: [\d.]+ms held/).size
-  end
-
-  def test_spans_get_attributes
-    get("/products/3")
-    attributes = SPANS.finished_spans.last.attributes
-
-    assert_predicate attributes.fetch("gvl_coz.held"), :positive?
-    assert_operator attributes.fetch("gvl_coz.db_net"), :>=, 0.008
-  end
-
-  def test_a_recording_has_the_events_and_the_apps_own_code_as_targets
-    measuring = listeners
-    recording = GvlCoz.record { 30.times { %w[/products /products/3].each { get(_1) } } }
-    targets = recording.ranking.map(&:target)
-
-    assert_empty %w[event:sql.active_record event:render_collection.action_view] - targets
-    assert_empty targets.grep(/0x\h+|gems|rails_cases|RailsCases/)
-    assert_equal measuring, listeners
   end
 end

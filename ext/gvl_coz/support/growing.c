@@ -28,7 +28,7 @@ bool grow_array(void *items_pointer, uint32_t *capacity, size_t item_size) {
     void *items;
     memcpy(&items, items_pointer, sizeof items);
     size_t size = doubled(*capacity) * item_size;
-    items = *capacity < MAX_CAPACITY ? in_large_pages(realloc(items, size), size) : NULL;
+    items = *capacity < MOST_ITEMS ? in_large_pages(realloc(items, size), size) : NULL;
     if (!items) return false;
 
     memcpy(items_pointer, &items, sizeof items);
@@ -49,7 +49,7 @@ uint32_t number_map_get(const number_map *map, uint64_t key) {
 
 static bool grow_map(number_map *map) {
     number_map larger = {NULL, map->count, doubled(map->capacity)};
-    if (map->capacity < MAX_CAPACITY) larger.slots = calloc(larger.capacity, sizeof(map_slot));
+    if (map->capacity < MOST_ITEMS) larger.slots = calloc(larger.capacity, sizeof(map_slot));
     if (!larger.slots) return false;
 
     for (uint32_t i = 0; i < map->capacity; i++) {

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define NONE UINT32_MAX
-#define MAX_CAPACITY (1U << 30)
+#define MOST_ITEMS (1U << 30)
 
 #define ARRAY_OF(type)                                                                             \
     struct {                                                                                       \

@@ -137,7 +137,7 @@ static bool belongs_on_disk(size_t size) {
 bool spill_grow(void *items_pointer, uint32_t *capacity, size_t item_size) {
     void *items;
     memcpy(&items, items_pointer, sizeof items);
-    if (*capacity >= MAX_CAPACITY) return false;
+    if (*capacity >= MOST_ITEMS) return false;
 
     size_t size = *capacity * item_size;
     void *larger = belongs_on_disk(size) ? map_file(2 * size) : NULL;

@@ -73,7 +73,8 @@ module GvlCoz
       def start_as_heir(variables)
         IO.pipe do |failures, failure|
           pid = fork do
-            exec(@environment.merge(variables.to_h { [_1, Process.pid.to_s] }, "LISTEN_PIDFDID" => nil), *@command)
+            own = variables.to_h { |name| [name, Process.pid.to_s] } #: untyped
+            exec(own.merge(@environment, "LISTEN_PIDFDID" => nil), *@command)
           rescue SystemCallError => e
             failure.write(e.errno)
             exit!(1)

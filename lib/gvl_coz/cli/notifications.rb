@@ -60,7 +60,8 @@ module GvlCoz
         # The command's last words go out first.
         def finish(inbox, thread)
           send_to(inbox.local_address.unix_path, "", [])
-          thread.join(PATIENCE) || thread.kill.join
+          thread.kill unless thread.join(PATIENCE)
+          thread.join
           inbox.close
         end
       end

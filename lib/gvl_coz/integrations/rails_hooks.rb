@@ -62,7 +62,7 @@ module GvlCoz
       def instrument(name, payload = {})
         return super unless name == Events::QUERY && block_given? && Native.followed?
 
-        super(name, payload) { |kept| Events.async_query(kept) { yield kept } }
+        super { |kept| Events.async_query(kept) { yield kept } }
       end
     end
 

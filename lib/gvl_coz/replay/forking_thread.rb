@@ -56,7 +56,8 @@ module GvlCoz
       def busy_share(from, length)
         resting = @blocks.select { |block| block.why == SLEEP || waits?(block) }
         to = from + length
-        1.0 - resting.sum { |block| block.finish.clamp(from, to) - block.start.clamp(from, to) }.fdiv(length)
+        rested = resting.sum { |block| block.finish.clamp(from, to) - block.start.clamp(from, to) }
+        1.0 - (rested.to_f / length)
       end
 
       # Whether it was blocked in something else as the child ended.

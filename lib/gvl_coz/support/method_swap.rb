@@ -103,7 +103,7 @@ module GvlCoz
     # The visibility comes first, so that no `method_added` hook takes ours for a public method.
     # Defining a method as itself spares the warning that it was redefined.
     def define(name, method, visibility)
-      bodies = [*(MethodSwap.own_method(@owner, name) if $VERBOSE), method]
+      bodies = [(MethodSwap.own_method(@owner, name) if $VERBOSE), method].compact
       @owner.module_exec do
         # @type self: Module
         send(visibility)
