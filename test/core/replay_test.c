@@ -91,8 +91,9 @@ static void test_c_code_without_the_gvl_still_needs_a_core(void) {
 static double latency_beside_a_hog(int priority, int64_t timeslice) {
     model program;
     build(&program, 0);
+    uint32_t first = program.steps.count;
     CHECK(APPEND(program.scripts,
-                 (thread_script){program.steps.count, program.steps.count + 1, priority, false}));
+                 (thread_script){.first = first, .end = first + 1, .priority = priority}));
     CHECK(APPEND(program.steps, (step){.length = SECOND, .kind = STEP_RUN, .label = NO_NAME}));
     scenario change = with_workers(1);
     change.timeslice = timeslice;

@@ -43,8 +43,10 @@ module Processes
   end
 
   # Ruby for a program under `gvl_coz run`, which keeps it going until its profile is complete.
+  # Before its header, the file may have the whole profile of a `bundle exec`.
   def await_profile(path)
-    %(sleep 0.2 until File.exist?("#{path}") && File.binread("#{path}").include?('"final":true'))
+    own_part = %(File.binread("#{path}").rpartition('"format":').last)
+    %(sleep 0.2 until File.exist?("#{path}") && #{own_part}.include?('"final":true'))
   end
 
   def gvl_coz(*arguments, **, &) = execute(RbConfig.ruby, "#{ROOT}/exe/gvl_coz", *arguments, **, &)

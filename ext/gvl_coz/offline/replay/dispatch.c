@@ -2,7 +2,6 @@
 
 #include "offline/replay/alarms.h"
 #include "offline/replay/gvl_queue.h"
-#include "offline/replay/polling.h"
 
 /* A short recording is gone through several times, so that every worker gets many turns. */
 #define WANTED_JOBS 1000
@@ -101,7 +100,6 @@ bool dispatch_next_job(simulation *sim, uint32_t number) {
     }
     if (own->taken == own->jobs.count || is_polled(sim)) {
         line_join(sim, &own->idle, number);
-        if (is_polled(sim)) polling_poke(sim, sim->runners.items[number].process);
         return false;
     }
     dispatch_pick_up(sim, own, &sim->runners.items[number]);

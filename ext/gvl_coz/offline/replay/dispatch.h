@@ -4,6 +4,9 @@
 
 #include "offline/replay/simulation.h"
 
+/* Whether a poller hands out the jobs. Otherwise each worker takes its own. */
+static inline bool is_polled(const simulation *sim) { return sim->program->poller.found.count; }
+
 void dispatch_begin(simulation *sim);
 void dispatch_arrival(simulation *sim);
 void dispatch_send(simulation *sim, uint32_t job, double arrival);

@@ -4,8 +4,6 @@
 
 #include "offline/replay/simulation.h"
 
-static inline bool is_polled(const simulation *sim) { return sim->program->poller.found.count; }
-
 /* For a poller with no steps left. False if it now rests. */
 bool polling_go_on(simulation *sim, uint32_t number);
 

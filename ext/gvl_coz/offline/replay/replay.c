@@ -151,7 +151,11 @@ static bool take_instant_step(simulation *sim, process *home, const step *next) 
 
 static bool find_more_steps(simulation *sim, uint32_t number) {
     runner *own = runner_at(sim, number);
-    if (own->script == NONE) return dispatch_next_job(sim, number);
+    if (own->script == NONE) {
+        bool has_job = dispatch_next_job(sim, number);
+        if (is_polled(sim)) polling_poke(sim, own->process);
+        return has_job;
+    }
 
     const thread_script *own_script = &sim->program->scripts.items[own->script];
     if (own_script->polls) return polling_go_on(sim, number);
