@@ -2,6 +2,7 @@
 
 require_relative "console"
 require_relative "control_client"
+require_relative "time_option"
 require_relative "../reports/sections"
 require_relative "../reports/table"
 require_relative "../support/figures"
@@ -82,15 +83,21 @@ module GvlCoz
       def parser
         CLI.option_parser(USAGE) do |parser|
           parser.on("--dir FOLDER", "The app's output folder (default: tmp/gvl_coz)") { |path| @folder = path }
-          parser.on("--duration S", Float, "How long to record or experiment") { |time| @settings[:duration] = time }
+          time_options(parser)
           parser.on("--wait", "Return only once the recording or experiment is over") { @wait = true }
           parser.on("--target T", "Experiment on this") { |text| (@settings[:targets] ||= []) << text }
           parser.on("--speedup PERCENT", "How much of its time to take away, 0 to 90") do |text|
             (@settings[:speedups] ||= []) << CLI.speedup(text)
           end
-          parser.on("--max-delay MS", Float, "The most to delay a unit by") { |ms| @settings[:max_delay] = ms / 1000 }
           CLI.json_option(parser) { @json = true }
         end
+      end
+
+      def time_options(parser)
+        TimeOption.on(parser, "--duration S", "How long to record or experiment (90s, 2m, 1h)",
+                      within: Config::DURATIONS) { |time| @settings[:duration] = time }
+        TimeOption.on(parser, "--max-delay MS", "The most to delay a unit by",
+                      within: Config::MAX_DELAYS) { |time| @settings[:max_delay] = time }
       end
     end
   end

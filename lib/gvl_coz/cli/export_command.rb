@@ -2,6 +2,7 @@
 
 require_relative "console"
 require_relative "inputs"
+require_relative "time_option"
 require_relative "../exports/coz"
 require_relative "../formats/file_format"
 require_relative "../reports/sections"
@@ -60,8 +61,8 @@ module GvlCoz
         CLI.option_parser(USAGE) do |parser|
           parser.on("--format NAME", "coz, firefox (Profiler) or perfetto") { |name| @options[:format] = name }
           parser.on("-o", "--output OUT", "The file to write; compressed if it ends in .gz") { |path| @output = path }
-          parser.on("--from S", Float, "Start so many seconds into the recording") { |time| @options[:from] = time }
-          parser.on("--to S", Float, "End so many seconds into it") { |time| @options[:to] = time }
+          TimeOption.on(parser, "--from S", "Start so far into the recording") { |time| @options[:from] = time }
+          TimeOption.on(parser, "--to S", "End so far into it") { |time| @options[:to] = time }
           parser.on("--force", "Write it even if it is too large for the viewers") { @options[:force] = true }
         end
       end

@@ -3,6 +3,7 @@
 require_relative "child_process"
 require_relative "console"
 require_relative "notifications"
+require_relative "time_option"
 require_relative "witness"
 require_relative "../analyst/server"
 require_relative "../formats/run_order"
@@ -12,6 +13,9 @@ module GvlCoz
     # What `run` and `record` share: each starts a command with gvl_coz inside it, and reports on the file.
     # A subclass has `file`, `parser`, `settings`, `execute` and `summary`.
     class LaunchCommand
+      NO_TIME = "--duration 0 would measure nothing: give a time such as 90s, " \
+                "or leave it out to go on until the command ends"
+
       def initialize(arguments, name, extension)
         @output = Time.now.strftime("gvl_coz-%Y%m%d-%H%M%S.#{extension}")
         @options = {}
@@ -55,15 +59,21 @@ module GvlCoz
         parser.on("-o", "--output FILE", "Where the #{file.noun} goes (default: a new name here)") do |path|
           @output = path
         end
-        parser.on("--warmup S", Float, "Leave the first S seconds alone") { |time| @options[:warmup] = time }
-        parser.on("--duration S", Float, "Stop after S seconds; the command goes on") do |time|
-          @options[:duration] = time
-        end
+        time_options(parser)
         parser.on("--native", "Take C functions' stacks too") { @options[:native] = true }
         parser.on("--progress METHOD", "Count each return from a method, such as Worker#perform") do |name|
           add(:progress, name)
         end
         parser.on("--latency METHOD", "Count and time each call of a method") { |name| add(:latency, name) }
+      end
+
+      def time_options(parser)
+        TimeOption.on(parser, "--warmup S", "Leave the first S seconds alone") { |time| @options[:warmup] = time }
+        TimeOption.on(parser, "--duration S", "Stop after this long (90s, 2m, 1h); the command goes on") do |time|
+          raise UsageError, NO_TIME if time.zero?
+
+          @options[:duration] = time
+        end
       end
 
       def add(key, value)

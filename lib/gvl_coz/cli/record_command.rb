@@ -2,6 +2,7 @@
 
 require_relative "console"
 require_relative "launch_command"
+require_relative "time_option"
 require_relative "../formats/file_format"
 require_relative "../results/recording"
 require_relative "../values/settings"
@@ -11,6 +12,7 @@ module GvlCoz
     # `gvl_coz record`
     class RecordCommand < LaunchCommand
       USAGE = "gvl_coz record [-o FILE] [--warmup S] [--duration S] [--keep S] [--samply] -- COMMAND..."
+      MEGABYTE = 2**20
 
       def initialize(arguments)
         super(arguments, "record", "gvlrec")
@@ -37,24 +39,30 @@ module GvlCoz
         CLI.option_parser(USAGE) do |parser|
           shared_options(parser)
           stack_options(parser)
-          parser.on("--buffer MB", Float, "Memory for events (default: 24)") do |size|
-            @options[:buffer] = size * (2**20)
-          end
-          parser.on("--keep S", Float, "Keep only the last S seconds; write them at exit") do |time|
-            @options[:keep] = time
-          end
-          parser.on("--dump-on-wait MS", Float, "With --keep, also write them after a wait this long") do |time|
-            @options[:dump_on_wait] = time / 1000
-          end
+          parser.on("--buffer MB", Float, "Memory for events (default: 24)") { |size| @options[:buffer] = bytes(size) }
+          flight_options(parser)
           parser.on("--samply", "Also write samply's marker files, beside FILE") { @options[:samply] = true }
         end
       end
 
       def stack_options(parser)
         parser.on("--no-stacks", "Take no stacks or samples, which costs least") { @options[:stacks] = false }
-        parser.on("--interval MS", Float, "Time between samples, from 1 (the default) to 20") do |time|
-          @options[:interval] = time / 1000
-        end
+        TimeOption.on(parser, "--interval MS", "Milliseconds between samples, from 1 (the default) to 20",
+                      within: Settings::INTERVALS) { |time| @options[:interval] = time }
+      end
+
+      def flight_options(parser)
+        TimeOption.on(parser, "--keep S", "Keep only the last S seconds; write them at exit",
+                      within: Settings::KEEPS) { |time| @options[:keep] = time }
+        TimeOption.on(parser, "--dump-on-wait MS", "With --keep, also write them after a wait this long",
+                      within: Settings::DUMP_WAITS) { |time| @options[:dump_on_wait] = time }
+      end
+
+      def bytes(megabytes)
+        return megabytes * MEGABYTE if Settings::BUFFERS.cover?(megabytes * MEGABYTE)
+
+        sizes = [megabytes, *Settings::BUFFERS.minmax.map { |size| size.to_f / MEGABYTE }].map { format("%g", _1) }
+        raise UsageError, "--buffer #{sizes.first} will not do: it must be from #{sizes.drop(1).join(" to ")} megabytes"
       end
     end
   end

@@ -2,6 +2,7 @@
 
 require_relative "console"
 require_relative "progress_line"
+require_relative "time_option"
 require_relative "../replay/change"
 require_relative "../reports/findings"
 require_relative "../reports/replay_findings"
@@ -66,7 +67,8 @@ module GvlCoz
         parser.on("--threads N", Integer, "Workers in each process") { |count| @change[:threads] = count }
         parser.on("--processes N", Integer, "Processes that share the work") { |count| @change[:processes] = count }
         parser.on("--cores N", Integer, "Cores for them all (default: as recorded)") { |count| @change[:cores] = count }
-        parser.on("--timeslice MS", Float, "Ruby's timeslice, 10 or more") { |time| @change[:timeslice] = time / 1000 }
+        TimeOption.on(parser, "--timeslice MS", "Ruby's timeslice, 10 or more",
+                      within: Replay::Change::TIMESLICES) { |time| @change[:timeslice] = time }
         parser.on("--load FACTOR", Float, "Multiply the traffic by this") { |factor| @change[:load] = factor }
         parser.on("--isolate LABEL", "Move these units to a process of their own") { |label| @change[:isolate] = label }
       end

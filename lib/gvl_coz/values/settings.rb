@@ -21,7 +21,9 @@ module GvlCoz
     # Seconds between samples. Shorter ones cost the program more, and longer ones miss short calls.
     INTERVALS = 0.001..0.02
 
-    A_DAY = 86_400.0
+    # Seconds, up to a day.
+    KEEPS = 0.01..86_400.0
+    DUMP_WAITS = 0.001..86_400.0
 
     # With their defaults. `targets` is nil to have them chosen, `duration` for no limit, and `keep` unless it is a
     # flight recorder. Server processes of one host with the same `crew` run their experiments in step. `turn` is one
@@ -46,8 +48,8 @@ module GvlCoz
       max_delay: ->(value) { Checks.within(value, Limits::MAX_DELAYS, "max_delay") },
       buffer: ->(bytes) { Checks.within(bytes.is_a?(Float) ? bytes.round : bytes, BUFFERS, "buffer") },
       interval: ->(value) { Checks.within(value, INTERVALS, "interval") },
-      keep: ->(value) { Checks.within(value, 0.01..A_DAY, "keep") },
-      dump_on_wait: ->(value) { Checks.within(value, 0.001..A_DAY, "dump_on_wait") }
+      keep: ->(value) { Checks.within(value, KEEPS, "keep") },
+      dump_on_wait: ->(value) { Checks.within(value, DUMP_WAITS, "dump_on_wait") }
     }.freeze
 
     def self.check(name, value)
