@@ -11,9 +11,9 @@ class MadeUpServer
   Worker = Struct.new(:id, :ready, :step, :serial, :label)
 
   def initialize(point: "request", labels: %w[posts#show posts#index], regions: %w[render db], seconds: 3, threads: 4,
-                 queries: 1, render: 0.004, query: 0.006, block: 12_000)
+                 queries: 1, render: 0.004, query: 0.006, block: 12_000, spare_labels: 0)
     @names = { points: [point], labels:, regions: }
-    @plan = { queries:, render:, query: }
+    @plan = { queries:, render:, query:, labels: labels.size + spare_labels }
     @threads = threads
     @random = Random.new(1)
     @events = []
@@ -61,7 +61,7 @@ class MadeUpServer
   def next_unit(worker)
     add(worker, :unit_end, worker.serial, 1, worker.label) if worker.serial
     worker.serial = (@serial += 1)
-    worker.label = ((@random.rand**2) * @names.fetch(:labels).size).floor + 1
+    worker.label = [((@random.rand**2) * @plan.fetch(:labels)).floor, 512].min + 1
     add(worker, :unit_begin, worker.serial, 1)
     add(worker, :unit_label, worker.serial, worker.label)
   end

@@ -6,6 +6,7 @@ require_relative "process_model"
 require_relative "targets"
 require_relative "../stacks/target"
 require_relative "../support/checks"
+require_relative "../values/blame"
 require_relative "../values/prediction"
 require_relative "../values/rows"
 
@@ -35,7 +36,7 @@ module GvlCoz
       def predict(change, label: nil, seed: 0)
         change.speedups.each_key { |target| targets.check(target) }
         label &&= Text.valid(label.to_s)
-        [*label, *change.isolate].each { |name| Checks.known(name, @labels, "label", "recording") }
+        ([*label, *change.isolate] - [Blame::OTHER]).each { |name| Checks.known(name, @labels, "label", "recording") }
         prediction = @predictor.predict(change, label:, seed: Checks.within(seed, 0..(1 << 62), "seed"))
         hidden = change.speedups.keys.filter_map { |target| targets.stand_in(target) }
         return prediction if hidden.empty?
