@@ -25,6 +25,17 @@ class RecordingFileTest < GvlCozTest
     assert_empty recording.warnings
   end
 
+  # Each of its 48 children ran one job, and most of them wrote no call of their own.
+  def test_version_2_opens_whole
+    recording = GvlCoz::Recording.load(File.join(FIXTURES, "recording-v2.gvlrec"))
+    exported = File.join(folder, "out.json").tap { |path| recording.export(path, format: :firefox) }
+
+    assert_equal({ "job" => 48 }, recording.visits)
+    assert_equal ["main", "main in children"], recording.threads.map(&:name)
+    assert_empty %w[Job#render Job#query].reject { File.read(exported).include?(_1) }
+    assert_empty recording.warnings
+  end
+
   def test_unknown_chunks_and_notes_are_skipped
     extended = chunks.insert(1, chunk("Z", "new"), chunk("N", '{"type":"new"}')).join
 
