@@ -128,6 +128,19 @@ class MethodPointsTest < GvlCozTest
     assert_uncounted [:own]
   end
 
+  # A switch of mode makes threads take turns every 0.2 ms, which is about as long as wrapping takes.
+  def test_a_definition_on_another_thread_is_never_lost
+    plain_worker
+    switching = background("switching") { 1000.times { GvlCoz.const_get(:BackgroundThread).hurry { points.remove } } }
+    lost = (1..).lazy.take_while { switching.alive? }.count do |number|
+      Worker.alias_method(:perform, :perform)
+      Worker.define_method(:perform) { number }
+      Array.new(2) { Thread.pass.then { Worker.new.perform } } != [number] * 2
+    end
+
+    assert_equal 0, lost
+  end
+
   def test_the_class_is_as_it_was_however_often_it_starts
     plain_worker
     look = -> { [Worker.ancestors, Worker.instance_method(:perform), Worker.instance_methods(false)] }

@@ -43,8 +43,19 @@ static VALUE native_hurry(VALUE self, VALUE own_threads) {
     return rb_ensure(rb_yield, Qnil, end_hurry, Qnil);
 }
 
+static VALUE resume_hurry(VALUE unused) {
+    hurry_resume();
+    return Qnil;
+}
+
+static VALUE native_unhurried(VALUE self) {
+    hurry_pause();
+    return rb_ensure(rb_yield, Qnil, resume_hurry, Qnil);
+}
+
 void define_machine_methods(VALUE native) {
     rb_define_singleton_method(native, "hurry", native_hurry, 1);
+    rb_define_singleton_method(native, "unhurried", native_unhurried, 0);
     rb_define_singleton_method(native, "start_helper", native_start_helper, 2);
     rb_define_singleton_method(native, "helper_running?", native_helper_running_p, 0);
     rb_define_singleton_method(native, "hostname", native_hostname, 0);

@@ -23,11 +23,12 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int askers;
 static int64_t turns_left;
 static bool nudging;
+static int pauses;
 
 static void *do_nothing(void *unused) { return NULL; }
 
 static void step_aside(void *unused) {
-    if (!askers || !in_main_ractor() || CLASS_OF(rb_thread_current()) == exempt) return;
+    if (!askers || pauses || !in_main_ractor() || CLASS_OF(rb_thread_current()) == exempt) return;
 
     /* The plain variant would run interrupts here, where a job loses what they raise. */
     int saved_errno = errno;
@@ -71,8 +72,15 @@ void hurry_end(void) {
     pthread_mutex_unlock(&lock);
 }
 
+void hurry_pause(void) { pauses++; }
+
+void hurry_resume(void) {
+    if (pauses) pauses--;
+}
+
 void hurry_after_fork(void) {
     pthread_mutex_init(&lock, NULL);
     askers = 0;
+    pauses = 0;
     nudging = false;
 }

@@ -15,6 +15,10 @@ void hurry_prepare(VALUE own_threads);
 void hurry_begin(void);
 void hurry_end(void);
 
+/* With the GVL, in pairs, around a step that another thread should not come into the middle of. */
+void hurry_pause(void);
+void hurry_resume(void);
+
 void hurry_after_fork(void);
 
 #endif
