@@ -3,6 +3,11 @@
 desc "Switch modes at random under a hostile program (SECONDS=60, SEED=1)"
 task(stress: :compile) { ruby "test/stress/run.rb", verbose: false }
 
+namespace :stress do
+  desc "Count the children that hang in Ruby 3.4's fork, with and without the gem (SECONDS=30 for each set-up)"
+  task(forks: :compile) { ruby "test/stress/fork_control.rb", verbose: false }
+end
+
 namespace :test do
   desc "Run the slower checks that no mode harms a process (needs BUNDLE_WITH=safety)"
   task(safety: :compile) { run_tests(FileList["test/safety/*_check.rb"]) }

@@ -22,6 +22,7 @@ class WrapperTest < GvlCozTest
     RUBY
   end
 
+  def time_limit = 40
   def state(pid) = `ps -o stat= -p #{pid}`[0]
 
   # Yields the wrapper's pid, which is also its group's, the program's, and the program's output.

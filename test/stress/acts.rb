@@ -2,15 +2,19 @@
 
 require "objspace"
 require "timeout"
+require_relative "belongings"
 require_relative "forking"
 
 module Stress
   # What the stressed program does. Each act takes a number, and its result depends on nothing else.
   class Acts
+    include Belongings
     include Forking
 
     WEIGHTS = { share_work: 4, raise_into: 6, kill: 6, time_out: 3, die: 4, fork_child: 40, daemonize: 6,
-                signal: 3, fibers: 3, make_procs: 3, pipe: 3, recurse: 1, compact: 1, stress_gc: 1 }.freeze
+                signal: 3, fibers: 3, make_procs: 3, pipe: 3, recurse: 1, compact: 1, stress_gc: 1,
+                reuse_descriptors: 4, handle_faults: 2, limit_file_size: 3, fork_masked: 3, keep_alive: 2,
+                chain_aliases: 4, crowd: 1, switch_beside_hogs: 1 }.freeze
 
     # The marks and switches come from `gem`, which does nothing in the run without it.
     def initialize(gem)

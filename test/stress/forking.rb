@@ -16,7 +16,7 @@ module Stress
       IO.pipe do |reader, writer|
         pid = fork do
           @gem.forked(number)
-          writer.write(yield.inspect)
+          writer.write(yield(writer).inspect)
           @gem.switch
           (number % 4).zero? ? exit(7) : exit!(7)
         end

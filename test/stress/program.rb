@@ -3,21 +3,12 @@
 # The stressed process: program.rb SEED, or program.rb SEED SECONDS FOLDER to run with the gem.
 # It prints a line for each act: its place in the script, the forks and switches so far, and its result.
 require_relative "acts"
+require_relative "background"
 
 module Stress
-  # Stands in for the Switcher in the run without the gem.
-  class NoGem
-    def unit = yield
-    def region = yield
-    def idle = yield
-    def forked(_seed) = nil
-    def switch = nil
-    def counts = [0, 0]
-  end
-
   class Program
     LENGTH = 80
-    FORKING = Forking.instance_methods.freeze
+    FORKING = (Forking.instance_methods + Belongings::IN_A_CHILD).freeze
 
     def initialize(seed, gem)
       @gem = gem
@@ -33,8 +24,7 @@ module Stress
     # It ends with everything still running, as a program may.
     def run_for(seconds)
       deadline = now + seconds
-      Array.new(2) { [Thread.new { keep_the_hooks_busy }, Thread.new { @gem.keep_switching }] }
-           .flatten.each { _1.abort_on_exception = true }
+      Background.start(@gem)
       @script.each_index.cycle { now < deadline ? perform(_1) : break }
     end
 
@@ -54,11 +44,6 @@ module Stress
       result = @acts.public_send(name, number)
       @forks += 1 if FORKING.include?(name)
       $stdout.syswrite("#{index} #{@forks} #{@gem.counts.join(" ")} #{name}(#{number}) = #{result.inspect}\n")
-    end
-
-    def keep_the_hooks_busy
-      zero = File.new("/dev/zero")
-      loop { @gem.unit { 30.times { zero.pread(1, 0) }.then { @gem.region { sleep 0.001 } } } }
     end
   end
 end

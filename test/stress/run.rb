@@ -8,6 +8,7 @@ require_relative "watched_process"
 module Stress
   class Run
     PROGRAM = ["-I#{File.expand_path("../../lib", __dir__)}", File.join(__dir__, "program.rb")].freeze
+    NEIGHBOUR = File.expand_path("../fixtures/neighbour/extconf.rb", __dir__)
     ROUND = 8.0
     PATIENCE = 90
     RESULT = /\A(\d+) (\d+ \d+ \d+) (.*)/
@@ -15,6 +16,15 @@ module Stress
     # Not M:N threads, under which Ruby hangs or crashes by itself. RUBY_MN_THREADS=1 asks for them.
     SETTINGS = [{}, { "RUBY_YJIT_ENABLE" => "1" }, { "STRESS_AUTO_COMPACT" => "1" }, { "STRESS_RACTORS" => "1" },
                 { "RUBY_YJIT_ENABLE" => "1", "STRESS_AUTO_COMPACT" => "1" }, {}, { "RUBY_YJIT_ENABLE" => "1" }].freeze
+
+    # Another gem's extension, for the acts that handle their own faults.
+    def self.with_neighbour
+      Dir.mktmpdir("neighbour") do |folder|
+        [[RbConfig.ruby, NEIGHBOUR], ["make"]].each { system(*_1, chdir: folder, out: File::NULL, exception: true) }
+        ENV["STRESS_NEIGHBOUR"] = folder
+        yield
+      end
+    end
 
     def initialize(seed, seconds)
       @seed = seed
@@ -42,8 +52,17 @@ module Stress
     def round(seed, env)
       expected = []
       results(seed, env) { |index, _counts, result| expected[index] = result }
-      counts = Dir.mktmpdir("stress") { compare(expected, seed, env, (@deadline - now).clamp(1.0, ROUND), _1) }
+      counts = in_clean_folder(seed) { compare(expected, seed, env, (@deadline - now).clamp(1.0, ROUND), _1) }
       @totals.merge!({ "rounds" => 1, **counts }) { |_name, sum, more| sum + more }
+    end
+
+    def in_clean_folder(seed)
+      Dir.mktmpdir("stress") do |folder|
+        yield(folder).tap do
+          pipes = Dir.glob("#{folder}/**/*", File::FNM_DOTMATCH).select { File.pipe?(_1) }
+          abort "SEED=#{seed} on Ruby #{RUBY_VERSION}: named pipes were left: #{pipes.join(" ")}" if pipes.any?
+        end
+      end
     end
 
     def compare(expected, seed, env, *arguments)
@@ -79,4 +98,4 @@ module Stress
   end
 end
 
-Stress::Run.new(Integer(ENV.fetch("SEED", 1)), Float(ENV.fetch("SECONDS", 60))).call
+Stress::Run.with_neighbour { Stress::Run.new(Integer(ENV.fetch("SEED", 1)), Float(ENV.fetch("SECONDS", 60))).call }

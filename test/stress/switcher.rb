@@ -5,12 +5,12 @@ require "gvl_coz"
 module Stress
   # Makes the program's marks, and turns the gem's modes on and off at random.
   class Switcher
-    WEIGHTS = { timers: 15, measure: 8, read: 6, delay: 6, mode: 50, profile: 2, recording: 2 }.freeze
+    WEIGHTS = { timers: 15, measure: 8, read: 6, delay: 6, mode: 50, profile: 2, recording: 2, dump: 4 }.freeze
     CHOICES = WEIGHTS.flat_map { |name, weight| [name] * weight }.freeze
     GENTLE = %i[timers measure read].freeze
 
     # What a switch may be told when another thread has just switched too.
-    REFUSALS = /already running|is not running|has ended|the timers are off/
+    REFUSALS = /already running|is not running|has ended|the timers are off|only a flight recorder/
 
     # All of them, and those through GvlCoz.mode=.
     def counts = [@switches, @mode_switches]
@@ -21,6 +21,7 @@ module Stress
       @switches = @mode_switches = 0
       @gentle_until = Time.at(0)
       GvlCoz.config.output = folder
+      GvlCoz::Middleware.new(nil, control: true)
     end
 
     def unit(&) = GvlCoz.latency(:job, label: "job #{@switches % 3}", &)
@@ -38,6 +39,16 @@ module Stress
       raise unless REFUSALS.match?(e.message)
     end
 
+    # Unless a profile or recording of the program's own is in the way.
+    def enter(mode)
+      GvlCoz.mode = mode
+    rescue GvlCoz::Error => e
+      raise unless REFUSALS.match?(e.message)
+    end
+
+    # Few profiles last until their first delay, so this starts one at once.
+    def delay(aim = ["part", :gc, nil].sample(random: @random)) = GvlCoz.const_get(:Native).switch(aim, 0.9, true, 0.02)
+
     # Now and then it leaves the mode alone for long enough that experiments get past their opening.
     def keep_switching
       loop do
@@ -51,6 +62,8 @@ module Stress
 
     def maybe?(one_in = 2) = @random.rand(one_in).zero?
     def output(extension) = (File.join(@folder, "#{Process.pid}.#{extension}") if maybe?)
+    def extras = { native: maybe?(4), latency: maybe? ? ["Stress::Worker#perform"] : [] }
+    def dump = @recording&.dump(output("dump.gvlrec"))
 
     def timers
       GvlCoz.running? ? GvlCoz.stop : GvlCoz.start(blame: maybe?, allocations: maybe?)
@@ -65,9 +78,6 @@ module Stress
       raise "a negative figure: #{figures}" if figures.any?(&:negative?)
     end
 
-    # Few profiles last until their first delay, so this starts one at once.
-    def delay = GvlCoz.const_get(:Native).switch(["part", :gc, nil].sample(random: @random), 0.9, true, 0.02)
-
     def mode
       GvlCoz.mode = (%i[off measure record experiment] - [GvlCoz.mode]).sample(random: @random)
       @mode_switches += 1
@@ -79,7 +89,7 @@ module Stress
       return finish(running) if running&.running?
 
       targets = [nil, ["region:part"], %w[gvl gc method:Kernel#sleep]].sample(random: @random)
-      @profile = GvlCoz.start_profile(output: output("jsonl"), targets:, speedups: [0.9], native: maybe?(4))
+      @profile = GvlCoz.start_profile(output: output("jsonl"), targets:, speedups: [0.9], **extras)
       @switches += 1
     end
 
@@ -87,7 +97,7 @@ module Stress
       running = @recording
       return finish(running) if running&.running?
 
-      @recording = GvlCoz.start_recording(output: output("gvlrec"), keep: (0.05 if maybe?), native: maybe?(4))
+      @recording = GvlCoz.start_recording(output: output("gvlrec"), keep: (0.05 if maybe?), **extras)
       @switches += 1
     end
 

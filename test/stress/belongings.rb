@@ -1,0 +1,142 @@
+# frozen_string_literal: true
+
+require "fcntl"
+require "tempfile"
+
+module Stress
+  # Every other profile and recording makes a point of its method.
+  class Worker
+    def perform(number) = number
+  end
+
+  # The acts that check what is the program's own: its descriptors, signals, memory, methods and time.
+  # Those that would spoil the process for later acts, or need the mode to stay as it is, run in a child.
+  module Belongings
+    IN_A_CHILD = %i[reuse_descriptors handle_faults limit_file_size fork_masked keep_alive crowd
+                    switch_beside_hogs].freeze
+
+    # The gem's own descriptors start at 200 where they are in the program's table.
+    DESCRIPTORS = [*3..24, *200..212].freeze
+    ROWS = 12
+    IDLE_THREADS = 2000
+
+    def reuse_descriptors(number)
+      in_quiet_child(number) do |own|
+        close_all_but(own)
+        files = DESCRIPTORS.map { |descriptor| file_at(descriptor) }
+        work_and_switch(number)
+        files.count { |file| file.pread(100, 0) != "mine" || file.sysseek(0, IO::SEEK_CUR) != 4 }
+      end
+    end
+
+    def handle_faults(number)
+      in_quiet_child(number) do
+        require File.join(ENV.fetch("STRESS_NEIGHBOUR"), "neighbour")
+        @gem.enter(:record)
+        trapper = Thread.new { Array.new(8) { Neighbour.trap_many_faults }.uniq }
+        @gem.unit { compute(number, 4000) }.then { Thread.pass } while trapper.alive?
+        trapper.value
+      end
+    end
+
+    def limit_file_size(number)
+      in_quiet_child(number) { Process.setrlimit(:FSIZE, number).then { work_and_switch(number) } }
+    end
+
+    def fork_masked(number) = Thread.handle_interrupt(Object => :never) { in_child(number) { compute(number) } }
+
+    # Ruby's own caches hold the last one or two.
+    def keep_alive(number)
+      in_quiet_child(number) do
+        @gem.enter(:record)
+        rows = ObjectSpace::WeakMap.new
+        Thread.new { ROWS.times { present([number].tap { |row| rows[row] = true }) } }.join
+        GC.start
+        rows.keys.size <= ROWS / 3
+      end
+    end
+
+    def chain_aliases(number)
+      Worker.alias_method(:untraced, :perform)
+      Worker.class_eval("def perform(number) = untraced(number) + 1", __FILE__, __LINE__)
+      Array.new(3) { @gem.switch.then { Worker.new.perform(number) } }
+    ensure
+      Worker.alias_method(:perform, :untraced)
+      Worker.remove_method(:untraced)
+    end
+
+    def crowd(number)
+      in_quiet_child(number) do
+        GC.disable # It would mark every thread's stack.
+        @gem.enter(:experiment)
+        alone = cpu_for_jobs
+        idle = Array.new(IDLE_THREADS) { Thread.new { sleep } }
+        Thread.pass until idle.all?(&:stop?)
+        cpu_for_jobs < 5 * alone
+      end
+    end
+
+    # Unless it is hurried, each of a switch's several waits for the GVL takes 0.4 s.
+    def switch_beside_hogs(number)
+      in_quiet_child(number) do
+        hogs = Array.new(4) { Thread.new { loop { compute(number) } } }
+        seconds = %i[record off experiment].map { |mode| timed(Process::CLOCK_MONOTONIC) { @gem.enter(mode) } }
+        hogs.each(&:kill)
+        seconds.min < 0.4
+      end
+    end
+
+    private
+
+    # The gem may rightly warn of what these do to it.
+    def in_quiet_child(number)
+      in_child(number) do |own|
+        $stderr = File.new(File::NULL, "w")
+        yield own
+      end
+    end
+
+    # As the daemons gem does.
+    def close_all_but(own)
+      kept = [own, $stderr, $stdin, $stdout, STDERR] # rubocop:disable Style/GlobalStdStream
+      ObjectSpace.each_object(IO) { |io| ignoring_errors { io.close unless kept.include?(io) } }
+      ((3..256).to_a - kept.map(&:fileno)).each { |descriptor| ignoring_errors { IO.for_fd(descriptor).close } }
+    end
+
+    # Or at the next free number.
+    def file_at(descriptor)
+      Tempfile.create do |file|
+        file.syswrite("mine")
+        IO.for_fd(file.fcntl(Fcntl::F_DUPFD, descriptor))
+      end
+    end
+
+    def ignoring_errors
+      yield
+    rescue SystemCallError, IOError, ArgumentError
+      nil
+    end
+
+    def work_and_switch(number) = Array.new(4) { @gem.switch.then { share_work(number) } }
+
+    def present(row)
+      def row.show = yield # rubocop:disable Lint/NestedMethodDefinition
+      @gem.unit { row.show { compute(1, 20_000).then { sleep 0.0001 } } }
+    end
+
+    # All of each job is in the target, so none of this time goes on a delay.
+    def cpu_for_jobs
+      zero = File.new("/dev/zero")
+      Array.new(9) do
+        @gem.delay("part")
+        timed(Process::CLOCK_THREAD_CPUTIME_ID) { @gem.region { 300.times { @gem.unit { zero.pread(1, 0) } } } }
+      end.sort[4]
+    end
+
+    def timed(clock)
+      began = Process.clock_gettime(clock)
+      yield
+      Process.clock_gettime(clock) - began
+    end
+  end
+end
