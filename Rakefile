@@ -100,7 +100,7 @@ task :lint do
   side_by_side(halves) { |files| sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false }
 end
 
-BENCHMARKS = %w[overhead footprint idle accuracy discovery sizing replay children report rails clients].freeze
+BENCHMARKS = %w[overhead footprint idle accuracy discovery sizing replay children exports report rails clients].freeze
 
 namespace :bench do
   [*BENCHMARKS, "real"].each do |name|
