@@ -4,7 +4,7 @@ desc "Switch modes at random under a hostile program (SECONDS=60, SEED=1)"
 task(stress: :compile) { ruby "test/stress/run.rb", verbose: false }
 
 namespace :stress do
-  desc "Count the children that hang in Ruby 3.4's fork, with and without the gem (SECONDS=30 for each set-up)"
+  desc "Count the children that hang in Ruby 3.4's fork, with and without the gem (SECONDS=500)"
   task(forks: :compile) { ruby "test/stress/fork_control.rb", verbose: false }
 end
 

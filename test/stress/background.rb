@@ -12,10 +12,11 @@ module Stress
     def delay(_aim) = nil
     def counts = [0, 0]
 
-    # It waits as the Switcher does: for a thread of its own, as a switch does, and then for a moment.
+    # It has the Switcher's rhythm: work and a wait for a thread, as in a switch, and then a moment's sleep.
     def keep_switching
       loop do
-        4.times { Thread.new { nil }.join }
+        Thread.new { nil }.join
+        Array.new(10_000, &:to_s)
         sleep rand(0.001)
       end
     end

@@ -10,8 +10,8 @@ module Stress
   class ForkControl
     SETUPS = { "without" => "the stress run's threads, without the gem",
                "switching" => "the same threads, switching modes",
-               "experiment" => "the same threads, in experiment mode",
-               "quiet" => "no other thread but those of experiment mode" }.freeze
+               "switching awake" => "switching modes, where only the gem's threads call sleep",
+               "experiment awake" => "in experiment mode, where only the gem's threads call sleep" }.freeze
     PATIENCE = 0.5
     OWNER_IN_MUTEX = 8
 
@@ -20,16 +20,24 @@ module Stress
       def _fork = super.tap { |pid| Process.kill(:KILL, Process.pid) if pid.zero? }
     end
 
+    # A wait that does not go through Ruby's timed sleep, which holds the lock as it begins and ends.
+    module Awake
+      SILENT = IO.pipe.freeze
+
+      def sleep(seconds) = SILENT.first.wait_readable(seconds)
+    end
+
     def start(setup, folder)
       Process.singleton_class.prepend(EndAtOnce)
       return Background.start(NoGem.new) if setup == "without"
 
       require_relative "switcher"
       switcher = Switcher.new(1, folder)
-      return Background.start(switcher) if setup == "switching"
+      [Background.singleton_class, Switcher, NoGem].each { _1.prepend(Awake) } if setup.end_with?("awake")
+      return Background.start(switcher) if setup.start_with?("switching")
 
       GvlCoz.mode = :experiment
-      Background.start(NoGem.new) unless setup == "quiet"
+      Background.start(NoGem.new)
     end
 
     # Returns the number of forks, and how many hung on each thread's lock.
@@ -69,15 +77,15 @@ module Stress
   end
 end
 
-seconds = Float(ENV.fetch("SECONDS", 30))
+seconds = Float(ENV.fetch("SECONDS", 500))
 if (setup = ARGV.first)
   folder = ARGV.last
   forks, holders = Stress::ForkControl.new.tap { _1.start(setup, folder) }.run_for(seconds)
   puts "#{Stress::ForkControl::SETUPS.fetch(setup)}: #{holders.values.sum} of #{forks} forks hung #{holders}"
 else
-  Stress::ForkControl::SETUPS.each_key do |name|
-    Dir.mktmpdir("stress") do |output|
-      system(RbConfig.ruby, "-I#{File.expand_path("../../lib", __dir__)}", __FILE__, name, output, exception: true)
-    end
-  end
+  # All at once, so that they share the machine's load.
+  command = [RbConfig.ruby, "-I#{File.expand_path("../../lib", __dir__)}", __FILE__]
+  Stress::ForkControl::SETUPS.keys.map do |name|
+    Thread.new { Dir.mktmpdir("stress") { |output| system(*command, name, output, exception: true) } }
+  end.each(&:join)
 end
