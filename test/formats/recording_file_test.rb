@@ -32,7 +32,7 @@ class RecordingFileTest < GvlCozTest
 
     assert_equal({ "job" => 48 }, recording.visits)
     assert_equal ["main", "main in children"], recording.threads.map(&:name)
-    assert_empty %w[Job#render Job#query].reject { File.read(exported).include?(_1) }
+    assert_empty(%w[Job#render Job#query].reject { File.read(exported).include?(_1) })
     assert_empty recording.warnings
   end
 

@@ -14,7 +14,7 @@ class ManyNamesTest < GvlCozTest
   def crowded(**) = MadeUpServer.new(labels: LABELS, spare_labels: 700, seconds: 2, **)
 
   def without_names(bytes, kind)
-    Chunks.unpack(bytes).reject { _3.include?(%("kind":"#{kind}")) }.map { Chunks.pack(*_1) }.join
+    Chunks.unpack(bytes).reject { _1.last.include?(%("kind":"#{kind}")) }.map { Chunks.pack(*_1) }.join
   end
 
   def assert_every_command_reads(path)
@@ -26,7 +26,8 @@ class ManyNamesTest < GvlCozTest
 
   def test_the_labels_past_the_limit_have_one_row_and_one_prediction
     path = write("app.gvlrec", crowded.to_s)
-    others = json("report", path)["label_predictions"].find { _1["label"] == "(other)" && _1["target"] == "region:render" }
+    predictions = json("report", path)["label_predictions"]
+    others = predictions.find { _1["label"] == "(other)" && _1["target"] == "region:render" }
 
     assert_in_delta(-0.45, others.dig("latency", "mean", "change"), 0.15)
     assert_every_command_reads(path)

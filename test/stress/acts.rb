@@ -3,12 +3,14 @@
 require "objspace"
 require "timeout"
 require_relative "belongings"
+require_relative "costs"
 require_relative "forking"
 
 module Stress
   # What the stressed program does. Each act takes a number, and its result depends on nothing else.
   class Acts
     include Belongings
+    include Costs
     include Forking
 
     WEIGHTS = { share_work: 4, raise_into: 6, kill: 6, time_out: 3, die: 4, fork_child: 40, daemonize: 6,

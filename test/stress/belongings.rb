@@ -9,16 +9,14 @@ module Stress
     def perform(number) = number
   end
 
-  # The acts that check what is the program's own: its descriptors, signals, memory, methods and time.
+  # The acts that check what is the program's own: its descriptors, signals, memory and methods.
   # Those that would spoil the process for later acts, or need the mode to stay as it is, run in a child.
   module Belongings
-    IN_A_CHILD = %i[reuse_descriptors handle_faults limit_file_size fork_masked keep_alive crowd
-                    switch_beside_hogs].freeze
+    IN_A_CHILD = %i[reuse_descriptors handle_faults limit_file_size fork_masked keep_alive].freeze
 
     # The gem's own descriptors start at 200 where they are in the program's table.
     DESCRIPTORS = [*3..24, *200..212].freeze
     ROWS = 12
-    IDLE_THREADS = 2000
 
     def reuse_descriptors(number)
       in_quiet_child(number) do |own|
@@ -65,27 +63,6 @@ module Stress
       Worker.remove_method(:untraced)
     end
 
-    def crowd(number)
-      in_quiet_child(number) do
-        GC.disable # It would mark every thread's stack.
-        @gem.enter(:experiment)
-        alone = cpu_for_jobs
-        idle = Array.new(IDLE_THREADS) { Thread.new { sleep } }
-        Thread.pass until idle.all?(&:stop?)
-        cpu_for_jobs < 5 * alone
-      end
-    end
-
-    # Unless it is hurried, each of a switch's several waits for the GVL takes 0.4 s.
-    def switch_beside_hogs(number)
-      in_quiet_child(number) do
-        hogs = Array.new(4) { Thread.new { loop { compute(number) } } }
-        seconds = %i[record off experiment].map { |mode| timed(Process::CLOCK_MONOTONIC) { @gem.enter(mode) } }
-        hogs.each(&:kill)
-        seconds.min < 0.4
-      end
-    end
-
     private
 
     # The gem may rightly warn of what these do to it.
@@ -120,23 +97,8 @@ module Stress
     def work_and_switch(number) = Array.new(4) { @gem.switch.then { share_work(number) } }
 
     def present(row)
-      def row.show = yield # rubocop:disable Lint/NestedMethodDefinition
+      def row.show = yield
       @gem.unit { row.show { compute(1, 20_000).then { sleep 0.0001 } } }
-    end
-
-    # All of each job is in the target, so none of this time goes on a delay.
-    def cpu_for_jobs
-      zero = File.new("/dev/zero")
-      Array.new(9) do
-        @gem.delay("part")
-        timed(Process::CLOCK_THREAD_CPUTIME_ID) { @gem.region { 300.times { @gem.unit { zero.pread(1, 0) } } } }
-      end.sort[4]
-    end
-
-    def timed(clock)
-      began = Process.clock_gettime(clock)
-      yield
-      Process.clock_gettime(clock) - began
     end
   end
 end

@@ -8,7 +8,7 @@ require_relative "background"
 module Stress
   class Program
     LENGTH = 80
-    FORKING = (Forking.instance_methods + Belongings::IN_A_CHILD).freeze
+    FORKING = (Forking.instance_methods + Costs.instance_methods + Belongings::IN_A_CHILD).freeze
 
     def initialize(seed, gem)
       @gem = gem

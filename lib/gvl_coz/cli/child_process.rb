@@ -81,7 +81,7 @@ module GvlCoz
           end
           failure.close
           errno = failures.read
-          errno.empty? ? pid : Process::Status.wait(pid).then { raise SystemCallError.new(nil, errno.to_i) }
+          errno.empty? ? pid : Process::Status.wait(pid).then { raise SystemCallError.new("exec", errno.to_i) }
         end
       end
 

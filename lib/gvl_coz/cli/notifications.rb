@@ -50,7 +50,8 @@ module GvlCoz
         end
 
         def send_to(target, message, controls)
-          Addrinfo.unix(target, :DGRAM).connect { |socket| socket.sendmsg(message, 0, nil, *controls) }
+          arguments = [0, nil, *controls] #: Array[untyped]
+          Addrinfo.unix(target, :DGRAM).connect { |socket| socket.sendmsg(message, *arguments) }
         rescue SystemCallError, ArgumentError
           nil # Nobody is listening, and the command would have been no better off.
         ensure

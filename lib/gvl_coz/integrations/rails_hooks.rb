@@ -62,7 +62,8 @@ module GvlCoz
       def instrument(name, payload = {})
         return super unless name == Events::QUERY && block_given? && Native.followed?
 
-        super { |kept| Events.async_query(kept) { yield kept } }
+        timed = proc { |kept| Events.async_query(kept) { yield kept } } #: untyped
+        super(name, payload, &timed)
       end
     end
 

@@ -57,7 +57,7 @@ module GvlCoz
         resting = @blocks.select { |block| block.why == SLEEP || waits?(block) }
         to = from + length
         rested = resting.sum { |block| block.finish.clamp(from, to) - block.start.clamp(from, to) }
-        1.0 - (rested.to_f / length)
+        (length - rested.to_i) / length.to_f
       end
 
       # Whether it was blocked in something else as the child ended.

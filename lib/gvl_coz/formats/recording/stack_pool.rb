@@ -74,7 +74,9 @@ module GvlCoz
           path << [key, frame_number(@shared.frame(frame) || Stacks::UNKNOWN_FRAME), line]
           key = parent
         end
-        path.reverse.reduce(@keys.fetch(key)) { |above, (own, *call)| @keys[own] = call_number(above, *call) }
+        path.reverse.reduce(@keys.fetch(key)) do |above, (own, own_frame, own_line)|
+          @keys[own] = call_number(above, own_frame, own_line)
+        end
       end
     end
   end
