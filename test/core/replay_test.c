@@ -181,7 +181,7 @@ static void test_a_wait_of_years_gets_stuck_at_once(void) {
     while (program.steps.items[wait].length != 8 * MS) wait++;
     program.steps.items[wait].length = program.duration = 100000000 * SECOND;
     CHECK(APPEND(program.scripts,
-                 (thread_script){program.steps.count, program.steps.count + 1, 0, false}));
+                 (thread_script){program.steps.count, program.steps.count + 1, 0, false, false}));
     CHECK(APPEND(program.steps, (step){.length = MS, .kind = STEP_RUN, .label = NO_NAME}));
     scenario change = with_workers(1);
     CHECK_EQUAL(replay(&program, &change, &counted), REPLAY_STUCK);
