@@ -15,9 +15,6 @@ module GvlCoz
       BLOCK_HEADER_BYTES = 24
       RECORDER_NAME = "gvl_coz recorder"
 
-      # No event has this number. The one before it stands for all the names past the limit.
-      UNUSED_NAME = Native::NAME_LIMIT + 1
-
       # `number` is the timeline's for it.
       RecordedThread = Struct.new(:number, :id, :name, :named, :main, :priority, :kernel_id, :times)
 
@@ -91,9 +88,11 @@ module GvlCoz
       def dropped = [*@dropped, *ending&.fetch("dropped")].max.to_i - @dropped.min.to_i
 
       def name(kind, number) = number&.then { names(kind)[number.to_i] || Blame::OTHER }
-      def number_of(kind, name) = names(kind).index(name) || (name == Blame::OTHER ? Native::NAME_LIMIT : UNUSED_NAME)
       def names(kind) = @names[kind]
       def visits = @visits ||= timeline.visits.transform_keys { |point| name("points", point).to_s }
+
+      # The limit stands for all the names past it, and no event has the number after that.
+      def number_of(kind, name) = names(kind).index(name) || (Native::NAME_LIMIT + (name == Blame::OTHER ? 0 : 1))
 
       def stacks = @written.stacks
       def stack_numbers(pool) = @written.numbers_in(pool)
