@@ -12,12 +12,12 @@ class WrapperTest < GvlCozTest
   WRAPPER = [RbConfig.ruby, "#{ROOT}/exe/gvl_coz", "record", "-o", "out.gvlrec", "--"].freeze
 
   # It names each signal that it gets. Ours come in order, so it ends at an ALRM that follows them.
+  # A trap that calls `puts` raises if it interrupted another.
   def listener(signals = SIGNALS)
     [RbConfig.ruby, "--disable-gems", "-e", <<~RUBY]
-      $stdout.sync = true
-      #{signals}.each { |name| trap(name) { puts name } }
+      #{signals}.each { |name| trap(name) { $stdout.syswrite("\#{name}\\n") } }
       trap("ALRM") { exit 3 }
-      puts "pid \#{$$}"
+      $stdout.syswrite("pid \#{$$}\\n")
       sleep
     RUBY
   end
