@@ -23,13 +23,12 @@ module GvlCoz
       private
 
       # Never waits, since it may be in a signal handler. Whoever has the lock goes round again.
-      # If another thread redefined a method between our look at it and our change to it, its definition would be lost.
       def update
         @stale = true
         while @stale && @lock.try_lock
           begin
             @stale = false
-            Native.unhurried { rewrap }
+            MethodSwap.undisturbed { rewrap }
           ensure
             @lock.unlock
           end

@@ -62,13 +62,13 @@ module GvlCoz
             next unless owner && fits?(owner, METHODS.fetch(name))
 
             @swaps[name] ||= METHODS.fetch(name).map { |method, ours| MethodSwap.new(owner, method, ours) }
-            Native.unhurried { @swaps.fetch(name).each(&:install) }
+            MethodSwap.undisturbed { @swaps.fetch(name).each(&:install) }
             Native.log_pool(WATCHED, 0, 0, 0)
             @watched << name
           end
         end
 
-        def unwatch = @watched.pop(@watched.size).each { |name| Native.unhurried { @swaps[name].each(&:remove) } }
+        def unwatch = MethodSwap.undisturbed { @watched.pop(@watched.size).each { @swaps[_1].each(&:remove) } }
 
         def log_push(queue) = Native.log_offer(queue, queue.instance_of?(Thread::Queue) ? queue.length : 0)
 

@@ -4,7 +4,20 @@ module GvlCoz
   # Puts a method of ours in the place of one of a class's own, and takes it out again. Unlike a prepended
   # module, it leaves the class as it was, and does not break an alias chain that the program adds later.
   class MethodSwap
+    # At this priority a timeslice is eight times the usual, so there is most of one left.
+    TOP_PRIORITY = 3
+
     class << self
+      # Keeps the GVL while the block runs. If another thread redefined a method between our look at it and our
+      # change to it, its definition would be lost.
+      def undisturbed(&)
+        priority = Thread.current.priority
+        Thread.current.priority = TOP_PRIORITY
+        Native.unhurried(&)
+      ensure
+        Thread.current.priority = priority if priority
+      end
+
       # The owner's own, beneath any module that is prepended. Nil if it only inherits one.
       def own_method(owner, name)
         method = beneath_prepended(owner, name) if visibility(owner, name)
