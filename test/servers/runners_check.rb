@@ -17,7 +17,7 @@ class RunnersCheck < ServerCase
     succeed("bundle", "exec", *command, env: stack.environment(gems).merge(env), chdir: Shop::Bundles::ROOT)
   end
 
-  def shop_code(code) = ["ruby", "-r./config/environment", "-e", code]
+  def shop_code(code) = ["ruby", "-e", "require './config/environment'; #{code}"]
 
   def prepare(runner, *code)
     in_bundle(*shop_code(code.join(";")), gems: :others_without_gem, env: jobs(runner))
@@ -48,6 +48,18 @@ class RunnersCheck < ServerCase
                                                                     under: recording_to(path, "--keep", "300"))), JOBS)
 
     assert_replays(assert_whole({ "StockJob" => JOBS }))
+  end
+
+  # Ruby loads what -r names before it loads gvl_coz.
+  def test_an_app_or_a_runner_that_was_loaded_first
+    job = 'class Nap; def self.perform = sleep(0.01); end; Resque::Job.new(:plain, "class" => "Nap").perform'
+    { "StockJob" => ["-r./config/environment", "-e", "StockJob.perform_now(1)"], "Nap" => ["-rresque", "-e", job] }
+      .each do |label, arguments|
+        succeed(*recording_to(path), "ruby", "-rbundler/setup", *arguments,
+                env: stack.environment(:others_without_gem).merge(jobs("solid_queue")), chdir: Shop::Bundles::ROOT)
+
+        assert_whole({ label => 1 })
+      end
   end
 
   def test_solid_queues_times_in_the_queue

@@ -4,6 +4,7 @@ require_relative "middleware"
 require_relative "resque_hooks"
 require_relative "sidekiq_middleware"
 require_relative "../runtime/launched"
+require_relative "../support/constants"
 require_relative "../support/guard"
 
 module GvlCoz
@@ -26,21 +27,24 @@ module GvlCoz
         end
       end
 
+      # What goes before each class. Rails has a railtie instead.
+      HOOKS = { "Puma::Configuration" => PumaHook, "Pitchfork::HttpServer" => PitchforkHook,
+                "Sidekiq::Launcher" => SidekiqMiddleware.const_get(:Launch),
+                "Resque::Job" => ResqueHooks::Job, "Resque::Worker" => ResqueHooks::Worker }.freeze
+
       # Starts what the command asked for. The end of a class's body is an event that costs nothing
-      # once the program is loaded.
+      # once the program is loaded. What `ruby -r` names is loaded before we are.
       def self.begin
-        TracePoint.new(:end) { |event| join(event.self) }.enable if Launched.begin?
+        return unless Launched.begin?
+
+        HOOKS.each_key { |name| Constants.loaded(name)&.then { |loaded| join(loaded) } }
+        TracePoint.new(:end) { |event| join(event.self) }.enable
       end
 
       def self.join(loaded)
-        case NAME.bind_call(loaded)
-        when "Rails::Application" then require_relative "railtie" if defined?(::Rails::Railtie)
-        when "Puma::Configuration" then loaded.prepend(PumaHook)
-        when "Pitchfork::HttpServer" then loaded.prepend(PitchforkHook)
-        when "Sidekiq::Launcher" then loaded.prepend(SidekiqMiddleware.const_get(:Launch))
-        when "Resque::Job" then loaded.prepend(ResqueHooks::Job)
-        when "Resque::Worker" then loaded.prepend(ResqueHooks::Worker)
-        end
+        name = NAME.bind_call(loaded)
+        require_relative "railtie" if name == "Rails::Application" && defined?(::Rails::Railtie)
+        loaded.prepend(HOOKS.fetch(name)) if HOOKS.key?(name)
       rescue StandardError, ScriptError => e
         Guard.say("not following #{loaded}: #{e.message}")
       end

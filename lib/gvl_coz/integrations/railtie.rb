@@ -11,11 +11,26 @@ module GvlCoz
 
     initializer "gvl_coz.follow" do |app|
       app.middleware.insert(0, Middleware)
-      next unless GvlCoz.supported?
+      Integrations::Boot.held = true
+      Railtie.follow(app)
+    end
 
+    # Rails has no initializer of ours to run if it loads us late, as from config/initializers or a console.
+    config.after_initialize do |app|
+      Railtie.follow(app)
+      SidekiqMiddleware.install if defined?(::Sidekiq) && ::Sidekiq.respond_to?(:configure_server)
+      Integrations::ResqueHooks.install if defined?(::Resque::Worker)
+      ::SolidQueue::Worker.prepend(Integrations::SolidQueueHook) if GvlCoz.supported? && defined?(::SolidQueue::Worker)
+      Integrations::Boot.held = false
+      Integrations::Boot.call(Config.current)
+    end
+
+    def self.follow(app)
+      return if @following || !GvlCoz.supported?
+
+      @following = true
       require_relative "rails_hooks"
       App.root = app.root.to_s
-      Integrations::Boot.held = true
       ActiveSupport.on_load(:action_controller) do
         include Integrations::ControllerHook
         extend Integrations::LogHook
@@ -24,14 +39,6 @@ module GvlCoz
       end
       ActiveSupport.on_load(:active_job) { include Integrations::JobHook }
       ActiveSupport.on_load(:active_record) { Integrations::AsyncQueryHook.install }
-    end
-
-    config.after_initialize do
-      SidekiqMiddleware.install if defined?(::Sidekiq) && ::Sidekiq.respond_to?(:configure_server)
-      Integrations::ResqueHooks.install if defined?(::Resque::Worker)
-      ::SolidQueue::Worker.prepend(Integrations::SolidQueueHook) if GvlCoz.supported? && defined?(::SolidQueue::Worker)
-      Integrations::Boot.held = false
-      Integrations::Boot.call(Config.current)
     end
   end
 end
