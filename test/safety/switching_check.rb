@@ -42,13 +42,13 @@ class SwitchingCheck < SafetyCheck
   def test_threads_that_are_hurried_lose_no_exception_and_afterwards_have_whole_timeslices
     rescued, longest_turn = in_own_process(<<~RUBY)
       GvlCoz::Middleware.new(nil, output: "out")
-      rescued = 0
+      rescued = turns = 0
       gate = Thread::Queue.new
-      victim = background { loop { begin gate << true; loop {}; rescue IOError then rescued += 1 end } }
+      victim = background { loop { begin gate << true; loop { turns += 1 }; rescue IOError then rescued += 1 end } }
       raiser = background { 20.times { gate.pop && victim.raise(IOError) } && gate.pop }
       GvlCoz.mode = GvlCoz.mode == :off ? :record : :off while raiser.alive?
       GvlCoz.mode = :off
-      [rescued, Array.new(3) { now.tap { Thread.pass }.then { now - _1 } }.max]
+      [rescued, Array.new(3) { now.tap { turns.tap { |seen| Thread.pass while turns == seen } }.then { now - _1 } }.max]
     RUBY
 
     assert_equal 20, rescued

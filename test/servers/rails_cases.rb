@@ -172,7 +172,7 @@ class DatabaseCases < RailsCase
 
     assert_operator unit.db_net, :>=, 1.0
     assert_operator unit.db - unit.db_net, :>, 0.05
-    assert_operator held_up.sum(&:waited), :>, 0.05
+    assert_operator held_up.sum(&:seconds), :>, 0.05
   end
 
   # The queries are long, so that the pool sets the pace however busy the machine is.

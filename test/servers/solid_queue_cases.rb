@@ -21,7 +21,8 @@ class SolidQueueCases < Minitest::Test
 
   def enqueue_an_hour_ago
     row = SolidQueue::Job.find(FailingJob.perform_later.provider_job_id)
-    row.tap { row.update!(arguments: row.arguments.merge("enqueued_at" => (Time.now.utc - HOUR).iso8601(9))) }
+    stamps = %w[enqueued_at scheduled_at].index_with((Time.now.utc - HOUR).iso8601(9))
+    row.tap { row.update!(arguments: row.arguments.merge(stamps)) }
   end
 
   def await_two_polls

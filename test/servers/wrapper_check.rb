@@ -48,7 +48,7 @@ class WrapperCheck < ServerCase
 
   def test_sidekiq_goes_quiet_and_dumps_its_threads
     server = sidekiq(under: wrapper)
-    server.await("Sidekiq") { stack.sidekiqs.positive? }
+    await_log(server, /Running in ruby/)
     Process.kill("TSTP", server.pid)
     await_log(server, /Received TSTP, no longer accepting new work/)
     Process.kill("TTIN", server.pid)
