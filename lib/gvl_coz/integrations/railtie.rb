@@ -9,22 +9,6 @@ module GvlCoz
   class Railtie < ::Rails::Railtie
     config.gvl_coz = Config.current
 
-    initializer "gvl_coz.follow" do |app|
-      app.middleware.insert(0, Middleware)
-      Integrations::Boot.held = true
-      Railtie.follow(app)
-    end
-
-    # Rails has no initializer of ours to run if it loads us late, as from config/initializers or a console.
-    config.after_initialize do |app|
-      Railtie.follow(app)
-      SidekiqMiddleware.install if defined?(::Sidekiq) && ::Sidekiq.respond_to?(:configure_server)
-      Integrations::ResqueHooks.install if defined?(::Resque::Worker)
-      ::SolidQueue::Worker.prepend(Integrations::SolidQueueHook) if GvlCoz.supported? && defined?(::SolidQueue::Worker)
-      Integrations::Boot.held = false
-      Integrations::Boot.call(Config.current)
-    end
-
     def self.follow(app)
       return if @following || !GvlCoz.supported?
 
@@ -39,6 +23,23 @@ module GvlCoz
       end
       ActiveSupport.on_load(:active_job) { include Integrations::JobHook }
       ActiveSupport.on_load(:active_record) { Integrations::AsyncQueryHook.install }
+    end
+
+    initializer "gvl_coz.follow" do |app|
+      app.middleware.insert(0, Middleware)
+      Integrations::Boot.held = true
+      Railtie.follow(app)
+    end
+
+    # Rails has no initializer of ours to run if it loads us late, as from config/initializers or a console.
+    # In an app that has booted, this block runs at once.
+    config.after_initialize do |app|
+      Railtie.follow(app)
+      SidekiqMiddleware.install if defined?(::Sidekiq) && ::Sidekiq.respond_to?(:configure_server)
+      Integrations::ResqueHooks.install if defined?(::Resque::Worker)
+      ::SolidQueue::Worker.prepend(Integrations::SolidQueueHook) if GvlCoz.supported? && defined?(::SolidQueue::Worker)
+      Integrations::Boot.held = false
+      Integrations::Boot.call(Config.current)
     end
   end
 end
