@@ -19,9 +19,9 @@ module GvlCoz
     # Sidekiq makes its launcher once the app has loaded and configured it, and before it takes any job.
     module Launch
       def initialize(config, *_rest, **_options)
-        # A capsule copies the server's chain when that is first asked for, so a later change would not reach it.
-        (config.respond_to?(:capsules) ? config.capsules.values : [::Sidekiq]).each do |capsule|
-          capsule.server_middleware { |chain| chain.prepend(SidekiqMiddleware) && chain.add(Innermost) }
+        # Sidekiq 8.1 runs the server's chain. Sidekiq 7 runs each capsule's copy of it, which may have been made by now.
+        (config.respond_to?(:capsules) ? [config, *config.capsules.values] : [::Sidekiq]).each do |owner|
+          owner.server_middleware { |chain| chain.prepend(SidekiqMiddleware) && chain.add(Innermost) }
         end
         Integrations::Boot.call(Config.current)
         super
