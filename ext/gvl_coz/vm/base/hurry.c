@@ -25,14 +25,18 @@ static int64_t turns_left;
 static bool nudging;
 static int pauses;
 
-static void *do_nothing(void *unused) { return NULL; }
+/* From Ruby 4.0.6, a thread that is back before the next one has woken takes the GVL again. */
+static void *let_the_next_wake(void *unused) {
+    nanosleep(&(struct timespec){.tv_nsec = TURN / 4}, NULL);
+    return NULL;
+}
 
 static void step_aside(void *unused) {
     if (!askers || pauses || !in_main_ractor() || CLASS_OF(rb_thread_current()) == exempt) return;
 
     /* The plain variant would run interrupts here, where a job loses what they raise. */
     int saved_errno = errno;
-    rb_thread_call_without_gvl2(do_nothing, NULL, NULL, NULL);
+    rb_thread_call_without_gvl2(let_the_next_wake, NULL, NULL, NULL);
     errno = saved_errno;
 }
 
