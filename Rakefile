@@ -78,12 +78,15 @@ end
 desc "Run the tests (TEST=file for one, EXCEPT=file for the rest, TESTOPTS=-v for minitest's options)"
 task test: :compile do
   abort "No test file matches." if TESTS.empty?
-  # The extension's tests compile it several times, and would hold up the end of their lane.
-  files = TESTS.to_a.partition { |file| file.start_with?("test/extension/") }.flatten
+  # These compile C, and would hold up the end of their lane.
+  files = TESTS.to_a.partition { |file| file.start_with?("test/core_test", "test/extension/") }.flatten
   lanes = files.group_by { |file| lane_of(file) }
   failed = LANES.flat_map { |lane, at_once| run_lane(lanes.fetch(lane, []), at_once) }
   abort "Failed: #{failed.join(", ")}" if failed.any?
 end
+
+desc "Run the longer tests of experiments and sampling, which need an idle machine"
+task("test:computing": :compile) { run_tests(FileList["test/computing/*_check.rb"]) }
 
 C_FILES = FileList["{ext,test,bench}/**/*.{c,cpp,h}"]
 

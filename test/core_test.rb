@@ -10,26 +10,28 @@ class CoreTest < GvlCozTest
   OBJECTS = {} # rubocop:disable Style/MutableConstant -- the core is compiled once for each set of sanitizers
 
   TESTS.each do |source|
-    define_method(:"test_#{File.basename(source, "_test.c")}") { check(source, "address,undefined") }
+    define_method(:"test_#{File.basename(source, "_test.c")}") { check(source, "address,undefined", SOURCES) }
   end
 
   %w[hook_list event_buffer].each do |name|
-    define_method(:"test_#{name}_has_no_data_race") { check(File.join(__dir__, "core/#{name}_test.c"), "thread") }
+    define_method(:"test_#{name}_has_no_data_race") do
+      check(File.join(__dir__, "core/#{name}_test.c"), "thread", Dir["#{EXTENSION}/core/*.c"])
+    end
   end
 
   private
 
-  def check(source, sanitizers)
+  def check(source, sanitizers, core)
     sanitize = ["-fsanitize=#{sanitizers}", "-fno-sanitize-recover=all"]
     sanitize = [] unless usable?(sanitize)
-    succeed("cc", *FLAGS, *sanitize, source, *objects(sanitize), "-lm", "-o", "test")
+    succeed("cc", *FLAGS, *sanitize, source, *objects(sanitize, core), "-lm", "-o", "test")
     succeed(*launcher, "./test")
   end
 
-  def objects(sanitize)
-    OBJECTS[sanitize] ||= Dir.mktmpdir("gvl_coz").then do |chdir|
+  def objects(sanitize, core)
+    OBJECTS[[sanitize, core]] ||= Dir.mktmpdir("gvl_coz").then do |chdir|
       Minitest.after_run { FileUtils.remove_entry(chdir) }
-      succeed("cc", *FLAGS, *sanitize, "-c", *SOURCES, chdir:)
+      succeed("cc", *FLAGS, *sanitize, "-c", *core, chdir:)
       Dir["#{chdir}/*.o"]
     end
   end

@@ -3,6 +3,8 @@
 require "test_helper"
 
 # Loads the exports with Mozilla's own reader, which bin/install-viewer installs.
+# It gives its daemon only half a second to start.
+# Lane: alone
 class ViewerTest < GvlCozTest
   VIEWER = File.join(ENV.fetch("GVL_COZ_TOOLCHAIN", "#{ROOT}/.toolchain"), "viewer")
   COMMAND = "#{VIEWER}/node_modules/.bin/profiler-cli".freeze

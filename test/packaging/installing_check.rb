@@ -2,7 +2,7 @@
 
 require "test_helper"
 
-class PackagingTest < GvlCozTest
+class InstallingCheck < GvlCozTest
   APP = <<~RUBY
     require "gvl_coz"
     abort "loaded from the checkout" if $LOADED_FEATURES.any? { |path| path.start_with?(ARGV[0]) }

@@ -2,7 +2,7 @@
 
 require "test_helper"
 
-class BuildOptionsTest < GvlCozTest
+class BuildOptionsCheck < GvlCozTest
   def test_without_libunwind_native_targets_say_what_to_install
     FileUtils.cp_r(Dir["#{ROOT}/lib/gvl_coz*"], FileUtils.mkdir_p("#{folder}/lib").first)
     succeed(RbConfig.ruby, "#{ROOT}/ext/gvl_coz/extconf.rb", "--disable-libunwind")

@@ -4,8 +4,7 @@ require "test_helper"
 require "support/foreign_extension"
 
 # Sampling, against another gem's extension.
-# Lane: alone
-class ForeignCodeTest < GvlCozTest
+class ForeignCodeCheck < GvlCozTest
   include ForeignExtension
 
   def test_a_c_function_is_a_target_and_exceptions_still_work
