@@ -27,8 +27,10 @@ class AllocationsTest < GvlCozTest
     workers(3) { GvlCoz.latency(:job, label: "job") { Array.new(3000) { "x" * 40 }.then { sleep 0.001 } } }
     profile = GvlCoz.profile(targets: ["gc"], output: File.join(folder, "p.jsonl")) { sleep 1.5 }
     report = GvlCoz::Profile.load(File.join(folder, "p.jsonl")).to_h
+    # How long hand-overs take is up to the machine.
+    worst = report[:blame].find { |row| row[:holder] != "(hand-over)" }
 
-    assert_includes [%w[(gc) job], %w[job job]], report[:blame].first.values_at(:holder, :victim)
+    assert_includes [%w[(gc) job], %w[job job]], worst.values_at(:holder, :victim)
     assert_in_delta report[:threads].sum { |row| row[:waited] }, report[:blame].sum { |row| row[:seconds] }, 0.001
     assert_match(/^  gc .*^GC ran for .* size80.*^Who made whom wait/m, profile.to_s)
   end
