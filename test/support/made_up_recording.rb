@@ -31,8 +31,13 @@ class MadeUpRecording
 
   # Stack N + 1 is frame N called from stack N. A frame is a name, or with a path for Ruby code.
   def chain(*frames)
-    @notes << { type: "frames", first: 0, frames: frames.map { |name, path| [name, path, path && 1, false] } }
-    @calls = [1, *frames.each_index.flat_map { |index| [index, index, index + 1] }].pack("l<*")
+    tree(frames.map { |name, path| [name, path, path && 1, false] }, frames.each_index.map { [_1, _1, _1 + 1] })
+  end
+
+  # Frames are as the format has them, and each call is a parent, a frame's number and a line.
+  def tree(frames, calls)
+    @notes << { type: "frames", first: 0, frames: }
+    @calls = [1, *calls.flatten].pack("l<*")
     self
   end
 

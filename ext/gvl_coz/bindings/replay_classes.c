@@ -106,6 +106,7 @@ static VALUE model_new(VALUE klass, VALUE source, VALUE facts) {
     input.frame_count = (uint32_t)RSTRING_LEN(roles);
     input.priorities = copy_of(priorities, &keepers[2]);
     input.throttled = RTEST(field(facts, "throttled"));
+    input.has_fibers = RTEST(field(facts, "has_fibers"));
     input.served = RTEST(field(facts, "served"));
     VALUE peer_jobs = bytes_of(facts, "peer_jobs", 0);
     input.peer_jobs = copy_of(peer_jobs, &keepers[3]);
@@ -133,19 +134,22 @@ static VALUE unknowns_of(const model *program) {
     return stacks;
 }
 
-/* Each pool that told its size: that, whether it is Active Record's, and whether it follows
- * threads. */
-static VALUE pools_of(const model *program) {
-    VALUE pools = rb_ary_new();
+/* Each one's size, resource_kind and stack, and whether it follows the threads. */
+static VALUE resources_of(const model *program) {
+    VALUE all = rb_ary_new();
     for (uint32_t i = 0; i < program->resource_count; i++) {
         const resource *each = &program->resources[i];
-        if (each->kind == RESOURCE_INFERRED) continue;
-
-        rb_ary_push(pools, rb_ary_new_from_args(3, INT2NUM(each->capacity),
-                                                each->kind == RESOURCE_FAIR_POOL ? Qtrue : Qfalse,
-                                                each->follows_threads ? Qtrue : Qfalse));
+        rb_ary_push(all, rb_ary_new_from_args(4, INT2NUM(each->capacity), INT2FIX(each->kind),
+                                              UINT2NUM(each->stack),
+                                              each->follows_threads ? Qtrue : Qfalse));
     }
-    return pools;
+    return all;
+}
+
+static VALUE seconds_of_each(const int64_t *times, int count) {
+    VALUE all = rb_ary_new();
+    for (int i = 0; i < count; i++) rb_ary_push(all, seconds(times[i]));
+    return all;
 }
 
 /* The mean of what a job takes with nothing in its way, and the standard deviation of that. */
@@ -184,7 +188,12 @@ static VALUE model_facts(VALUE self) {
     set(facts, "unexplained", seconds(program->unexplained));
     set(facts, "unexplained_stack", UINT2NUM(program->unexplained_stack));
     set(facts, "unknowns", unknowns_of(program));
-    set(facts, "pools", pools_of(program));
+    set(facts, "resources", resources_of(program));
+    set(facts, "job_work", seconds(program->job_work));
+    set(facts, "holdups", seconds_of_each(program->holdups, HOLDUP_KINDS));
+    const fiber_times *fibers = &program->fibers;
+    set(facts, "fibers",
+        seconds_of_each((int64_t[]){fibers->open, fibers->behind_ruby, fibers->stalled}, 3));
     set(facts, "unsized_pool", number_or_nil(program->unsized_pool));
     set(facts, "starved_workers", INT2NUM(program->starved_workers));
     set(facts, "doubtful", seconds(program->doubtful));
@@ -208,33 +217,61 @@ static VALUE model_job_times(VALUE self) {
                       (long)(program->times.count * sizeof(job_times)));
 }
 
-/* A stack_time for each stack that has any. */
-static VALUE model_stack_times(VALUE self) {
+/* A stack_time for each expense, of one label's jobs or for nil of all threads. */
+static VALUE model_stack_times(VALUE self, VALUE label) {
     const model *program = to_model(self);
+    int wanted = to_name(label);
     VALUE rows = rb_str_buf_new(0);
-    for (uint32_t i = 1; i < program->calls.count; i++) {
-        const int64_t *times = program->stack_times[i];
-        if (!times[TIME_RUNNING] && !times[TIME_OUTSIDE] && !times[TIME_QUEUED]) continue;
+    for (uint32_t i = 0; i < program->expenses.count; i++) {
+        const expense *each = &program->expenses.items[i];
+        bool spent = each->running || each->gc || each->outside || each->queued;
+        if (!each->stack || !spent || !is_spent_on(each, wanted)) continue;
 
-        stack_time row = {.stack = i,
-                          .running = to_seconds(times[TIME_RUNNING]),
-                          .outside = to_seconds(times[TIME_OUTSIDE]),
-                          .queued = to_seconds(times[TIME_QUEUED])};
+        stack_time row = {.stack = each->stack,
+                          .running = to_seconds(each->running + each->gc),
+                          .outside = to_seconds(each->outside),
+                          .queued = to_seconds(each->queued)};
         rb_str_cat(rows, (const char *)&row, sizeof row);
     }
     return rows;
 }
 
-/* From each region's number to the seconds spent in it. */
+/* As doubles, in the order of Replay::Expense's members. */
+static VALUE model_expenses(VALUE self) {
+    const model *program = to_model(self);
+    VALUE rows = rb_str_buf_new(0);
+    for (uint32_t i = 0; i < program->expenses.count; i++) {
+        const expense *each = &program->expenses.items[i];
+        double row[] = {each->stack,
+                        each->label,
+                        each->resource,
+                        each->of_job,
+                        each->sends,
+                        each->waits,
+                        each->callers,
+                        to_seconds(each->running),
+                        to_seconds(each->gc),
+                        to_seconds(each->outside),
+                        to_seconds(each->waited),
+                        to_seconds(each->queued),
+                        to_seconds(each->obstructing)};
+        rb_str_cat(rows, (const char *)row, sizeof row);
+    }
+    return rows;
+}
+
+/* From each region's number to the seconds spent in it, but for waits for the GVL. */
 static VALUE model_region_times(VALUE self) {
     const model *program = to_model(self);
     int64_t times[FOLDED_NAME + 1] = {0};
     uint32_t counted_for[FOLDED_NAME + 1] = {0};
-    for (uint32_t i = 1; i < program->paths.count; i++) {
-        for (uint32_t at = i; at != NO_REGIONS; at = program->paths.items[at].parent) {
+    for (uint32_t i = 0; i < program->expenses.count; i++) {
+        const expense *each = &program->expenses.items[i];
+        int64_t own = each->running + each->gc + each->outside + each->queued;
+        for (uint32_t at = each->regions; at != NO_REGIONS; at = program->paths.items[at].parent) {
             int region = program->paths.items[at].region;
-            if (counted_for[region] != i) times[region] += program->path_times[i];
-            counted_for[region] = i;
+            if (counted_for[region] != i + 1) times[region] += own;
+            counted_for[region] = i + 1;
         }
     }
     VALUE hash = rb_hash_new();
@@ -242,6 +279,33 @@ static VALUE model_region_times(VALUE self) {
         if (times[region]) rb_hash_aset(hash, INT2FIX(region), seconds(times[region]));
     }
     return hash;
+}
+
+/* The aims are packed as the struct is. Their copy lasts as long as `keeper`. */
+static speedups to_speedups(VALUE hash, volatile VALUE *keeper) {
+    speedups faster = {0};
+    VALUE fractions = field(hash, "speedups");
+    Check_Type(fractions, T_ARRAY);
+    for (long i = 0; i < RARRAY_LEN(fractions) && i < MAX_TARGETS; i++) {
+        double speedup = faster.speedups[i] = NUM2DBL(RARRAY_AREF(fractions, i));
+        if (!(speedup >= 0 && speedup <= 1)) rb_raise(rb_eArgError, "bad speedup");
+    }
+    VALUE aims = bytes_of(hash, "aims", 0);
+    faster.aims = copy_of(aims, keeper);
+    faster.aim_count = (size_t)RSTRING_LEN(aims) / sizeof(aim);
+    return faster;
+}
+
+static VALUE model_time_saved(VALUE self, VALUE settings) {
+    int label = to_name(field(settings, "label"));
+    volatile VALUE keeper = 0;
+    speedups faster = to_speedups(settings, &keeper);
+    saving sum = {0};
+    bool summed = time_saved(to_model(self), &faster, label, &sum);
+    rb_free_tmp_buffer(&keeper);
+    if (!summed) rb_memerror();
+    return rb_ary_new_from_args(3, DBL2NUM(sum.all / (double)SECOND),
+                                DBL2NUM(sum.outside / (double)SECOND), UINT2NUM(sum.stack));
 }
 
 static scenario to_scenario(VALUE hash) {
@@ -264,11 +328,11 @@ static scenario to_scenario(VALUE hash) {
                        .wary = RTEST(field(hash, "wary")),
                        .isolated = to_name(field(hash, "isolated")),
                        .label = to_name(field(hash, "label"))};
-    VALUE fractions = field(hash, "speedups");
-    Check_Type(fractions, T_ARRAY);
-    for (long i = 0; i < RARRAY_LEN(fractions) && i < MAX_TARGETS; i++) {
-        double speedup = change.faster.speedups[i] = NUM2DBL(RARRAY_AREF(fractions, i));
-        if (!(speedup >= 0 && speedup <= 1)) rb_raise(rb_eArgError, "bad speedup");
+    VALUE sizes = field(hash, "sizes");
+    Check_Type(sizes, T_ARRAY);
+    for (long i = 0; i < RARRAY_LEN(sizes) && i < MAX_RESOURCES; i++) {
+        change.sizes[i] = NUM2INT(RARRAY_AREF(sizes, i));
+        if (change.sizes[i] < 0) rb_raise(rb_eArgError, "bad size");
     }
     return change;
 }
@@ -286,17 +350,15 @@ static void *replay_without_gvl(void *data) {
     return NULL;
 }
 
-/* Adds to the outcome. False if the replay got stuck. The aims are packed as the struct is. */
+/* Adds to the outcome. False if the replay got stuck. */
 static VALUE model_replay(VALUE self, VALUE counted, VALUE settings) {
     const model *program = to_model(self);
     outcome *sum = to_outcome(counted);
     scenario change = to_scenario(settings);
-    VALUE aims = bytes_of(settings, "aims", 0);
     if (!program->jobs.count) return Qfalse;
 
     volatile VALUE keeper = 0;
-    change.faster.aims = copy_of(aims, &keeper);
-    change.faster.aim_count = (size_t)RSTRING_LEN(aims) / sizeof(aim);
+    change.faster = to_speedups(settings, &keeper);
     replay_order order = {program, &change, sum, REPLAY_STUCK};
     rb_thread_call_without_gvl(replay_without_gvl, &order, NULL, NULL);
     rb_free_tmp_buffer(&keeper);
@@ -345,7 +407,9 @@ void define_replay_classes(VALUE native) {
     rb_define_const(klass, "MAX_TARGETS", INT2FIX(MAX_TARGETS));
     rb_define_singleton_method(klass, "build", model_new, 2);
     rb_define_method(klass, "facts", model_facts, 0);
-    rb_define_method(klass, "stack_times", model_stack_times, 0);
+    rb_define_method(klass, "stack_times", model_stack_times, 1);
+    rb_define_method(klass, "expenses", model_expenses, 0);
+    rb_define_method(klass, "time_saved", model_time_saved, 1);
     rb_define_method(klass, "job_times", model_job_times, 0);
     rb_define_method(klass, "region_times", model_region_times, 0);
     rb_define_method(klass, "replay?", model_replay, 2);

@@ -22,8 +22,12 @@ module GvlCoz
       # A line with less of its time than this in itself or in libraries only passes the work on.
       OWN_WORK = 0.5
 
+      # A method with this much of its time in another of the user's is not yet the place to edit.
+      DELEGATES = 1 / 3.0
+
       # Takes pairs of a CallTree and its times, unpacked.
-      def initialize(trees, seconds)
+      def initialize(trees, seconds, except: [])
+        @except = except
         @tree = TargetTree.new(trees)
         @totals = @tree.totals.select { |_target, total| total.running + total.outside >= seconds * SMALLEST }
         @weights = @totals.transform_values { |total| @tree.weigh(total.running, total.outside) }
@@ -31,7 +35,7 @@ module GvlCoz
 
       # Heaviest first.
       def to_a
-        eligible = @weights.reject { |target, _weight| only_passes_on?(target) }
+        eligible = @weights.reject { |target, _weight| @except.include?(target) || only_passes_on?(target) }
         repeated = eligible.keys.flat_map { |target| duplicates(target, eligible) }.uniq
         distinct = eligible.except(*repeated)
         chosen = distinct.reject { |target, _weight| whole_thread?(target) && calls_any?(target, distinct) }
@@ -39,7 +43,15 @@ module GvlCoz
         heaviest.map { |target, _weight| spell(target) }
       end
 
+      def editable
+        to_a.reject do |target|
+          method?(target) && @tree.beneath(target, @weights.fetch(target) * DELEGATES).any? { |callee| method?(callee) }
+        end
+      end
+
       private
+
+      def method?(target) = Target.new(target).kind == "method"
 
       def line?(target)
         @lines ||= {}

@@ -23,12 +23,14 @@ module GvlCoz
       # Takes the profile's "replay" records. At each point, the busiest process's counts.
       def initialize(records, targets, points)
         busiest_first = records.sort_by.with_index { |record, index| [-record["visits"], index] }
+        @limits = busiest_first.filter_map { |record| record["limits"] }
         by_point = busiest_first.map { |record| record["predictions"].group_by { |row| row["point"] } }
         rows = points.flat_map { |point| by_point.filter_map { |own_rows| own_rows[point] }.first || [] }
         @predictions = rows.select { |row| targets.include?(row["target"]) }.map { |row| to_prediction(row) }
       end
 
       def to_a = @predictions
+      def limits(point) = @limits.find { |record| record["point"] == point }
 
       # The block gives the live prediction for each replayed one.
       def warnings

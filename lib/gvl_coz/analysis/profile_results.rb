@@ -44,6 +44,7 @@ module GvlCoz
       def ranking_speedup = Target.ranking_speedup(speedups)
       def ranking(by:) = points.flat_map { |point| ranking_at(point, ranked_by(by, point:)) }
       def replayed_predictions = opening_replay.to_a
+      def opening_limits(point) = opening_replay.limits(point)
       def measurements = @measurements ||= Measurements.of_profile(@dataset)
       def period(point) = Period.of_profile(@dataset.at(point), point)
       def rounds(target, point) = @predictor.comparison(target, ranking_speedup, point).rounds

@@ -2,6 +2,7 @@
 
 require_relative "../analysis/candidates"
 require_relative "../analysis/target_tree"
+require_relative "../diagnosis/recorded_limits"
 require_relative "../formats/recording/reader"
 require_relative "../formats/recording/stacks"
 require_relative "../replay/change"
@@ -57,7 +58,15 @@ module GvlCoz
           engine.predict(Replay::Change.new(speedup: { target => speedup }))
         end
         ranked = predictions.select { |prediction| prediction.speedup == Target.ranking_speedup(speedups) }
-        { replay: { visits:, predictions: predictions.map(&:to_h) }, gains: gains(engine, ranked) }
+        { replay: { visits:, predictions: predictions.map(&:to_h), **limits(engine) }, gains: gains(engine, ranked) }
+      end
+
+      # The timers of a profile do not show locks, pools or places.
+      def limits(engine)
+        found = Diagnosis::RecordedLimits.new(engine.fleet)
+        return {} unless found.any?
+
+        { limits: { point: engine.fleet.point, all: found.to_a.map(&:to_h), **found.setup.to_h.slice(:threads, :busy) } }
       end
 
       # The GVL is no candidate, so it can do without.

@@ -26,8 +26,11 @@ module GvlCoz
       raise FileError, "cannot write to standard output: #{Files.cause(e)}"
     end
 
-    def self.show_findings(findings, json:)
-      show(json ? JSON.generate(Reports::JsonReport.new(findings).to_h) : Reports::TextReport.new(findings).to_s)
+    def self.show_findings(findings, json:, all:)
+      return show(JSON.generate(Reports::JsonReport.new(findings).to_h)) if json
+
+      report = Reports::TextReport.new(findings)
+      show(all ? report.to_s : report.one_screen)
     end
 
     # Not Kernel#warn, which -W0 silences.
@@ -42,17 +45,18 @@ module GvlCoz
       status
     end
 
-    def self.speedup(text)
-      return text.to_i / 100.0 if text.match?(/\A\d+%?\z/) && text.to_i <= MOST_PERCENT
+    def self.speedup(text, most = MOST_PERCENT)
+      return text.to_i / 100.0 if text.match?(/\A\d+%?\z/) && text.to_i <= most
 
       hint = "; to save #{text} of the time, write --speedup #{(text.to_f * 100).round}" if text.match?(/\A0?\.\d+\z/)
-      raise UsageError, "--speedup takes a whole percentage from 0 to #{MOST_PERCENT}, not #{text}#{hint}"
+      raise UsageError, "--speedup takes a whole percentage from 0 to #{most}, not #{text}#{hint}"
     end
 
     def self.json_option(parser, &) = parser.on("--json", "Print one JSON object instead of text", &)
 
-    def self.report_options(parser, json:, by:)
+    def self.report_options(parser, json:, all:, by:)
       json_option(parser) { json.call }
+      parser.on("--all", "Print everything, and not only what fits one screen") { all.call }
       parser.on("--by METRIC", "Rank by #{METRICS.join(", ")}") do |metric|
         raise UsageError, "--by takes one of #{METRICS.join(", ")}, not #{metric}" unless METRICS.include?(metric)
 

@@ -10,7 +10,7 @@ module GvlCoz
   module CLI
     # `gvl_coz report`
     class ReportCommand
-      USAGE = "gvl_coz report [--json] [--html FILE] [--by METRIC] FILE..."
+      USAGE = "gvl_coz report [--all] [--json] [--html FILE] [--by METRIC] FILE..."
 
       def initialize(arguments)
         @json = false
@@ -29,7 +29,7 @@ module GvlCoz
         @html&.then { |path| write_page(findings, path) }
         return 0 if @html && !@json
 
-        CLI.show_findings(findings, json: @json)
+        CLI.show_findings(findings, json: @json, all: @all)
       end
 
       private
@@ -44,7 +44,7 @@ module GvlCoz
 
       def parser
         CLI.option_parser(USAGE) do |parser|
-          CLI.report_options(parser, json: -> { @json = true }, by: ->(metric) { @by = metric })
+          CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true }, by: ->(metric) { @by = metric })
           parser.on("--html FILE", "Write one page that works offline, instead of text") { |path| @html = path }
           parser.on("--source FOLDER", "Where the page finds your code (default: here)") { |path| @source = path }
           parser.on("--no-source", "Quote no code in the page") { @source = nil }

@@ -5,6 +5,7 @@ require_relative "launch_command"
 require_relative "progress_line"
 require_relative "repeats"
 require_relative "../formats/file_format"
+require_relative "../reports/findings"
 require_relative "../results/profile"
 require_relative "../values/settings"
 
@@ -23,7 +24,11 @@ module GvlCoz
 
       def file = FileFormat::PROFILE
       def settings = Settings.new(:profile, replay: !@end_to_end, **@options)
-      def summary = Profile.load(@output).to_s
+
+      def summary
+        findings = Reports::Findings.new(profile: Profile.load(@output))
+        Reports::TextReport.new(findings).one_screen("`gvl_coz report --all` shows the rest.")
+      end
 
       def execute
         repeats = Repeats.new(@repeat || Repeats::DEFAULT, settings, @output) if @end_to_end

@@ -33,7 +33,7 @@ module GvlCoz
           recording = Recording.load(*@paths)
           Reports::ReplayFindings.new(recording, change, **@options) { |text| line&.paint("gvl_coz: #{text}") }
         end
-        CLI.show_findings(Reports::Findings.new(replay:), json: @json)
+        CLI.show_findings(Reports::Findings.new(replay:), json: @json, all: @all)
       rescue ArgumentError => e
         raise Error, e.message
       end
@@ -46,30 +46,53 @@ module GvlCoz
           raise UsageError, "give one --speedup for all targets, or one for each"
         end
 
-        for_all = @speedups.first || Target::USUAL_SPEEDUP
-        speedup = @targets.each_with_index.to_h { |target, index| [target, @speedups[index] || for_all] }
+        speedup = @targets.each_with_index.to_h { |target, index| [target, speedup_for(target, index)] }
         @change.merge(speedup.empty? ? {} : { speedup: }).tap { |change| Replay::Change.new(**change) }
       rescue ArgumentError => e
         raise UsageError, e.message
       end
 
+      def speedup_for(target, index)
+        text = @speedups[index] || @speedups.first or return Target::USUAL_SPEEDUP
+        Target.new(target).calls? ? CLI.speedup(text, (Replay::Change::MOST_CALLS_DROPPED * 100).round) : CLI.speedup(text)
+      end
+
+      # The name may have an equals sign, as a setter's does.
+      def add_pool(text)
+        name, _, size = text.rpartition("=")
+        raise UsageError, "--pool takes SIZE or NAME=SIZE, not #{text}" unless size.match?(/\A\d+\z/)
+        raise UsageError, "with several of --pool, give each as NAME=SIZE" if @change[:pool] && !named_pools?(name)
+
+        @change[:pool] = name.empty? ? size.to_i : @change[:pool].to_h.merge(name => size.to_i)
+      end
+
+      def named_pools?(name) = !name.empty? && @change[:pool].is_a?(Hash)
+
       def parser
         CLI.option_parser(USAGE) do |parser|
-          parser.separator("With no change given, it ranks every target and recommends a thread count.")
+          parser.separator("With no change given, it says what limits the program, and which changes would help.")
           change_options(parser)
+          waiting_options(parser)
           report_options(parser)
         end
       end
 
       def change_options(parser)
         parser.on("--target T", "Make this faster") { |text| @targets << text }
-        parser.on("--speedup PERCENT", "By this much, 0 to 90 (default: 50)") { |text| @speedups << CLI.speedup(text) }
+        parser.on("--speedup PERCENT", "By this much, 0 to 90, or 99 for calls: (default: 50)") { @speedups << _1 }
         parser.on("--threads N", Integer, "Workers in each process") { |count| @change[:threads] = count }
         parser.on("--processes N", Integer, "Processes that share the work") { |count| @change[:processes] = count }
         parser.on("--cores N", Integer, "Cores for them all (default: as recorded)") { |count| @change[:cores] = count }
         TimeOption.on(parser, "--timeslice MS", "Ruby's timeslice, 10 or more",
                       within: Replay::Change::TIMESLICES) { |time| @change[:timeslice] = time }
         parser.on("--load FACTOR", Float, "Multiply the traffic by this") { |factor| @change[:load] = factor }
+      end
+
+      def waiting_options(parser)
+        parser.on("--pool SIZE", "A pool's size; NAME=SIZE if there are several") { add_pool(_1) }
+        parser.on("--unlock NAME", "Nobody waits for this lock") do |name|
+          @change[:unlock] = @change[:unlock] ? [*@change[:unlock], name] : name
+        end
         parser.on("--isolate LABEL", "Move these units to a process of their own") { |label| @change[:isolate] = label }
       end
 
@@ -81,7 +104,8 @@ module GvlCoz
         parser.on("--label NAME", "Give the latency of these units only") { |name| @options[:label] = name }
         parser.on("--scope GLOB", "Look for targets in these files") { |glob| (@options[:scope] ||= []) << glob }
         parser.on("--seed N", Integer, "Seed for the intervals (default: 0)") { |seed| @options[:seed] = seed }
-        CLI.report_options(parser, json: -> { @json = true }, by: ->(metric) { @options[:by] = metric })
+        CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true },
+                                   by: ->(metric) { @options[:by] = metric })
       end
     end
   end

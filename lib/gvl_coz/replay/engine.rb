@@ -33,8 +33,11 @@ module GvlCoz
         @targets = Targets.new(@predictor.fleet)
       end
 
+      def fleet = @predictor.fleet
+      def usual_metric = @predictor.arrival_limited? ? :p95 : :throughput
+
       def predict(change, label: nil, seed: 0)
-        change.speedups.each_key { |target| targets.check(target) }
+        targets.check(change)
         label &&= Text.valid(label.to_s)
         ([*label, *change.isolate] - [Blame::OTHER]).each { |name| Checks.known(name, @labels, "label", "recording") }
         prediction = @predictor.predict(change, label:, seed: Checks.within(seed, 0..(1 << 62), "seed"))
@@ -61,9 +64,9 @@ module GvlCoz
 
       # A prediction for each count that is worth trying.
       def thread_counts(seed: 0)
-        return [predict(Change.new(threads: 2), seed:)] if @predictor.fleet.forking.any? # Its reason is the advice.
+        return [predict(Change.new(threads: 2), seed:)] if fleet.forking.any? # Its reason is the advice.
 
-        recorded = @predictor.fleet.models.first(1).map { |model| model[:workers] }
+        recorded = fleet.models.first(1).map { |model| model[:workers] }
         counts = (THREAD_COUNTS | recorded.grep(1..Native::Model::MAX_WORKERS)).sort
         predictions = counts.map { |threads| predict(Change.new(threads:), seed:) }
         MORE_THREADS.select { |threads| threads > counts.fetch(-1) }.each do |threads|
@@ -74,9 +77,8 @@ module GvlCoz
 
       def rough_gain(speedup) = @predictor.rough_gain(Change.new(speedup:))
 
-      # The working threads' time in it, waits for the GVL included.
+      # The working threads' time in it, without their waits for the GVL.
       def seconds_per_unit(target)
-        fleet = @predictor.fleet
         targets.share(target) * Float(fleet.total(:work) / fleet.total(:visits)) if targets.seen?(target)
       end
 
@@ -87,8 +89,6 @@ module GvlCoz
         gains = [prediction[metric].gain, prediction.capacity&.gain, targets.share(prediction.target)]
         [*gains.map { |gain| gain ? -gain : Float::INFINITY }, prediction.target]
       end
-
-      def usual_metric = @predictor.arrival_limited? ? :p95 : :throughput
 
       def gaining?(predictions)
         before, last = predictions.last(2).map { |prediction| prediction.throughput.change }

@@ -23,16 +23,17 @@ module GvlCoz
         end
       end
 
-      # `tracks` have units at the point, and `models` enough of them.
-      attr_reader :point, :tracks, :models, :forking
+      # `tracks` have units at the point. `measured` has a model of each, and `models` those with enough to replay.
+      attr_reader :point, :tracks, :measured, :models, :forking
 
       def initialize(tracks, point, traffic:, scope:)
         @point = point
         @forking = Forking.new(tracks, point)
         @tracks = forking.tracks
-        all = @tracks.map { |track| ProcessModel.new(track, point, traffic, scope) }
-        @models = all.select { |model| model[:jobs].positive? }.sort_by { |model| -model[:visits] }
+        @measured = @tracks.map { |track| ProcessModel.new(track, point, traffic, scope) }.sort_by { -_1[:visits] }
+        @models = @measured.select { |model| model[:jobs] >= Native::Model::FEWEST_JOBS }
         @baselines = {}
+        @shares = {}
         @shared_loop = find_shared_loop(traffic, scope)
       end
 
@@ -48,7 +49,9 @@ module GvlCoz
       def own_time = models.map { |model| model[:job_lengths].first * model[:jobs] }.sum(1e-9)
 
       # Of the working threads' time.
-      def share(target) = models.map { |model| model.time_in(target) }.sum(0.0) / [total(:work), 1e-9].max
+      def share(target)
+        @shares[target] ||= models.map { |model| model.time_in(target) }.sum(0.0) / [total(:work), 1e-9].max
+      end
 
       # As they were recorded.
       def settings

@@ -157,8 +157,8 @@ module GvlCoz
       def costs(change)
         model = fleet.models.first or return {}
         processes = (change.processes || fleet.processes) + (change.isolate ? 1 : 0)
-        { connections: processes * (change.threads || model[:workers]), pools: model[:pools],
-          connected: model[:pools].any? { |_size, of_database| of_database } || model.track.connected?,
+        { connections: processes * (change.threads || model[:workers]), pools: model.known_pools,
+          connected: model.known_pools.any? { |_size, of_database| of_database } || model.track.connected?,
           memory: model.track.ending&.fetch("resident", nil)&.*(processes) }
       end
     end

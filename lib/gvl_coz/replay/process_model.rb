@@ -1,7 +1,11 @@
 # frozen_string_literal: true
 
+require_relative "aims"
+require_relative "expense"
 require_relative "quota"
+require_relative "resources"
 require_relative "roles"
+require_relative "../stacks/call_paths"
 require_relative "../stacks/call_tree"
 require_relative "../stacks/target"
 require_relative "../support/ruby_versions"
@@ -10,17 +14,17 @@ module GvlCoz
   module Replay
     # One recorded process, as the C core's model of it for one point.
     class ProcessModel
-      # The numbers are those of offline/replay/model.h and costs.h.
+      # The numbers are those of offline/replay/model.h.
       TRAFFIC = [nil, :backlog, :clients, :arrivals].freeze
       OVERRIDES = { nil => 0, closed: 1, arrivals: 3 }.freeze
-      AIMS = { "region" => 0, "event" => 0, "wait" => 2, "gc" => 3 }.freeze
-      AT_FRAME = 1
-      EVERY_LINE = -1
       IGNORED = -128
       SCHEDULER = /Scheduler#(?:kernel_sleep|io_wait|run_once!?)\z/
 
       # Ruby keeps a thread's priority within these.
       PRIORITIES = (-3..3)
+
+      # The seconds that some targets take, the part of them spent outside Ruby, and the stack with the most.
+      Cover = Struct.new(:all, :outside, :stack)
 
       attr_reader :track
 
@@ -32,7 +36,7 @@ module GvlCoz
           track.timeline, { point: track.number_of("points", point), cores: track.fact("cores"), priorities:,
                             timeslice: track.fact("timeslice"), traffic: OVERRIDES.fetch(traffic),
                             calls: track.stacks.calls(0).unpack("l<*").pack("l*"),
-                            roles: Roles.of(track.stacks.frames(0)), served: track.served?,
+                            roles: Roles.of(track.stacks.frames(0)), served: track.served?, has_fibers: fibers?,
                             throttled: Quota.throttled(track) >= Quota::THROTTLED,
                             peer_jobs: peers.map(&:job_times).join, peer_workers: peers.sum { |peer| peer[:workers] } }
         )
@@ -43,7 +47,10 @@ module GvlCoz
       def traffic = TRAFFIC[self[:traffic]]
       def methods_seen = @methods_seen ||= track.stacks.frames(0).size
       def job_times = @model.job_times
-      def samples = [tree, tree.times.unpack("d*")]
+      def samples(label = nil) = [tree, @model.stack_times(label_number(label)).unpack("d*")]
+      def expenses = @expenses ||= Expense.unpack(@model.expenses, track)
+      def paths = @paths ||= CallPaths.new(tree, @scope)
+      def resources = @resources ||= Resources.new(self)
       def stacks? = !tree.times.empty?
 
       def regions
@@ -60,7 +67,7 @@ module GvlCoz
         !Target.new(target).region? || regions.key?(target)
       end
 
-      # The working threads' seconds in it.
+      # The working threads' seconds in it. Their waits for the GVL are no other target's.
       def time_in(target)
         return regions.fetch(target, 0.0) if Target.new(target).region?
         return self[target == Target::GC ? :gc : :waited] unless Target.new(target).sampled?
@@ -69,8 +76,22 @@ module GvlCoz
         spent.active + spent.queued
       end
 
-      # The method that stands for a line which YJIT hides, or nil.
-      def stand_in(target) = (tree.fallback_for(target) if Target.new(target).sampled?)
+      def cover(targets, label = nil)
+        Cover.new(*@model.time_saved(speedups: [1.0] * targets.size, aims: aims.pack(targets),
+                                     label: label_number(label)))
+      end
+
+      def stand_in(target) = aims.stand_in(target)
+
+      def query_name(_stack) = nil
+      def service_name(stack) = query_name(stack) || paths.library_call(stack)
+
+      # Those that told their size: that, whether it is Active Record's, and whether it follows the threads.
+      def known_pools
+        self[:resources].filter_map do |size, kind, _stack, follows|
+          Resources::KNOWN_POOLS[kind]&.then { |name| [size, name == Resources::ACTIVE_RECORD, follows] }
+        end
+      end
 
       # The stack's innermost method, and where the user's code called it.
       def place(stack)
@@ -87,7 +108,8 @@ module GvlCoz
                                   processes: change.processes || shared, cores: track.fact("cores"),
                                   timeslice: change.timeslice || track.fact("timeslice"),
                                   load: (change.load || 1.0) * load, no_gvl: change.speedups.key?(Target::GVL),
-                                  speedups: change.speedups.values, aims: aims(change.speedups.keys),
+                                  speedups: change.speedups.values, aims: aims.pack(change.speedups.keys),
+                                  sizes: change.resizes? ? resources.sizes(change) : [],
                                   isolated: label_number(change.isolate), label: label_number(label),
                                   spared: 0, all_cores: 0, more_sleep: 0, hastened: 0,
                                   jumps_queue: RubyVersions.jumps_queue?(track.fact("ruby")), **variant })
@@ -99,35 +121,22 @@ module GvlCoz
         track.thread_mode || ("a fiber scheduler" if @scheduled)
       end
 
+      def fibers? = thread_mode.to_s.include?("fiber")
       def add_recorded(outcome, label) = @model.recorded(outcome, label_number(label))
 
       private
 
       def tree
-        @tree ||= CallTree.new(@scope, track.stacks).refresh.tap { |tree| tree.times = @model.stack_times }
+        @tree ||= CallTree.new(@scope, track.stacks).refresh.tap { |tree| tree.times = @model.stack_times(nil) }
       end
 
+      def aims = @aims ||= Aims.new(track, tree)
       def label_number(label) = label && track.number_of("labels", label)
 
       def priorities
         all = Array.new(track.timeline.threads.size, IGNORED)
         track.threads.each { |thread| all[thread.number] = thread.priority.clamp(PRIORITIES) }
         all.pack("c*")
-      end
-
-      def aims(targets)
-        rows = targets.each_with_index.flat_map do |target, index|
-          kind = AIMS.fetch(Target.new(target).kind, AT_FRAME)
-          places(target).flat_map { |number, line| [kind, number, index, line || EVERY_LINE] }
-        end
-        rows.pack("l*")
-      end
-
-      def places(target)
-        return { track.number_of("regions", Target.new(target).region_name) => nil } if Target.new(target).region?
-        return tree.aim_for(stand_in(target) || target) if Target.new(target).sampled?
-
-        target == Target::GC ? { 0 => nil } : {}
       end
     end
   end

@@ -20,7 +20,8 @@ module GvlCoz
         /\AThread\.pass\z/ => 9,
         /\A(?:IO|BasicSocket)#(?:write|syswrite|flush|send|sendmsg|puts|print|<<)\z/ => 10,
         /\A(?:IO|BasicSocket)[#.](?:read|sysread|gets|recv|wait|select)/ => 11,
-        /\ALogger::LogDevice#/ => 12
+        /\ALogger::LogDevice#/ => 12,
+        /Selector(?:::\w+)?#select\z|Scheduler#run(?:_once!?)?\z/ => 13
       }.freeze
       ANY = Regexp.union(BY_NAME.keys)
 

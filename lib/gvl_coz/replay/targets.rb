@@ -28,8 +28,29 @@ module GvlCoz
       def seen?(target) = @models.any? { |model| model.seen?(target) }
       def stand_in(target) = @models.first&.stand_in(target)
 
-      def check(target)
-        return if @models.empty? || seen?(target)
+      # Raises unless the recording has all that the change names.
+      def check(change)
+        return if @models.empty?
+
+        change.speedups.each_key { |target| check_target(target) }
+        change.pools.each_key { |name| check_resource(:pool, name) }
+        change.locks.each { |name| check_resource(:lock, name) }
+      end
+
+      private
+
+      def check_resource(kind, name)
+        each_has = @models.map { |model| model.resources.to_a.select { |resource| resource.kind == kind } }
+        all = each_has.flatten
+        return if name ? all.any? { |resource| resource.called?(name) } : each_has.map(&:size).max == 1
+        raise ArgumentError, "this recording shows no #{kind} that its units use" if all.empty?
+
+        problem = name ? "has no #{kind} called #{name}" : "has several pools, so name one, as in --pool NAME=10"
+        raise ArgumentError, "this recording #{problem}. It has #{all.map(&:to_s).uniq.join(", ")}."
+      end
+
+      def check_target(target)
+        return if seen?(target)
 
         nearest = Target.new(target).nearest(to_a | @models.flat_map(&:names))
         hint = " It was made without stacks." if Target.new(target).sampled? && @models.none?(&:stacks?)

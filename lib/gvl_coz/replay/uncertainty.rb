@@ -57,7 +57,7 @@ module GvlCoz
       def size
         recorded = @fleet.settings
         ratios = @change.settings.map do |name, value|
-          name == :isolate ? LARGE : Math.log(value.to_f / recorded.fetch(name)).abs
+          recorded.key?(name) ? Math.log(value.to_f / recorded.fetch(name)).abs : LARGE
         end
         ratios.sum(0.0) + @change.speedups.sum(0.0) { |target, speedup| speedup * @fleet.share(target) }
       end

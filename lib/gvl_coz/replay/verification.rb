@@ -39,13 +39,13 @@ module GvlCoz
       end
 
       # Why nothing can be predicted, or nil.
-      def problem = forked || too_few || unsuitable || too_short || fault
+      def problem = forked || unsuitable || too_few || too_short || fault
 
       # Whether the problem says what to do about it.
-      def advises? = !(forked || too_few || unsuitable || too_short).nil?
+      def advises? = !(forked || unsuitable || too_few || too_short).nil?
 
       # The same, whatever the recording's length.
-      def fault = forked || too_few || unsuitable || unexplained || missed || mispredicted
+      def fault = forked || unsuitable || too_few || unexplained || missed || mispredicted
 
       # As the size of a logarithm.
       def error(metric)
@@ -94,7 +94,7 @@ module GvlCoz
 
       def unsuitable
         tracks = @fleet.models.map(&:track)
-        mode = @fleet.models.filter_map(&:thread_mode).first
+        mode = @fleet.measured.filter_map(&:thread_mode).first
         return "Replay models plain threads on one GVL, and this process had #{mode}. #{PLAIN_THREADS}" if mode
         return if tracks.none? { |track| track.warnings.assoc("delays_recorded") }
 

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "change_words"
+require_relative "../diagnosis/change_words"
 require_relative "sections"
 require_relative "table"
 require_relative "../support/figures"
@@ -47,7 +47,7 @@ module GvlCoz
         return unknown(cause) unless cause.known?
 
         faster = "#{cause.target} #{Figures.faster(cause.speedup)}" if cause.speedup
-        settings = cause.settings.map { |name, count| ChangeWords.setting(name, count) }
+        settings = cause.settings.map { |name, count| Diagnosis::ChangeWords.setting(name, count) }
         engine = point.engine == :live ? "from experiments" : "by replay"
         "The prediction is for #{[*faster, *settings].join(" and ")}, #{engine}." \
           "#{" That is judged from the files; --target and --speedup say what you changed." unless cause.stated?}"

@@ -21,6 +21,17 @@ module GvlCoz
       end
 
       def predictions = [live, replay].compact.flat_map(&:predictions)
+      def statements = [live, replay].compact.flat_map(&:statements)
+      def label = replay&.label
+
+      # A prediction that has what was measured at the point.
+      def baseline(point) = predictions.find { |prediction| prediction.point == point && prediction.label.nil? }
+
+      # For each point. A recording shows more than a profile does.
+      def diagnoses
+        @diagnoses ||= [*replay&.diagnoses, *live&.diagnoses].uniq(&:point)
+      end
+
       def warnings = @warnings ||= ([live, replay].compact.flat_map(&:warnings) + disagreements).uniq
 
       private

@@ -31,10 +31,17 @@ module GvlCoz
         replayed = @findings.replay&.then { |replay| replay_keys(replay) }
         both = combine(own, replayed) if own && replayed
         all = both || own || replayed.to_h
-        all.merge(warnings: @findings.warnings.map(&:to_h))
+        all.merge(advice, warnings: @findings.warnings.map(&:to_h))
       end
 
       private
+
+      def advice
+        diagnoses = @findings.diagnoses
+        { causes: diagnoses.flat_map(&:causes), fixes: diagnoses.flat_map { |one| one.fixes(@findings.label) },
+          recommendations: diagnoses.flat_map { |one| one.recommendations(@findings.label) } }
+          .transform_values { |rows| rows.map(&:to_h) }
+      end
 
       def live_keys(live, profile)
         predictions = live.predictions.map { |prediction| prediction.to_h(by: live.metric_at(prediction.point)) }

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "change_words"
+require_relative "../diagnosis/change_words"
 require_relative "shared_answers"
 require_relative "statement"
 require_relative "../stacks/target"
@@ -60,7 +60,7 @@ module GvlCoz
         at_point = @profile.replayed_predictions.select { |prediction| prediction.point == @point }
         helpful = at_point.select { |prediction| prediction.verdict == :helps }
         found = helpful.max_by { |prediction| prediction[prediction.ranked_by].gain.to_f } or return
-        Statement.new(@point, :fix, :replay, "By replay: #{ChangeWords.outcome(found, found.ranked_by)}",
+        Statement.new(@point, :fix, :replay, "By replay: #{Diagnosis::ChangeWords.outcome(found, found.ranked_by)}",
                       "From a replay of the first seconds. #{SharedAnswers::INTERVAL}")
       end
 

@@ -2,6 +2,8 @@
 
 require_relative "labels"
 require_relative "live_answer"
+require_relative "../diagnosis/measured_limits"
+require_relative "../diagnosis/point_diagnosis"
 
 module GvlCoz
   module Reports
@@ -31,6 +33,14 @@ module GvlCoz
           ranked = own.map { |rank| profile.predict(rank.target, speedup: profile.ranking_speedup, point:) }
           Labels.predict(profile.measurements.labelled(point), ranked) do |prediction, label|
             profile.predict(prediction.target, speedup: prediction.speedup, point:, label:)
+          end
+        end
+      end
+
+      def diagnoses
+        profile.points.first(POINTS).map do |point|
+          Diagnosis::PointDiagnosis.new(point) do
+            Diagnosis::MeasuredLimits.new(profile, point, profile.opening_limits(point))
           end
         end
       end

@@ -8,7 +8,7 @@ require_relative "../support/figures"
 
 module GvlCoz
   module Reports
-    # A profile's sections of the text report: the answer, the ranking, the threads and blame.
+    # A profile's sections of the text report: the ranking, the threads and blame.
     class LiveText
       # A library method with less of the time would round to 0%.
       SMALLEST_SHARE = 0.005
@@ -17,9 +17,6 @@ module GvlCoz
         @live = live
         @profile = live.profile
       end
-
-      # A list of lines for each point.
-      def answers = @live.statements.group_by(&:point).transform_values { |own| own.map { Text.printable(_1.text) } }
 
       def details
         rankings = @live.ranks.flat_map { |point, ranks| [ranking(point, ranks), replayed(point, ranks)] }

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "change_words"
+require_relative "../diagnosis/change_words"
 require_relative "shared_answers"
 require_relative "statement"
 require_relative "../support/figures"
@@ -31,7 +31,7 @@ module GvlCoz
       def lead
         best = @part.ranked.find { |prediction| prediction.verdict(by: metric(prediction)) == :helps }
         if best
-          say(:fix, ChangeWords.outcome(best, metric(best)), "#{SharedAnswers::INTERVAL} #{ChangeWords.assumed(best)}")
+          say(:fix, Diagnosis::ChangeWords.outcome(best, metric(best)), "#{SharedAnswers::INTERVAL} #{Diagnosis::ChangeWords.assumed(best)}")
         elsif @part.ranked.any? { |prediction| prediction[metric(prediction)].change }
           say(:fix, "No target would clearly help at #{@part.point}, even in half the time.")
         elsif @any.throughput.verdict == :arrival_limited

@@ -20,7 +20,7 @@ module GvlCoz
         def hopeless? = [*ranked, *sizing.predictions].none? { |prediction| prediction.throughput.change }
       end
 
-      attr_reader :recording, :parts, :by
+      attr_reader :recording, :parts, :by, :label
 
       # Yields a line of progress now and then.
       def initialize(recording, change, by: nil, point: nil, label: nil, **assumed, &progress)
@@ -51,6 +51,7 @@ module GvlCoz
         own.map { |code, message| ReportWarning.new(code, message) } + recording.warnings
       end
 
+      def diagnoses = @diagnoses ||= parts.map { |part| replayed.diagnosis(part.point, by:, **@assumed) }
       def answered_points = parts.reject(&:hopeless?).map(&:point)
       def metric_for(prediction) = by || prediction.ranked_by
 

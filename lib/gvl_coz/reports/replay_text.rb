@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-require_relative "change_words"
+require_relative "../diagnosis/change_words"
 require_relative "labels"
 require_relative "sections"
 require_relative "table"
@@ -9,7 +9,7 @@ require_relative "../support/figures"
 
 module GvlCoz
   module Reports
-    # A recording's sections of the text report: for each point the answer, what it assumed, and its tables.
+    # A recording's sections of the text report: what was asked or assumed, and each point's tables.
     class ReplayText
       # Under a ranking. Most targets that are inconclusive share a reason, and each takes several lines.
       REASONS_SHOWN = 2
@@ -18,19 +18,23 @@ module GvlCoz
         @findings = findings
       end
 
-      # All that `gvl_coz whatif` prints, but for the warnings.
-      def brief
-        sections = @findings.parts.flat_map { |part| part.asked ? asked(part.asked) : [answer(part), *tables(part)] }
-        collects = @findings.predictions.any? { |prediction| prediction.speedups.key?(Target::GC) }
-        [*sections, Sections.allocations((@findings.recording.allocations if collects))]
+      # The answers to a change that was asked about.
+      def asked
+        answers = @findings.parts.filter_map(&:asked)
+        answers.empty? ? [] : [*answers.flat_map { |prediction| answer(prediction) }, allocations]
       end
 
-      # A list of lines for each point.
-      def answers = @findings.parts.to_h { |part| [part.point, answer(part)] }
+      def assumed(point)
+        part = @findings.parts.find { |one| one.point == point && !one.hopeless? }
+        sentences(part && Diagnosis::ChangeWords.assumed(part.without_gvl))
+      end
 
       def details
         recording = @findings.recording
-        [[Sections.extent(recording)], *@findings.parts.flat_map { |part| tables(part) },
+        all_tables = @findings.parts.flat_map { |part| tables(part) }
+        return [*all_tables, allocations] unless @findings.full?
+
+        [[Sections.extent(recording)], *all_tables,
          *Labels.sections(recording.measurements, @findings.label_predictions), *Sections.contention(recording),
          Sections.allocations(recording.allocations)]
       end
@@ -44,21 +48,21 @@ module GvlCoz
         [[Sections.baseline(part.without_gvl), *ranking(part)], thread_counts(part.sizing), sentences(*reasons)]
       end
 
-      def answer(part)
-        texts = @findings.statements.select { |statement| statement.point == part.point }.map(&:text)
-        sentences(*texts, (ChangeWords.assumed(part.without_gvl) unless part.hopeless?))
+      def allocations
+        collects = @findings.predictions.any? { |prediction| prediction.speedups.key?(Target::GC) }
+        Sections.allocations((@findings.recording.allocations if collects))
       end
 
       def metric(prediction) = @findings.metric_for(prediction)
       def verdict(prediction) = prediction.verdict(by: metric(prediction)).to_s.tr("_", " ")
       def sentences(*texts) = texts.compact.flat_map { |text| Sections.wrap(text) }
 
-      def asked(prediction)
+      def answer(prediction)
         estimates = { "capacity" => prediction.capacity }.compact
         estimates = Figures::METRICS.to_h { |key, name| [name, prediction[key]] }.merge(estimates)
         rows = estimates.select { |_name, estimate| estimate.baseline }.map { |name, estimate| row(name, estimate) }
-        [sentences(ChangeWords.outcome(prediction, metric(prediction)), prediction.reason,
-                   ChangeWords.saturation(prediction), ChangeWords.cost(prediction), ChangeWords.assumed(prediction)),
+        [sentences(Diagnosis::ChangeWords.outcome(prediction, metric(prediction)), prediction.reason,
+                   Diagnosis::ChangeWords.saturation(prediction), Diagnosis::ChangeWords.cost(prediction), Diagnosis::ChangeWords.assumed(prediction)),
          rows.empty? ? [] : Table.lines([["", "recorded", "predicted", "change", "verdict"], *rows], left: [0, 4])]
       end
 

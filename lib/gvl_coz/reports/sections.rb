@@ -21,9 +21,11 @@ module GvlCoz
       class << self
         def join(*sections) = "#{sections.reject(&:empty?).map { |lines| lines.join("\n") }.join("\n\n")}\n"
 
-        def wrap(text)
-          Text.printable(text).scan(/\S.{0,#{WIDTH - 3}}(?=\s|\z)|\S+/o)
-              .each_with_index.map { |line, index| index.zero? ? line.to_s : "  #{line}" }
+        # Later lines are indented as far as the first one's `mark` is long.
+        def wrap(text, mark = "")
+          indent = " " * [mark.size, 2].max
+          Text.printable(text).scan(/\S.{0,#{WIDTH - 1 - indent.size}}(?=\s|\z)|\S+/)
+              .each_with_index.map { |line, index| "#{index.zero? ? mark : indent}#{line}" }
         end
 
         def extent(recording)

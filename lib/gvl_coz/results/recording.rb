@@ -18,6 +18,7 @@ module GvlCoz
     # The block reads the file, when that is first needed.
     def initialize(&read)
       @read = read
+      @diagnoses = {}
     end
 
     # Seconds from the first process's start to the last one's end.
@@ -37,7 +38,7 @@ module GvlCoz
     def warnings = results.warnings
 
     # Predicts by replay. The change is any of speedup: {target => fraction}, threads, processes, cores,
-    # timeslice, load and isolate. `traffic` is :closed or :arrivals, to override what it would assume.
+    # timeslice, load, isolate, pool and unlock. `traffic` is :closed or :arrivals, to override what it would assume.
     def what_if(point: nil, label: nil, traffic: nil, scope: nil, seed: 0, **change)
       results.engine(point, traffic, scope).predict(Replay::Change.new(**change), label:, seed:)
     end
@@ -47,9 +48,17 @@ module GvlCoz
       (point ? [point] : points).flat_map { |name| results.engine(name, traffic, scope).ranking(by:, seed:, &progress) }
     end
 
+    # What limits each point, the worst first within each, with its cure.
+    def causes(point: nil, **assumed) = (point ? [point] : points).flat_map { diagnosis(_1, **assumed).causes }
+
+    # Up to three changes to code for each point, and as many for each of its labels.
+    def fixes(point: nil, label: nil, **assumed)
+      (point ? [point] : points).flat_map { |name| diagnosis(name, **assumed).fixes(label&.to_s) }
+    end
+
     # How many threads to run.
     def sizing(point: nil, traffic: nil, scope: nil, seed: 0)
-      Parts.load("reports/sizing")
+      Parts.load("diagnosis/sizing")
       Sizing.new(results.engine(point, traffic, scope).thread_counts(seed:))
     end
 
@@ -70,6 +79,14 @@ module GvlCoz
     def summary = results.summary
     def measurements = summary.measurements
     def period(point) = results.period(point)
+
+    def diagnosis(point, by: nil, traffic: nil, scope: nil, seed: 0)
+      Parts.load("diagnosis/point_diagnosis")
+      engine = results.engine(point, traffic, scope)
+      @diagnoses[[engine, by, seed]] ||= Diagnosis::PointDiagnosis.new(engine.fleet.point, engine, by:, seed:) do
+        Parts.load("diagnosis/measured_limits").then { Diagnosis::MeasuredLimits.new(self, engine.fleet.point) }
+      end
+    end
 
     def inspect = "#<#{self.class}#{" #{duration.round(1)} s, points: #{points.inspect}" if @results}>"
 

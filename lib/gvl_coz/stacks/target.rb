@@ -11,8 +11,9 @@ module GvlCoz
 
     # An event is a region that gvl_coz enters itself, and whose name is the whole target.
     EVENT = "event:"
-    SPELLING = /\A(?:(?:region|event|native):.+|method:.+[#.].+|(?:line|wait):.+:[1-9]\d{0,8}|gc|gvl)\z/mn
-    SPELLINGS = "region:NAME, event:NAME, method:Post#render, line:FILE:12, wait:FILE:12, native:FUNCTION, gc, gvl"
+    SPELLING = /\A(?:(?:region|event|native):.+|method:.+[#.].+|(?:line|wait|calls):.+:[1-9]\d{0,8}|gc|gvl)\z/mn
+    SPELLINGS = "region:NAME, event:NAME, method:Post#render, line:FILE:12, wait:FILE:12, calls:FILE:12, " \
+                "native:FUNCTION, gc, gvl"
     NAMES_SUGGESTED = 5
 
     class << self
@@ -24,6 +25,14 @@ module GvlCoz
         return target.region? ? for_region(target.region_name) : target.to_s if target.valid?
 
         raise ArgumentError, "#{target.to_s.inspect} is not a target; the spellings are #{SPELLINGS}"
+      end
+
+      # The same, for an experiment in a running program.
+      def live(text)
+        spelt = spelling(text)
+        return spelt unless new(spelt).calls?
+
+        raise ArgumentError, "#{spelt} can only be replayed: use gvl_coz record, and then gvl_coz whatif"
       end
 
       def for_region(name) = name.start_with?(EVENT) ? name : "#{REGION}#{name}"
@@ -49,8 +58,9 @@ module GvlCoz
     def region? = kind == "region" || event?
     def region_name = @spelling.delete_prefix(REGION)
 
-    # Whether it is a line of a file: all of its time, or only its waits.
-    def place? = %w[line wait].include?(kind)
+    # Whether it is a line of a file: all of its time, only its waits, or the number of its calls.
+    def place? = %w[line wait calls].include?(kind)
+    def calls? = kind == "calls"
     def file = name.rpartition(":").first
     def line = name.rpartition(":").last.to_i
     def as_wait = "wait:#{name}"

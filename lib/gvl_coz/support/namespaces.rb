@@ -23,6 +23,9 @@ module GvlCoz
   # Predicts from a model of a recording.
   module Replay; end
 
+  # Names what limits a point, and the changes that would help.
+  module Diagnosis; end
+
   # Writes the formats of other viewers.
   module Exports; end
 
@@ -39,5 +42,5 @@ module GvlCoz
   module CLI; end
 
   private_constant :ProfileFile, :RecordingFile, :Recorder, :Experiments, :Integrations, :Analysis, :Replay, :Exports,
-                   :Reports, :Diff, :Analyst, :CLI
+                   :Diagnosis, :Reports, :Diff, :Analyst, :CLI
 end

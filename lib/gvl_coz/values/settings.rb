@@ -42,7 +42,7 @@ module GvlCoz
       duration: ->(value) { Checks.seconds(value, "duration") },
       progress: ->(names) { Checks.method_names(names) },
       latency: ->(names) { Checks.method_names(names) },
-      targets: ->(targets) { Checks.list(targets, "targets").map { |target| Target.spelling(target) }.uniq },
+      targets: ->(targets) { Checks.list(targets, "targets").map { |target| Target.live(target) }.uniq },
       speedups: ->(values) { Checks.list(values, "speedups").map { |value| speedup(value) }.uniq },
       scope: ->(globs) { Checks.globs(globs) },
       max_delay: ->(value) { Checks.within(value, Limits::MAX_DELAYS, "max_delay") },
@@ -59,11 +59,11 @@ module GvlCoz
       CHECKS.key?(name) ? CHECKS.fetch(name).call(value) : value
     end
 
-    def self.speedup(value)
+    def self.speedup(value, most = MAX_SPEEDUP)
       raise TypeError, "a speedup must be a number, not #{value.class}" unless Checks.number?(value)
-      return value.to_f.round(6) if value.to_f.between?(0, MAX_SPEEDUP)
+      return value.to_f.round(6) if value.to_f.between?(0, most)
 
-      raise ArgumentError, "a speedup is a fraction from 0 to #{MAX_SPEEDUP} (0.5 is half the time), not #{value}"
+      raise ArgumentError, "a speedup is a fraction from 0 to #{most} (0.5 is half the time), not #{value}"
     end
 
     # `kind` is :profile or :recording, and `given` has only what was asked for.

@@ -12,7 +12,7 @@ typedef enum {
     WAIT_RESOURCE, /* `subject` says which, as for the next */
     WAIT_CHANNEL,
     WAIT_FUTILE, /* it was woken, but another had got there first */
-    WAIT_POOL    /* for a pool that the recorder followed */
+    WAIT_POOL    /* for a pool that the recorder followed, which is the `subject` */
 } wait_kind;
 
 /* A release's part in a request to a service. From ANSWERS on, `subject` is the reply's µs. */
@@ -37,6 +37,7 @@ typedef struct {
     bool begins : 1, atomic : 1;
     bool contended : 1; /* a release, with another thread waiting for the GVL */
     bool lent : 1;      /* the thread has something from a ConnectionPool */
+    bool hogs : 1;      /* a part of a long hold */
 } span_notes;
 
 typedef struct {
@@ -55,6 +56,7 @@ typedef struct {
     bool marked;            /* it used regions or units */
     bool held_back;         /* it waited for room in a SizedQueue */
     bool polls;             /* it fetches the workers' jobs */
+    bool starved;           /* a worker that finished nothing */
 } thread_notes;
 
 /* A worker's spans from the end of one unit to the end of the next. */
@@ -79,6 +81,8 @@ typedef struct {
     int demand;
 } core_edge;
 
+typedef ARRAY_OF(core_edge) core_edges;
+
 typedef struct {
     const timeline *line;
     const model_input *input;
@@ -89,9 +93,12 @@ typedef struct {
     ARRAY_OF(job_spans) jobs;
     ARRAY_OF(round_spans) rounds;
     ARRAY_OF(signal_note) signals;
-    ARRAY_OF(core_edge) edges;
-    int64_t quiet_poll; /* the mean length of a poll with no other thread queued */
-    number_map looks;   /* by span */
+    core_edges edges;
+    int64_t quiet_poll;      /* the mean length of a poll with no other thread queued */
+    number_map looks;        /* by span */
+    uint32_t *first_samples; /* by span, plus one */
+    number_map expenses;
+    expense lost_expense; /* written to once memory has run out */
 
     /* By stack: the resources that a wait there is inside, and those it is known to be outside. */
     uint32_t *inside, *outside;
@@ -110,6 +117,18 @@ void time_replies(builder *build);
 void measure_scheduler(builder *build);
 void cross_check(builder *build);
 void compile_steps(builder *build);
+void charge_starved_workers(builder *build);
+void find_holdups(builder *build);
+
+/* In place of the last, and with no need of jobs. */
+void measure_fibers(builder *build);
+
+/* The row with that place's first five fields. It goes stale at the next call. */
+expense *expense_at(builder *build, expense place);
+expense place_of(const builder *build, const span *part, bool of_job);
+
+/* Shares what others lost to that span among the stacks that were sampled in it. */
+void charge_obstruction(builder *build, uint32_t number, int64_t cost);
 
 /* A part of find_jobs. */
 void find_starved_workers(builder *build);
@@ -119,6 +138,9 @@ int64_t undivided_length(const builder *build, const span *part);
 
 /* Sorts them, turns each change in demand into the total from then on, and returns the peak. */
 int sum_edges(core_edge *edges, size_t count);
+
+/* Their count, if all are earlier. */
+uint32_t first_edge_from(const core_edges *edges, int64_t time);
 
 /* A release counts as C code if it computed for this long, and for one part in so many of it. */
 #define SHORTEST_NATIVE (150 * MICROSECOND)

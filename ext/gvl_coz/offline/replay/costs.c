@@ -4,8 +4,10 @@
 
 /* The targets that a stack or a path of regions is in, and what is left of its time. */
 typedef struct {
-    uint32_t targets, wait_targets;
+    uint32_t targets, wait_targets, call_targets;
     float running, waiting;
+    float calls; /* the part of the calls from here that still happen */
+    float owed;  /* calls that should have been made here so far, beyond those that were */
 } place;
 
 typedef struct {
@@ -20,7 +22,8 @@ static double left_by(const speedups *faster, uint32_t targets) {
 }
 
 static void settle(place *own, const speedups *faster) {
-    own->running = (float)left_by(faster, own->targets);
+    own->calls = (float)left_by(faster, own->call_targets);
+    own->running = (float)left_by(faster, own->targets | own->call_targets);
     own->waiting = (float)left_by(faster, own->targets | own->wait_targets);
 }
 
@@ -50,6 +53,7 @@ static void place_stacks(const model *program, const speedups *faster, place *st
 
         stacks[i].targets |= aimed_at(faster, AT_FRAME, call->frame, call->line);
         stacks[i].wait_targets |= aimed_at(faster, AT_WAITS_OF_FRAME, call->frame, call->line);
+        stacks[i].call_targets |= aimed_at(faster, AT_CALLS_OF_FRAME, call->frame, call->line);
         settle(&stacks[i], faster);
     }
 }
@@ -88,28 +92,61 @@ static void scale_steps(const model *program, const place *stacks, const place *
         if (each->kind == STEP_RUN) {
             /* All the samples of runs like it weigh as much as one of its own. */
             const kind_samples *kind = &kinds[each->subject];
-            double usual = kind->count ? kind->sum / kind->count : 1;
+            double usual = kind->count ? kind->sum / kind->count
+                                       : stacks[program->kinds.items[each->subject]].running;
             left *= (lengths[i] + usual) / (each->sample_count + 1);
         } else if (each->kind == STEP_GC) {
             left *= gc * stacks[each->subject].running;
         } else if (each->kind > STEP_ASLEEP && each->kind < STEP_DELAY) {
-            left *= stacks[each->subject].waiting;
+            const place *own = &stacks[each->subject];
+            left *= own->waiting * (each->kind == STEP_NATIVE ? own->calls : 1);
         }
         lengths[i] = (double)each->length * left;
     }
 }
 
+static bool is_made(place *own) {
+    own->owed += own->calls;
+    if (own->owed < 0.5F) return false;
+
+    own->owed--;
+    return true;
+}
+
+/* Evenly, at each stack. The polls and the reply that follow a send share its fate. */
+static void drop_calls(const model *program, place *stacks, double *lengths) {
+    bool made = true;
+    for (uint32_t i = 0; i < program->steps.count; i++) {
+        const step *each = &program->steps.items[i];
+        if (each->kind != STEP_OUTSIDE) continue;
+
+        place *own = &stacks[each->subject];
+        if (!each->answers && !each->polls) made = !own->call_targets || is_made(own);
+        if (!made && own->call_targets) lengths[i] = DROPPED;
+    }
+}
+
+/* The stacks' places, and after them the paths'. NULL if out of memory. */
+static place *places_of(const model *program, const speedups *faster) {
+    place *all = calloc((size_t)program->calls.count + program->paths.count, sizeof *all);
+    if (all) place_stacks(program, faster, all);
+    if (all) place_paths(program, faster, all + program->calls.count);
+    return all;
+}
+
+static double left_of_gc(const speedups *faster) {
+    return left_by(faster, aimed_at(faster, AT_GC, 0, 0));
+}
+
 double *costs_of(const model *program, const speedups *faster) {
     double *lengths = allocate_array(program->steps.count, sizeof *lengths);
-    place *stacks = calloc((size_t)program->calls.count + program->paths.count, sizeof *stacks);
-    kind_samples *kinds = calloc(program->kind_count + 1, sizeof *kinds);
+    place *stacks = places_of(program, faster);
+    kind_samples *kinds = allocate_array(program->kinds.count, sizeof *kinds);
     if (lengths && stacks && kinds) {
-        place *paths = stacks + program->calls.count;
-        place_stacks(program, faster, stacks);
-        place_paths(program, faster, paths);
         sum_samples(program, stacks, kinds, lengths);
-        scale_steps(program, stacks, paths, kinds, left_by(faster, aimed_at(faster, AT_GC, 0, 0)),
+        scale_steps(program, stacks, stacks + program->calls.count, kinds, left_of_gc(faster),
                     lengths);
+        drop_calls(program, stacks, lengths);
     } else {
         free(lengths);
         lengths = NULL;
@@ -117,4 +154,30 @@ double *costs_of(const model *program, const speedups *faster) {
     free(stacks);
     free(kinds);
     return lengths;
+}
+
+bool time_saved(const model *program, const speedups *faster, int label, saving *sum) {
+    place *stacks = places_of(program, faster);
+    if (!stacks) return false;
+
+    double gc = left_of_gc(faster);
+    double most = 0;
+    for (uint32_t i = 0; i < program->expenses.count; i++) {
+        const expense *row = &program->expenses.items[i];
+        if (!is_spent_on(row, label)) continue;
+
+        const place *own = &stacks[row->stack];
+        double region = stacks[program->calls.count + row->regions].running;
+        double outside = (double)row->outside * (1 - region * own->waiting * own->calls);
+        double all = (double)row->running * (1 - region * own->running) +
+                     (double)row->gc * (1 - region * own->running * gc) + outside;
+        sum->all += all;
+        sum->outside += outside;
+        if (all <= most || !row->stack) continue;
+
+        most = all;
+        sum->stack = row->stack;
+    }
+    free(stacks);
+    return true;
 }

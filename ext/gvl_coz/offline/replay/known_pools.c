@@ -13,7 +13,7 @@
 #define RARELY_AWAITED 20
 
 typedef struct {
-    uint32_t asked_at; /* a span, or NONE */
+    uint32_t asked_at, asked_for; /* a span, or NONE; and a resource */
     uint32_t depths[MOST_POOLS];
     uint32_t lent_from; /* the span at whose end it took a ConnectionPool's, or NONE */
 } borrower;
@@ -40,11 +40,14 @@ static void add_step_at(builder *build, uint32_t number, step_kind kind, uint32_
 }
 
 /* The replay decides for itself how long these take. */
-static void mark_waits(builder *build, uint32_t first, uint32_t last) {
-    for (uint32_t at = first; at < last; at = span_of(build, at)->next) {
+static void mark_waits(builder *build, const borrower *own, uint32_t last) {
+    for (uint32_t at = own->asked_at; at < last; at = span_of(build, at)->next) {
         const span *part = span_of(build, at);
         bool timed_out = part->kind == SPAN_BLOCKED && role_of(build, part) == ROLE_CONDITION;
-        if (ended_by_thread(part) || timed_out) build->notes[at].wait = WAIT_POOL;
+        if (!ended_by_thread(part) && !timed_out) continue;
+
+        build->notes[at].wait = WAIT_POOL;
+        build->notes[at].subject = own->asked_for;
     }
 }
 
@@ -57,7 +60,8 @@ static void mark_lent(builder *build, uint32_t first, uint32_t last) {
 static void follow_use(builder *build, borrower *own, const timeline_pool_use *use,
                        uint32_t subject) {
     bool unfair = build->out->resources[subject].kind == RESOURCE_UNFAIR_POOL;
-    mark_waits(build, own->asked_at, use->span);
+    mark_waits(build, own, use->span);
+    own->asked_for = subject;
     own->asked_at = use->action == POOL_ASKED ? use->span : NONE;
     if (use->action == POOL_ASKED && !own->depths[subject]++) {
         add_step_at(build, use->span, STEP_ACQUIRE, subject);
@@ -84,7 +88,7 @@ void follow_pools(builder *build) {
         }
     }
     for (uint32_t i = 0; threads && i < line->threads.count; i++) {
-        mark_waits(build, threads[i].asked_at, NONE);
+        mark_waits(build, &threads[i], NONE);
         mark_lent(build, threads[i].lent_from, NONE);
     }
     number_map_free(&numbers);

@@ -150,18 +150,23 @@ static void share_cores(builder *build) {
     }
 }
 
-static double progress_at(const builder *build, int64_t time) {
+uint32_t first_edge_from(const core_edges *edges, int64_t time) {
     uint32_t low = 0;
-    uint32_t high = build->edges.count - 1;
+    uint32_t high = edges->count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (build->edges.items[middle].time < time) {
+        if (edges->items[middle].time < time) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return build->edges.items[low].progress;
+    return low;
+}
+
+static double progress_at(const builder *build, int64_t time) {
+    const core_edges *edges = &build->edges;
+    return edges->items[earlier(first_edge_from(edges, time), edges->count - 1)].progress;
 }
 
 int64_t undivided_length(const builder *build, const span *part) {

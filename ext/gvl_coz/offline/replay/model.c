@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 void model_free(model *built) {
-    free(built->stack_times);
-    free(built->path_times);
+    free(built->expenses.items);
+    free(built->kinds.items);
     free(built->steps.items);
     free(built->jobs.items);
     free(built->times.items);

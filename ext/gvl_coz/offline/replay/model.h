@@ -11,6 +11,8 @@
 #include "offline/timeline.h"
 
 #define MAX_RESOURCES 32
+
+/* A model with fewer shows where their time went, but is no basis for a prediction. */
 #define FEWEST_JOBS 40
 
 /* What a wait in that method is for, or what it holds while its block runs. */
@@ -27,7 +29,8 @@ typedef enum {
     ROLE_PASS,
     ROLE_WRITE,
     ROLE_READ,
-    ROLE_LOG /* its writes ask nothing of anyone */
+    ROLE_LOG,      /* its writes ask nothing of anyone */
+    ROLE_SCHEDULER /* a fiber scheduler's wait for any of its fibers */
 } frame_role;
 
 typedef struct {
@@ -57,6 +60,7 @@ typedef struct {
     int point, cores;
     int64_t timeslice;
     bool throttled;       /* by a CPU quota, whose stalls are then left out */
+    bool has_fibers;      /* under a scheduler, so that units share a thread */
     traffic_kind traffic; /* an override, where either closed kind stands for both */
     bool served; /* by a server, where a wait for another thread between units is for work */
 
@@ -179,7 +183,35 @@ static inline int handover_kind(double since_last) {
     return (since_last > SHORT_CORE_SLEEP) + (since_last > LONG_CORE_SLEEP);
 }
 
-typedef enum { TIME_RUNNING, TIME_OUTSIDE, TIME_QUEUED, TIME_KINDS } time_kind;
+#define NO_RESOURCE MAX_RESOURCES
+
+/* What one kind of unit spent at one place. The first five fields say which. */
+typedef struct {
+    uint32_t stack, regions;
+    int16_t label;
+    uint8_t resource; /* that it was queued for */
+    bool of_job;
+    int64_t running, gc, outside;
+    int64_t waited, queued; /* for the GVL, and for other threads */
+    int64_t obstructing;    /* what the jobs lost to a long hold here, or other fibers to a stall */
+    uint32_t sends, waits; /* requests that were seen to leave, and waits that may be for replies */
+    uint32_t callers;      /* how many jobs had any of those */
+    uint32_t last_caller;
+} expense;
+
+/* NO_NAME stands for all threads, and a label for the jobs that have it. */
+static inline bool is_spent_on(const expense *row, int label) {
+    return label == NO_NAME || (row->of_job && row->label == label);
+}
+
+/* What a holder of the GVL can be doing, besides ordinary work. */
+typedef enum { HOLDUP_GC, HOLDUP_ASLEEP, HOLDUP_CORELESS, HOLDUP_HOG, HOLDUP_KINDS } holdup_kind;
+
+/* The time of all units, the part in which their thread ran Ruby, and that in which one fiber kept
+ * it from the rest. */
+typedef struct {
+    int64_t open, behind_ruby, stalled;
+} fiber_times;
 
 typedef struct {
     bool failed; /* out of memory */
@@ -198,6 +230,7 @@ typedef struct {
 
     /* The working threads' time, and its parts. */
     int64_t work, gc, waited;
+    int64_t job_work;    /* the workers' part of the first */
     int64_t unexplained; /* waits for other threads that are replayed as they were */
     uint32_t unexplained_stack;
     int64_t doubtful; /* waits for the GVL that may hide a reply */
@@ -209,13 +242,16 @@ typedef struct {
     int64_t held, asleep, coreless;
     int64_t native;    /* their CPU time without the GVL */
     int64_t recording; /* the recorder's own time at their releases */
-    int64_t (*stack_times)[TIME_KINDS];
-    int64_t *path_times;
 
-    uint32_t kind_count, resource_count;
+    int64_t holdups[HOLDUP_KINDS]; /* the jobs' time that each cost */
+    fiber_times fibers;
+    ARRAY_OF(expense) expenses;
+
+    uint32_t resource_count;
     resource resources[MAX_RESOURCES];
     poller poller;
     ARRAY_OF(step) steps;
+    ARRAY_OF(uint32_t) kinds; /* of runs: a stack that stands in where none has a sample */
     ARRAY_OF(job) jobs;
     ARRAY_OF(job_times) times;
     ARRAY_OF(thread_script) scripts;

@@ -46,8 +46,10 @@ static void prepare(builder *build) {
     const timeline *line = build->line;
     model *out = build->out;
     copy_trees(build);
-    out->stack_times = build_allocates(build, out->calls.count, sizeof *out->stack_times);
-    out->path_times = build_allocates(build, line->paths.count, sizeof *out->path_times);
+    build->first_samples = build_allocates(build, line->spans.count, sizeof(uint32_t));
+    for (uint32_t i = line->samples.count; build->first_samples && i > 0; i--) {
+        build->first_samples[line->samples.items[i - 1].span] = i;
+    }
     build->inside = build_allocates(build, out->calls.count, sizeof(uint32_t));
     build->outside = build_allocates(build, out->calls.count, sizeof(uint32_t));
     build->threads = build_allocates(build, line->threads.count, sizeof(thread_notes));
@@ -58,19 +60,23 @@ static void prepare(builder *build) {
 }
 
 void model_build(model *built, const timeline *line, const model_input *input) {
-    static void (*const stages[])(builder *) = {find_poller,  judge_traffic,     choose_scripts,
-                                                follow_pools, find_unsized_pool, find_couplings,
-                                                find_sends,   time_replies,      measure_scheduler,
-                                                cross_check,  compile_steps};
+    static void (*const stages[])(builder *) = {
+        find_poller,       judge_traffic,  choose_scripts, follow_pools,
+        find_unsized_pool, find_couplings, find_sends,     time_replies,
+        measure_scheduler, cross_check,    compile_steps,  charge_starved_workers};
     *built = (model){.cores = input->cores, .timeslice = input->timeslice, .unsized_pool = NONE};
     builder build = {.line = line, .input = input, .out = built, .window = followed_stretch(line)};
     prepare(&build);
     if (!built->failed) find_jobs(&build);
 
-    bool enough = build.jobs.count >= FEWEST_JOBS && build.window.end > build.window.start;
+    bool enough = build.jobs.count > 0 && build.window.end > build.window.start;
     for (size_t i = 0; enough && !built->failed && i < sizeof stages / sizeof *stages; i++) {
         stages[i](&build);
     }
+    if (!built->failed && input->has_fibers) measure_fibers(&build);
+    if (!built->failed && !input->has_fibers && enough) find_holdups(&build);
+    free(build.first_samples);
+    number_map_free(&build.expenses);
     free(build.notes);
     free(build.threads);
     free(build.inside);

@@ -4,7 +4,6 @@
 
 #include "offline/replay/model.h"
 
-/* With fewer than FEWEST_JOBS, it only counts them. */
 void model_build(model *built, const timeline *line, const model_input *input);
 
 #endif

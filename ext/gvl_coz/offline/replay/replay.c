@@ -101,7 +101,10 @@ static void give_back(simulation *sim, const resource *kind, gate *own) {
     }
 }
 
-static int capacity_of(const simulation *sim, const resource *kind) {
+static int capacity_of(const simulation *sim, uint32_t subject) {
+    if (sim->change->sizes[subject]) return sim->change->sizes[subject];
+
+    const resource *kind = &sim->program->resources[subject];
     int added = kind->follows_threads ? sim->change->workers - sim->program->workers : 0;
     return (int)earlier((int64_t)kind->capacity + later(added, 0), INT32_MAX);
 }
@@ -116,7 +119,9 @@ static bool use_resource(simulation *sim, process *home, const step *next) {
         give_back(sim, kind, own);
         return true;
     }
-    if (own->count >= capacity_of(sim, kind)) return wait_in(sim, &own->takers, home->holder);
+    if (own->count >= capacity_of(sim, next->subject)) {
+        return wait_in(sim, &own->takers, home->holder);
+    }
     own->count++;
     return true;
 }
@@ -181,6 +186,8 @@ static bool has_come(const simulation *sim, const runner *own, const step *reply
 }
 
 static void take_timed_step(simulation *sim, process *home, const step *next, double length) {
+    if (length == DROPPED) return;
+
     /* A service that wakes meets the middle of a slice on average, and needs time of its own. */
     if (next->crowded && sim->change->quick_replies && length > BRIEF_RELEASE) {
         length -= fmin(WAIT_FOR_A_CORE / 2.0, length / 2);

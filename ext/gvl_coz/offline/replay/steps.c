@@ -8,7 +8,6 @@
 
 typedef struct {
     builder *build;
-    uint32_t *first_samples; /* by span */
     number_map kinds;
     int64_t longest_unexplained, longest_doubtful;
 
@@ -16,7 +15,8 @@ typedef struct {
     const job_spans *job;
     bool working;
     uint32_t held, depth;
-    uint64_t before; /* what the pending run follows */
+    uint64_t before;       /* what the pending run follows */
+    uint32_t stack_before; /* where that was, or 0 */
     step run;
 } compiler;
 
@@ -24,8 +24,20 @@ static void append(compiler *state, step added) {
     build_requires(state->build, APPEND(state->build->out->steps, added));
 }
 
-/* Runs are alike if they have the same ends, and lengths within a factor of two. */
-static void end_run(compiler *state, uint64_t after) {
+/* A parent always comes before its children. */
+static uint32_t common_caller(const model *out, uint32_t one, uint32_t other) {
+    while (one != other) {
+        uint32_t *deeper = one > other ? &one : &other;
+        *deeper = out->calls.items[*deeper].parent;
+    }
+    return one;
+}
+
+/*
+ * Runs are alike if they have the same ends, and lengths within a factor of two. One that is too
+ * short to have left a call was in whatever its ends have in common.
+ */
+static void end_run(compiler *state, uint64_t after, uint32_t stack_after) {
     model *out = state->build->out;
     step *run = &state->run;
     if (run->length > 0) {
@@ -33,18 +45,23 @@ static void end_run(compiler *state, uint64_t after) {
         uint64_t key = (state->before * UINT64_C(0x9E3779B97F4A7C15) + after) * 1000003 +
                        ((uint64_t)run->regions << 6 | magnitude);
         if ((run->subject = number_map_get(&state->kinds, key)) == NONE) {
-            run->subject = out->kind_count++;
-            build_requires(state->build, number_map_put(&state->kinds, key, run->subject));
+            bool brief = run->length < ONE_CALL;
+            uint32_t stack = brief ? common_caller(out, state->stack_before, stack_after) : 0;
+            run->subject = out->kinds.count;
+            build_requires(state->build, APPEND(out->kinds, stack) &&
+                                             number_map_put(&state->kinds, key, run->subject));
         }
         append(state, *run);
     }
     *run = (step){.kind = STEP_RUN, .first_sample = out->samples.count};
     state->before = after;
+    state->stack_before = stack_after;
 }
 
 static void emit(compiler *state, step added) {
     bool numbered_afresh = added.kind >= STEP_TAKE;
-    end_run(state, (uint64_t)added.kind << 32 | (numbered_afresh ? 0 : added.subject));
+    end_run(state, (uint64_t)added.kind << 32 | (numbered_afresh ? 0 : added.subject),
+            added.kind <= STEP_DELAY ? added.subject : 0);
     append(state, added);
 }
 
@@ -92,13 +109,13 @@ static void add_run(compiler *state, uint32_t number, int64_t length) {
     step *run = &state->run;
     int label = timeline_label(line, part);
     if (run->regions != part->regions || run->label != label) {
-        end_run(state, (uint64_t)part->regions << 40);
+        end_run(state, (uint64_t)part->regions << 40, 0);
     }
     run->regions = part->regions;
     run->label = (int16_t)label;
     run->length += length;
     run->atomic |= build->notes[number].atomic;
-    for (uint32_t i = state->first_samples[number] - 1;
+    for (uint32_t i = build->first_samples[number] - 1;
          i < line->samples.count && line->samples.items[i].span == number; i++) {
         uint32_t stack = known_stack(build, line->samples.items[i].stack);
         run->sample_count += build_requires(build, APPEND(build->out->samples, stack));
@@ -174,8 +191,18 @@ static void add_delay(compiler *state, const span *part, int64_t length) {
     out->unexplained_stack = known_stack(state->build, part->stack);
 }
 
-static void add_hidden_reply(compiler *state, step reply, const span_notes *notes) {
+static expense *expense_of(const compiler *state, uint32_t number) {
+    builder *build = state->build;
+    const span_notes *notes = &build->notes[number];
+    expense place = place_of(build, span_of(build, number), state->job != NULL);
+    if (awaits_resource(notes) || notes->wait == WAIT_POOL)
+        place.resource = (uint8_t)notes->subject;
+    return expense_at(build, place);
+}
+
+static void add_hidden_reply(compiler *state, step reply, uint32_t number) {
     model *out = state->build->out;
+    const span_notes *notes = &state->build->notes[number];
     reply.length = reply_length(notes);
     reply.answers = reply.hidden = true;
     reply.doubtful = notes->exchange == EXCHANGE_UNOBSERVED;
@@ -187,8 +214,9 @@ static void add_hidden_reply(compiler *state, step reply, const span_notes *note
     if (!state->working) return;
 
     if (!reply.doubtful) {
-        out->stack_times[reply.subject][TIME_OUTSIDE] += reply.length;
-        out->stack_times[reply.subject][TIME_QUEUED] -= reply.length;
+        expense *row = expense_of(state, number);
+        row->outside += reply.length;
+        row->waited -= reply.length;
         return;
     }
     out->doubtful += reply.length;
@@ -207,7 +235,7 @@ static void add_outside(compiler *state, uint32_t number, int64_t length) {
     if (added.answers) added.length = reply_length(notes);
     if (added.polls && notes->contended) added.length = state->build->quiet_poll;
     emit(state, added);
-    if (notes->exchange >= EXCHANGE_HIDDEN) add_hidden_reply(state, plain, notes);
+    if (notes->exchange >= EXCHANGE_HIDDEN) add_hidden_reply(state, plain, number);
 }
 
 static void add_blocked(compiler *state, uint32_t number, int64_t length) {
@@ -234,21 +262,45 @@ static void add_blocked(compiler *state, uint32_t number, int64_t length) {
     }
 }
 
+/* A reply may only seem to be hidden in any brief release, so those count if they are writes. */
+static void count_call(const compiler *state, uint32_t number, expense *row) {
+    const builder *build = state->build;
+    const span *part = span_of(build, number);
+    exchange_role role = build->notes[number].exchange;
+    bool sends = role == EXCHANGE_SENDS || role == EXCHANGE_HIDDEN ||
+                 (role == EXCHANGE_UNOBSERVED && role_of(build, part) == ROLE_WRITE);
+    bool waits = (role == EXCHANGE_NONE || role == EXCHANGE_UNOBSERVED) &&
+                 own_length(part) - native_time(part) >= SHORTEST_WAIT_FOR_A_REPLY;
+    if (!sends && !waits) return;
+
+    *(sends ? &row->sends : &row->waits) += 1;
+    uint32_t caller = build->out->jobs.count + 1;
+    row->callers += row->last_caller != caller;
+    row->last_caller = caller;
+}
+
 static void count_time(const compiler *state, uint32_t number, int64_t length) {
     model *out = state->build->out;
     const span *part = span_of(state->build, number);
     if (!state->working || part->idle || part->between == BETWEEN_RECORDINGS) return;
 
     out->work += length;
-    out->path_times[part->regions] += length;
-    out->gc += part->kind == SPAN_GC ? length : 0;
-    out->waited += part->kind == SPAN_WAITED ? length : 0;
+    out->job_work += state->job ? length : 0;
     if (part->kind == SPAN_HELD) return;
 
-    bool outside = part->kind == SPAN_BLOCKED && state->build->notes[number].wait == WAIT_OUTSIDE;
-    time_kind kind = outside ? TIME_OUTSIDE : TIME_QUEUED;
-    out->stack_times[known_stack(state->build, part->stack)]
-                    [span_holds(part) ? TIME_RUNNING : kind] += length;
+    expense *row = expense_of(state, number);
+    if (part->kind == SPAN_GC) {
+        out->gc += length;
+        row->gc += length;
+    } else if (part->kind == SPAN_WAITED) {
+        out->waited += length;
+        row->waited += length;
+    } else if (state->build->notes[number].wait == WAIT_OUTSIDE) {
+        row->outside += length;
+        count_call(state, number, row);
+    } else {
+        row->queued += length;
+    }
 }
 
 static void add_spans(compiler *state, uint32_t first, uint32_t last) {
@@ -270,7 +322,7 @@ static void add_spans(compiler *state, uint32_t first, uint32_t last) {
         }
     }
     hold(state, 0);
-    end_run(state, 0);
+    end_run(state, 0, 0);
     state->depth = 0;
 }
 
@@ -327,10 +379,17 @@ static void add_script(compiler *state, uint32_t thread) {
     own->end = build->out->steps.count;
 }
 
+static void charge_run(builder *build, const step *run, uint32_t stack, double length) {
+    const model *out = build->out;
+    bool of_job = run < out->steps.items + out->jobs.items[out->jobs.count - 1].end;
+    expense place = {stack, run->regions, run->label, NO_RESOURCE, .of_job = of_job};
+    expense_at(build, place)->running += (int64_t)length;
+}
+
 /* The same sharing out as in costs.c: a run's own samples, and those of its kind as one more. */
 static void count_running_time(builder *build) {
     model *out = build->out;
-    double(*kinds)[2] = build_allocates(build, out->kind_count, sizeof *kinds);
+    double(*kinds)[2] = build_allocates(build, out->kinds.count, sizeof *kinds);
     for (int pass = 0; kinds && pass < 2; pass++) {
         for (const step *run = out->steps.items; run < out->steps.items + out->steps.count; run++) {
             if (run->kind != STEP_RUN) continue;
@@ -339,9 +398,10 @@ static void count_running_time(builder *build) {
             double *kind = kinds[run->subject];
             if (!pass) kind[0] += share;
             if (!pass) kind[1] += run->sample_count;
+            if (pass && kind[1] == 0) charge_run(build, run, out->kinds.items[run->subject], share);
             for (uint32_t i = 0; pass && i < run->sample_count; i++) {
-                out->stack_times[out->samples.items[run->first_sample + i]][TIME_RUNNING] +=
-                    (int64_t)(share + kind[0] / kind[1]);
+                charge_run(build, run, out->samples.items[run->first_sample + i],
+                           share + kind[0] / kind[1]);
             }
         }
     }
@@ -351,10 +411,6 @@ static void count_running_time(builder *build) {
 void compile_steps(builder *build) {
     const timeline *line = build->line;
     compiler state = {.build = build, .run = {.kind = STEP_RUN}};
-    state.first_samples = build_allocates(build, line->spans.count, sizeof(uint32_t));
-    for (uint32_t i = line->samples.count; state.first_samples && i > 0; i--) {
-        state.first_samples[line->samples.items[i - 1].span] = i;
-    }
     for (uint32_t i = 0; i < build->jobs.count && !build->out->failed; i++) {
         add_job(&state, &build->jobs.items[i]);
     }
@@ -363,5 +419,4 @@ void compile_steps(builder *build) {
     }
     if (!build->out->failed) count_running_time(build);
     number_map_free(&state.kinds);
-    free(state.first_samples);
 }

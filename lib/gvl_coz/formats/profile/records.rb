@@ -38,6 +38,9 @@ module GvlCoz
       REPLAYED = { "target" => String, "speedup" => 0..0.9, "point" => String, "throughput" => ESTIMATE,
                    "capacity" => maybe(ESTIMATE), "latency" => maybe(LATENCIES),
                    "traffic" => maybe(String), "queueing" => maybe(String), "reason" => maybe(String) }.freeze
+      LIMIT = { "kind" => String, "share" => AMOUNT, "where" => maybe(String), "name" => maybe(String),
+                "size" => maybe(COUNT), "label" => maybe(String) }.freeze
+      LIMITS = { "point" => String, "all" => list(LIMIT), "threads" => COUNT, "busy" => maybe(AMOUNT) }.freeze
 
       SHAPES = {
         "header" => { "run" => String, "host" => maybe(String), "pid" => COUNT, "wall" => AMOUNT,
@@ -52,7 +55,7 @@ module GvlCoz
         "survey" => { "began" => AMOUNT, "at" => AMOUNT, "screened" => COUNT, "seen" => list(String),
                       "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT }),
                       "libraries" => table(AMOUNT), "names" => list(String) },
-        "replay" => { "visits" => COUNT, "predictions" => list(REPLAYED) },
+        "replay" => { "visits" => COUNT, "predictions" => list(REPLAYED), "limits" => maybe(LIMITS) },
         "warning" => { "code" => String, "message" => String }
       }.freeze
 

@@ -38,7 +38,7 @@ module GvlCoz
     def advice
       chosen = choice or return "No thread count can be recommended. #{refusal}".strip
       trade_off = by_latency? ? latency_advice(chosen) : throughput_advice(chosen)
-      [trade_off, Reports::ChangeWords.cost(chosen), *limits(chosen)].compact.join(" ")
+      [trade_off, Diagnosis::ChangeWords.cost(chosen), *limits(chosen)].compact.join(" ")
     end
     alias to_s advice
 
@@ -110,8 +110,8 @@ module GvlCoz
     # What else than the GVL keeps more threads from helping, or the replay from knowing.
     def limits(chosen)
       more = answered.select { |prediction| prediction.threads.to_i > chosen.threads.to_i }
-      outgrown = more.first(1).flat_map { |prediction| Reports::ChangeWords.pools(prediction) }
-      pools = outgrown - Reports::ChangeWords.pools(chosen)
+      outgrown = more.first(1).flat_map { |prediction| Diagnosis::ChangeWords.pools(prediction) }
+      pools = outgrown - Diagnosis::ChangeWords.pools(chosen)
       [*pools, more.filter_map(&:cap_by_clients).first, unanswered(chosen)]
     end
 

@@ -4,7 +4,7 @@ require_relative "../stacks/target"
 require_relative "../support/figures"
 
 module GvlCoz
-  module Reports
+  module Diagnosis
     # Sentences about one replayed change.
     module ChangeWords
       class << self
@@ -42,6 +42,8 @@ module GvlCoz
           case name
           when :timeslice then "a timeslice of #{(value * 1000).round} ms"
           when :load then "#{value} times the traffic"
+          when :pool then pool_sizes(value)
+          when :unlock then "no waiting for the lock #{Array(value).join(" or ")}"
           when :isolate then "#{value} in a process of its own"
           else
             singular = name.to_s.sub(/(?<=ss)es\z|s\z/, "")
@@ -51,6 +53,8 @@ module GvlCoz
 
         # Names the pools that are smaller than the thread count.
         def pools(prediction)
+          return [] if prediction.settings.key?(:pool)
+
           prediction.pools.select { |size, *| size < prediction.threads.to_i }.uniq.map do |size, of_database, grows|
             name = of_database ? "Active Record's pool" : "A ConnectionPool"
             grows ? "#{name} is taken to grow with the threads." : "#{name} is taken to stay at #{size}."
@@ -58,6 +62,10 @@ module GvlCoz
         end
 
         private
+
+        def pool_sizes(sizes)
+          sizes.is_a?(Hash) ? sizes.map { |name, size| "the pool #{name} at #{size}" }.join(" and ") : "a pool of #{sizes}"
+        end
 
         def connections(prediction, recorded)
           return unless prediction.connected?
@@ -80,6 +88,8 @@ module GvlCoz
 
         def change(prediction)
           faster = prediction.speedups.map do |target, speedup|
+            next "#{Figures.percent(speedup)} fewer calls at #{Target.new(target).name}" if Target.new(target).calls?
+
             target == Target::GVL ? "no waiting for the GVL" : "#{target} #{Figures.faster(speedup)}"
           end
           (faster + prediction.settings.map { |name, value| setting(name, value) }).join(" and ")

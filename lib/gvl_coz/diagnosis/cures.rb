@@ -1,0 +1,117 @@
+# frozen_string_literal: true
+
+require_relative "change_words"
+require_relative "../replay/resources"
+require_relative "../stacks/target"
+require_relative "../support/figures"
+
+module GvlCoz
+  module Diagnosis
+    # The changes of setting that may lift each kind of limit, likeliest first.
+    class Cures
+      # `title` is a few words, `text` says how, and `change` is for a what-if, or nil if there is none to ask.
+      Cure = Struct.new(:kind, :title, :text, :change, :cost)
+
+      # Seconds: the least that Ruby takes.
+      TIMESLICE = 0.01
+
+      def initialize(setup)
+        @setup = setup
+      end
+
+      # `threads` is the count that replay recommends, or nil.
+      def for(limit, threads)
+        case limit.kind
+        when :gvl_full then [processes]
+        when :too_few_threads then [@setup.forks ? processes : threads(threads || (@setup.threads.to_i * 2))]
+        when :hog then against_hog(limit)
+        when :holder_asleep then [one_thread(limit)]
+        else [send(limit.kind, limit)]
+        end
+      end
+
+      def threads(count)
+        title = "Run #{Text.count(count, "thread")} in each process"
+        Cure.new(:threads, title, "#{title}#{@setup.server.hint(:threads, count)}.", { threads: count })
+      end
+
+      private
+
+      def spare_cores = @setup.cores.to_i - @setup.processes
+
+      def processes
+        doubled = [@setup.processes * 2, Native::Model::MAX_PROCESSES].min
+        count = spare_cores.positive? ? [doubled, @setup.cores.to_i].min : doubled
+        cores = count if !spare_cores.positive? && !@setup.forks
+        title = "Run #{count} processes#{" on #{cores} cores" if cores}"
+        Cure.new(:processes, title, "#{title}, each with a GVL of its own#{@setup.server.hint(:processes, count)}.",
+                 { processes: count, cores: }.compact)
+      end
+
+      def against_hog(limit)
+        cures = [(timeslice(limit) if @setup.timeslice.to_f > TIMESLICE), isolation(limit)].compact
+        settable_timeslice? ? cures : cures.reverse
+      end
+
+      def settable_timeslice? = !@setup.ruby.to_s.start_with?("3.3")
+
+      def timeslice(limit)
+        how = "RUBY_THREAD_TIMESLICE=10#{", which takes Ruby 3.4" unless settable_timeslice?}"
+        title = "Shorten the timeslice to 10 ms"
+        Cure.new(:timeslice, title, "#{title} (#{how}).", { timeslice: TIMESLICE },
+                 "#{limit.label || "The long work"} then gives way more often, and takes longer.")
+      end
+
+      def isolation(limit)
+        title = "Isolate #{limit.label || "that work"} in a process of its own"
+        Cure.new(:isolate, title, "#{title}. #{@setup.server.isolation}", limit.label&.then { { isolate: _1 } })
+      end
+
+      def one_thread(limit)
+        sqlite = " SQLite's busy_timeout sleeps so, and busy_handler_timeout= does not." if /sqlite/i.match?(limit.name)
+        Cure.new(:threads, "Run 1 thread in each process",
+                 "Use a call that releases the GVL while it waits.#{sqlite} Until then, run 1 thread in each " \
+                 "process#{@setup.server.hint(:threads, 1)} and add processes: more threads only wait for the sleeper.",
+                 ({ threads: 1 } if @setup.threads.to_i > 1))
+      end
+
+      def cpu_starved(_limit)
+        title = "Give each process a core of its own"
+        Cure.new(:cores, title, "#{title}: raise the CPU limit, or move other programs off these cores.",
+                 { cores: @setup.cores.to_f.ceil + @setup.processes })
+      end
+
+      def gc(_limit)
+        Cure.new(:heap, "Halve the time in GC with a larger heap",
+                 "Give Ruby a larger heap, so that it collects half as often (raise RUBY_GC_HEAP_0_INIT_SLOTS to " \
+                 "RUBY_GC_HEAP_4_INIT_SLOTS), or allocate less.", { speedup: { Target::GC => Target::USUAL_SPEEDUP } },
+                 "A larger heap takes more memory.")
+      end
+
+      def pool(limit)
+        size = [@setup.threads.to_i, limit.size.to_i + 1].max
+        setting = { Replay::Resources::ACTIVE_RECORD => " (`pool: #{size}` in config/database.yml)",
+                    "ConnectionPool" => " (`size: #{size}`)" }[limit.name]
+        Cure.new(:pool, "Enlarge the pool to #{size}", "Enlarge the pool to #{size}#{setting}.",
+                 ({ pool: { limit.where || limit.name => size } } if limit.size),
+                 "That is up to #{size * @setup.processes} connections, and the service is taken to have room for them.")
+      end
+
+      def lock(limit)
+        Cure.new(:unlock, "Remove the lock in #{limit.name}",
+                 "Remove the lock, or move the slow work out from under it.",
+                 ({ unlock: limit.where || limit.name } if limit.size), "What it guards must be safe without it.")
+      end
+
+      def service(limit)
+        change = limit.where&.then { |where| { speedup: { "wait:#{where}" => Target::USUAL_SPEEDUP } } }
+        Cure.new(:wait, nil, "Make fewer or quicker calls#{", so that the wait there is halved" if change}.", change)
+      end
+
+      def fiber_stall(_limit)
+        Cure.new(:thread, nil, "Move that work to a thread or a background job, or use a library that lets other " \
+                               "fibers run while it waits.")
+      end
+    end
+  end
+end

@@ -1,0 +1,85 @@
+# frozen_string_literal: true
+
+require_relative "places"
+require_relative "recommendation"
+require_relative "whole_units"
+require_relative "../support/figures"
+require_relative "../values/blame"
+require_relative "../values/fix"
+
+module GvlCoz
+  module Diagnosis
+    # The best changes to code at one point: for all of its units, and for those of each label.
+    class Fixes
+      MOST = 3
+
+      # Each takes a replay. Labels go by the time that they take in all.
+      PLACES_TRIED = 6
+      LABELS = 12
+
+      def initialize(point, models, trial)
+        @point = point
+        @models = models.select { |model| model[:jobs].positive? && !model.fibers? }
+        @trial = trial
+        @found = {}
+      end
+
+      def to_a = [nil, *labels].flat_map { |label| self.for(label) }
+
+      def for(label)
+        found(label).map do |place, advice|
+          text = [advice.text, @trial.gains.sentence(advice.prediction)].compact.join(" ")
+          Fix.new(place.kind, @point, label, place.target, place.where, place.name, place.repeat&.each_unit&.round(1),
+                  text, advice.prediction)
+        end
+      end
+
+      def recommendations(label = nil) = found(label).map(&:last)
+
+      def labels
+        times = Hash.new(0.0)
+        @models.each do |model|
+          model.expenses.each { |row| times[row.label] += row.own_time + row.waited + row.queued if row.of_job }
+        end
+        times.except(nil, Blame::OTHER).min_by(LABELS) { |label, seconds| [-seconds, label] }.map(&:first)
+      end
+
+      private
+
+      def too_wide = @too_wide ||= @models.map { |model| WholeUnits.in(model.paths) }.reduce(:|)
+
+      def found(label)
+        @found[label] ||= @models.empty? ? [] : best(Places.new(@models, label, too_wide), label)
+      end
+
+      def best(places, label)
+        gains = @trial.gains
+        tried = places.to_a.first(PLACES_TRIED).map { |place| [place, advice(place, label, places.own_time)] }
+        kept = tried.select { |place, advice| advice.prediction ? gains.helps?(advice.prediction) : place.repeat }
+        kept.min_by(MOST) { |place, advice| [-gains.size(advice.prediction), -place.seconds] }
+      end
+
+      def advice(place, label, own_time)
+        prediction = @trial.predict({ speedup: { place.target => place.speedup } }, label)
+        text = place.repeat ? about_repeat(place.repeat) : about(place, Figures.percent(place.seconds / own_time))
+        Recommendation.new(place.kind, @point, text, text, nil, (prediction if @trial.gains.known?(prediction)))
+      end
+
+      def about_repeat(repeat)
+        count = repeat.each_unit.round
+        return "#{repeat.where} runs #{count} queries (#{repeat.name}). Load them at once." if repeat.query
+
+        "#{repeat.where} makes #{count} calls#{" to #{repeat.name}" if repeat.name}. Make one in their place."
+      end
+
+      def about(place, share)
+        at = " at #{place.where}" if place.where
+        return "Garbage collection is #{share} of the work. Allocate half as much, first#{at}." if place.kind == :gc
+
+        subject = Target.new(place.target).place? ? [place.where, *place.name&.then { "(#{_1})" }].join(" ") : place.name
+        subject += at.to_s unless place.where.to_s.start_with?(subject.to_s[/\S+/].to_s.sub(/:\d+\z/, ""))
+        "#{subject} is #{share} of the work. #{place.kind == :wait ? "Halve that wait" : "Halve it, or cache it"}."
+      end
+    end
+  end
+end

@@ -1,0 +1,15 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Diagnosis
+    # Something that takes a part of the units' time, as it was measured. It may yet turn out to be no cause. A pool
+    # has a `size`, and a hog may have a `label`.
+    Limit = Struct.new(:kind, :share, :where, :name, :size, :label, keyword_init: true)
+
+    # What the processes at a point had. `gvl_taken` and `busy` are parts of the time: in which some thread held the
+    # GVL, and in which a worker had a unit. `gvl_waits` is the part of the units' time spent behind ordinary holds.
+    # Whatever the file does not show is nil.
+    Setup = Struct.new(:threads, :processes, :cores, :ruby, :timeslice, :server, :forks, :fibers, :gvl_taken, :busy,
+                       :gvl_waits, keyword_init: true)
+  end
+end

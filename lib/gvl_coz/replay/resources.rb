@@ -1,0 +1,74 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  module Replay
+    # The locks and pools of one process, with names that a user can ask about.
+    class Resources
+      # `kind` is :pool or :lock, and `size` nil if the waits did not show one. `wheres` has each line that waited for
+      # it, the longest first, and `queued` is the jobs' seconds in those waits.
+      Resource = Struct.new(:number, :kind, :name, :wheres, :size, :queued)
+
+      # By resource_kind, in offline/replay/model.h.
+      ACTIVE_RECORD = "ActiveRecord::ConnectionAdapters::ConnectionPool"
+      KNOWN_POOLS = { 1 => "ConnectionPool", 2 => ACTIVE_RECORD }.freeze
+
+      # Ruby's own ways to wait. A lock or pool is named for the method that uses one.
+      PRIMITIVE = /\A(?:Thread\b|Monitor|Kernel#|ActiveSupport::Concurrency::)/
+      POOL = /Pool[#.:]/
+      UNLIMITED = 1 << 30
+
+      # What a user may write for one of them.
+      class Resource
+        def where = wheres.first
+        def to_s = [name, *where].join(" at ")
+        def called?(text) = name == text || wheres.any? { |place| place == text || place.end_with?("/#{text}") }
+      end
+
+      def initialize(model)
+        @model = model
+        @paths = model.paths
+      end
+
+      def to_a
+        @to_a ||= @model[:resources].each_with_index.map do |(size, kind, stack), number|
+          describe(number, size, KNOWN_POOLS[kind], stack)
+        end
+      end
+
+      # By number, with 0 for each that the change leaves as it was.
+      def sizes(change)
+        to_a.map do |resource|
+          next pool_size(resource, change) if resource.kind == :pool
+
+          change.locks.any? { |name| resource.called?(name) } ? UNLIMITED : 0
+        end
+      end
+
+      private
+
+      def pool_size(pool, change) = change.pools.find { |name, _size| name.nil? || pool.called?(name) }&.last || 0
+
+      def describe(number, size, known_name, stack)
+        rows = waits.fetch(number, [])
+        stack = rows.max_by(&:queued)&.stack || stack
+        names = @paths.names(@paths.outwards(stack)).grep_v(PRIMITIVE)
+        pool = known_name || size > 1 || POOL.match?(names.first.to_s)
+        Resource.new(number, pool ? :pool : :lock, known_name || names.first || "a lock", wheres(rows, stack),
+                     size.nonzero?, rows.select(&:of_job).sum(0.0, &:queued))
+      end
+
+      def wheres(rows, stack)
+        by_line = rows.group_by { |row| @paths.where(row.stack) }
+        (by_line.sort_by { |_where, same| -same.sum(0.0, &:queued) }.map(&:first) | [@paths.where(stack)]).compact
+      end
+
+      # A wait that never ended does not say what it was for, but others at the same stack do.
+      def waits
+        @waits ||= @model.expenses.select { |row| row.queued.positive? }.group_by(&:stack).values.flat_map do |same|
+          usual = same.map(&:resource).min
+          same.map { |row| [row.resource < @model[:resources].size ? row.resource : usual, row] }
+        end.group_by(&:first).transform_values { |pairs| pairs.map(&:last) }
+      end
+    end
+  end
+end

@@ -1,0 +1,12 @@
+# frozen_string_literal: true
+
+module GvlCoz
+  Fix = Struct.new(:kind, :point, :label, :target, :where, :name, :calls, :text, :prediction)
+
+  # A change to code, for the units with one label or for a whole point. `calls` is the mean for one unit that makes
+  # them, and `prediction` is nil only for repeated calls in a recording that cannot be replayed.
+  class Fix
+    def to_h = super.merge(prediction: prediction&.to_h(**(label ? { by: :mean } : {})))
+    def to_s = text
+  end
+end
