@@ -19,7 +19,7 @@ class CausesTest < GvlCozTest
   def gain_of(cause) = cause.prediction.throughput.change
 
   def hogged(**header)
-    export = [[:run, 100, "Export#to_csv export.rb:7"], [:wait, 0.01, "Export#to_csv export.rb:8"]]
+    export = [[:run, 80, "Export#to_csv export.rb:7"], [:wait, 0.01, "Export#to_csv export.rb:8"]]
     app(3, [:run, 0.2, *RENDER], [:wait, 1, *QUERY], **header).threads(1, { "Export" => export }, point: "export")
   end
 
@@ -96,10 +96,31 @@ class CausesTest < GvlCozTest
     assert_in_delta(-2 / 3.0, gain(recording, pool: 1), 0.05)
   end
 
+  # Six threads each spend 2 ms under one lock in every 6, so the lock allows one unit in 2 ms.
+  def test_a_lock_is_named_for_its_method_and_can_be_removed_by_name_or_by_line
+    %i[mutex locked_by_hand].each do |name|
+      recording = stored(name)
+      cause = recording.causes.first
+
+      assert_equal [:lock, "Programs::Bottlenecks##{name}"], [cause.kind, cause.name]
+      assert_equal [gain_of(cause)] * 2, [cause.name, cause.where].map { gain(recording, unlock: _1) }
+      assert_in_delta cause.share / (1 - cause.share), gain_of(cause), 0.2
+    end
+  end
+
+  def test_the_command_takes_a_pool_with_or_without_its_name
+    path = File.join(FIXTURES, "recordings/connection_pool.gvlrec.gz")
+    asked = %w[4 ConnectionPool=4].map { |pool| json("whatif", "--pool", pool, path)["predictions"].first }
+
+    assert_equal([4, { "ConnectionPool" => 4 }], asked.map { _1["pool"] })
+    assert_in_delta 1.0, asked.map { _1.dig("throughput", "change") }.uniq.sum, 0.2
+    assert_equal([2, 2], %w[many a=].map { command("whatif", "--pool", _1, path).status })
+  end
+
   def test_a_name_that_the_recording_lacks_is_refused_with_those_that_it_has
     recording = stored(:starving_pool)
 
-    assert_match(/no pool called Mailers. It has ConnectionPool at /,
+    assert_match(/no pool called Mailers. It has ConnectionPool at programs.rb:\d+/,
                  assert_raises(ArgumentError) { recording.what_if(pool: { "Mailers" => 4 }) }.message)
     assert_match(/shows no lock/, assert_raises(ArgumentError) { recording.what_if(unlock: "Metrics") }.message)
     assert_raises(ArgumentError) { recording.what_if(pool: 0) }

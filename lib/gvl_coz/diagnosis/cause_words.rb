@@ -22,8 +22,8 @@ module GvlCoz
       def mostly(lead) = inside.empty? ? "" : " #{lead}#{inside}."
 
       def gvl_full
-        what = @setup.fibers ? "the fibers' thread" : "the GVL, the lock that lets one thread at a time run it"
-        "Ruby code fills #{what}. Running it and waiting to take #{share}.#{mostly("The most is")}"
+        what = @setup.fibers ? "the fibers' thread" : "the GVL, the lock that lets one thread run Ruby at a time"
+        "Ruby code fills #{what}. That code, and waiting for a turn, take #{share}.#{mostly("The most is")}"
       end
 
       def hog

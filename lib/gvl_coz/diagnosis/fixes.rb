@@ -73,12 +73,21 @@ module GvlCoz
       end
 
       def about(place, share)
-        at = " at #{place.where}" if place.where
-        return "Garbage collection is #{share} of the work. Allocate half as much, first#{at}." if place.kind == :gc
+        if place.kind == :gc
+          first = place.where&.then { |where| ", first at #{where}" }
+          return "Garbage collection takes #{share} of the time. Allocate half as much#{first}."
+        end
 
-        subject = Target.new(place.target).place? ? [place.where, *place.name&.then { "(#{_1})" }].join(" ") : place.name
-        subject += at.to_s unless place.where.to_s.start_with?(subject.to_s[/\S+/].to_s.sub(/:\d+\z/, ""))
-        "#{subject} is #{share} of the work. #{place.kind == :wait ? "Halve that wait" : "Halve it, or cache it"}."
+        remedy = place.kind == :wait ? "Halve that wait" : "Halve it, or cache it"
+        "#{subject(place)} takes #{share} of the time. #{remedy}."
+      end
+
+      # A partial's name is its place.
+      def subject(place)
+        where, name = place.where, place.name
+        return "#{where}#{" (#{name})" if name}" if Target.new(place.target).place?
+
+        where.nil? || where.start_with?("#{name}:") ? name : "#{name} at #{where}"
       end
     end
   end

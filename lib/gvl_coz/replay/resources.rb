@@ -62,12 +62,23 @@ module GvlCoz
         (by_line.sort_by { |_where, same| -same.sum(0.0, &:queued) }.map(&:first) | [@paths.where(stack)]).compact
       end
 
-      # A wait that never ended does not say what it was for, but others at the same stack do.
       def waits
-        @waits ||= @model.expenses.select { |row| row.queued.positive? }.group_by(&:stack).values.flat_map do |same|
-          usual = same.map(&:resource).min
-          same.map { |row| [row.resource < @model[:resources].size ? row.resource : usual, row] }
-        end.group_by(&:first).transform_values { |pairs| pairs.map(&:last) }
+        @waits ||= begin
+          same_stack = @model.expenses.select { |row| row.queued.positive? }.group_by(&:stack)
+          same_stack.flat_map { |stack, rows| rows.map { |row| [number_of(row) || guess(stack, rows), row] } }
+                    .group_by(&:first).transform_values { |pairs| pairs.map(&:last) }
+        end
+      end
+
+      def number_of(row) = (row.resource if row.resource < @model[:resources].size)
+
+      # A wait that began before the recording, or never ended, does not say what it was for. Others at the same stack
+      # may, and so may the library that it is in.
+      def guess(stack, rows)
+        rows.filter_map { |row| number_of(row) }.first || begin
+          caller = @paths.names(@paths.outwards(stack)).grep_v(PRIMITIVE).first.to_s
+          @model[:resources].index { |_size, kind| KNOWN_POOLS[kind]&.then { |name| caller.start_with?(name) } }
+        end
       end
     end
   end

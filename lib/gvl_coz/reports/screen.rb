@@ -8,6 +8,9 @@ module GvlCoz
     class Screen
       ROWS = 30
 
+      # The rank of what is only for `all`.
+      NEVER = 100
+
       # Those of rank 0 are always shown, and then the lowest ranks that fit.
       Section = Struct.new(:rank, :lines)
 
@@ -45,7 +48,8 @@ module GvlCoz
 
       def by_rank
         pairs = @paragraphs.each_with_index.flat_map { |sections, paragraph| sections.map { [_1, paragraph] } }
-        pairs.sort_by.with_index { |(section, _paragraph), index| [section.rank, index] }
+        pairs.reject { |section, _paragraph| section.rank >= NEVER }
+             .sort_by.with_index { |(section, _paragraph), index| [section.rank, index] }
       end
     end
   end

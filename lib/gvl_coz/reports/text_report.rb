@@ -67,7 +67,11 @@ module GvlCoz
         said ? 5 : 0
       end
 
-      def details = [*@live&.details, *@replay&.details].map { |lines| [Screen::Section.new(7, lines)] }
+      # Tables would only bury the changes to make, or the reason that there are none. A profile's ranking is its answer.
+      def details
+        rank = @replay ? Screen::NEVER : 7
+        [*@live&.details, *@replay&.details].map { |lines| [Screen::Section.new(rank, lines)] }
+      end
 
       def warnings
         @findings.warnings.each_with_index.map do |warning, index|

@@ -56,7 +56,6 @@ typedef struct {
     bool marked;            /* it used regions or units */
     bool held_back;         /* it waited for room in a SizedQueue */
     bool polls;             /* it fetches the workers' jobs */
-    bool starved;           /* a worker that finished nothing */
 } thread_notes;
 
 /* A worker's spans from the end of one unit to the end of the next. */
@@ -117,7 +116,7 @@ void time_replies(builder *build);
 void measure_scheduler(builder *build);
 void cross_check(builder *build);
 void compile_steps(builder *build);
-void charge_starved_workers(builder *build);
+void charge_unfinished_waits(builder *build);
 void find_holdups(builder *build);
 
 /* In place of the last, and with no need of jobs. */

@@ -5,19 +5,28 @@
 #define LONG_RUN (50 * MILLISECOND)
 #define MOST_OF_A_TIMESLICE 0.9
 
+/* A timeslice runs on while its holder has no core, so one that ran for this much of it counts. */
+#define SOME_OF_A_TIMESLICE 0.2
+
 static void mark_if_long(builder *build, uint32_t first) {
-    int64_t timeslice = (int64_t)((double)build->input->timeslice * MOST_OF_A_TIMESLICE);
+    double timeslice = (double)build->input->timeslice;
     int64_t running = 0;
+    int64_t awake = 0;
     uint32_t end = first;
     do {
         const span *part = span_of(build, end);
         running += part->kind == SPAN_HELD ? span_length(part) - span_stall(part) : 0;
+        awake += span_length(part) - (part->asleep ? span_stall(part) : 0);
         end = part->next;
     } while (end != NONE && span_holds(span_of(build, end)) && span_of(build, end)->continues);
 
-    if (running < earlier(LONG_RUN, timeslice)) return;
-    for (uint32_t at = first; at != end; at = span_of(build, at)->next)
+    bool used_up = end != NONE && span_of(build, end)->why == WHY_PREEMPTED &&
+                   (double)awake >= timeslice * MOST_OF_A_TIMESLICE &&
+                   (double)running >= timeslice * SOME_OF_A_TIMESLICE;
+    if (!used_up && running < earlier(LONG_RUN, (int64_t)(timeslice * MOST_OF_A_TIMESLICE))) return;
+    for (uint32_t at = first; at != end; at = span_of(build, at)->next) {
         build->notes[at].hogs = true;
+    }
 }
 
 static bool hogs(const builder *build, const job_spans *each) {
@@ -74,16 +83,15 @@ static void charge_hold(builder *build, uint32_t number, const core_edges *all,
     double length = (double)span_length(part);
     double stalled = (double)earlier(span_stall(part), span_length(part)) / length;
     int64_t *holdups = build->out->holdups;
-    if (part->kind == SPAN_GC || stalled > 0) {
-        double lost = waited_during(all, part) + (in_job ? length : 0);
-        holdups[part->asleep ? HOLDUP_ASLEEP : HOLDUP_CORELESS] += (int64_t)(lost * stalled);
-        if (part->kind == SPAN_GC) holdups[HOLDUP_GC] += (int64_t)(lost * (1 - stalled));
-    }
-    if (part->kind == SPAN_GC || !build->notes[number].hogs) return;
+    bool hog = part->kind == SPAN_HELD && build->notes[number].hogs;
+    double hogged = hog ? waited_during(of_victims, part) * (part->asleep ? 1 - stalled : 1) : 0;
+    holdups[HOLDUP_HOG] += (int64_t)hogged;
+    if (hogged > 0) charge_obstruction(build, number, (int64_t)hogged);
+    if (part->kind != SPAN_GC && stalled <= 0) return;
 
-    int64_t cost = (int64_t)(waited_during(of_victims, part) * (1 - stalled));
-    holdups[HOLDUP_HOG] += cost;
-    if (cost > 0) charge_obstruction(build, number, cost);
+    double lost = waited_during(all, part) + (in_job ? length : 0) - (part->asleep ? 0 : hogged);
+    holdups[part->asleep ? HOLDUP_ASLEEP : HOLDUP_CORELESS] += (int64_t)(lost * stalled);
+    if (part->kind == SPAN_GC) holdups[HOLDUP_GC] += (int64_t)(lost * (1 - stalled));
 }
 
 void find_holdups(builder *build) {

@@ -63,7 +63,7 @@ void model_build(model *built, const timeline *line, const model_input *input) {
     static void (*const stages[])(builder *) = {
         find_poller,       judge_traffic,  choose_scripts, follow_pools,
         find_unsized_pool, find_couplings, find_sends,     time_replies,
-        measure_scheduler, cross_check,    compile_steps,  charge_starved_workers};
+        measure_scheduler, cross_check,    compile_steps,  charge_unfinished_waits};
     *built = (model){.cores = input->cores, .timeslice = input->timeslice, .unsized_pool = NONE};
     builder build = {.line = line, .input = input, .out = built, .window = followed_stretch(line)};
     prepare(&build);

@@ -59,20 +59,28 @@ static bool is_starved(const builder *build, uint32_t thread, const number_map *
            (double)waiting > STARVED * (double)life;
 }
 
-/* They are in no job, but their waits are a part of what the pool or lock costs. */
-void charge_starved_workers(builder *build) {
-    for (uint32_t i = 0; build->out->starved_workers && i < build->line->spans.count; i++) {
+/*
+ * A starved worker's waits are in no job, and nor are those of a unit that never finished. They are
+ * still a part of what the pool or lock costs.
+ */
+void charge_unfinished_waits(builder *build) {
+    number_map sites = {0};
+    find_sites(build, &sites);
+    for (uint32_t i = 0; i < build->line->spans.count; i++) {
         const span *part = span_of(build, i);
+        const span_notes *notes = &build->notes[i];
         int64_t length =
             earlier(part->end, build->window.end) - later(part->start, build->window.start);
-        if (!build->threads[part->thread].starved || part->kind != SPAN_BLOCKED || length <= 0) {
+        if (notes->used || build->threads[part->thread].part != THREAD_WORKER || length <= 0 ||
+            !waits_like_a_worker(build, part, &sites)) {
             continue;
         }
         expense place = place_of(build, part, true);
-        if (build->notes[i].wait == WAIT_POOL) place.resource = (uint8_t)build->notes[i].subject;
+        if (notes->wait == WAIT_POOL) place.resource = (uint8_t)notes->subject;
         expense_at(build, place)->queued += length;
         build->out->job_work += length;
     }
+    number_map_free(&sites);
 }
 
 void find_starved_workers(builder *build) {
@@ -82,7 +90,6 @@ void find_starved_workers(builder *build) {
         if (build->threads[i].part == THREAD_WORKER || !is_starved(build, i, &sites)) continue;
 
         build->threads[i].part = THREAD_WORKER;
-        build->threads[i].starved = true;
         build->out->starved_workers++;
     }
     number_map_free(&sites);
