@@ -101,7 +101,7 @@ static VALUE native_output_status(VALUE self) {
                                 INT2FIX(status.error), ULL2NUM(status.written));
 }
 
-/* For points, labels and regions in turn: the names from the given one on, and any overflow. */
+/* For a name_kind: the names from the given one on, and any overflow. */
 static VALUE native_recorded_names(VALUE self, VALUE kind, VALUE first) {
     const name_table *table = activities_names((name_kind)(NUM2UINT(kind) % NAME_KINDS));
     return rb_assoc_new(names_to_array(table, NUM2INT(first)), table->overflowed ? Qtrue : Qfalse);

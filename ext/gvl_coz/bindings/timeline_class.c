@@ -309,6 +309,18 @@ static VALUE timeline_read_losses(VALUE self) {
                                 seconds(losses.coreless));
 }
 
+/* Each row is a stack, a query's name, and how many of that stack's releases were in it. */
+static VALUE timeline_queries(VALUE self) {
+    const stack_counts *counts = &to_timeline(self)->queries;
+    VALUE rows = rb_ary_new();
+    for (uint32_t i = 0; i < counts->rows.count; i++) {
+        const stack_count *row = &counts->rows.items[i];
+        rb_ary_push(rows, rb_ary_new_from_args(3, UINT2NUM(row->stack), INT2FIX(row->name),
+                                               ULL2NUM(row->count)));
+    }
+    return rows;
+}
+
 void define_timeline_class(VALUE native) {
     VALUE klass = rb_define_class_under(native, "Timeline", rb_cObject);
     rb_undef_alloc_func(klass);
@@ -325,6 +337,7 @@ void define_timeline_class(VALUE native) {
     rb_define_method(klass, "unit_times", timeline_read_unit_times, 0);
     rb_define_method(klass, "lengths", timeline_read_lengths, 1);
     rb_define_method(klass, "losses", timeline_read_losses, 0);
+    rb_define_method(klass, "queries", timeline_queries, 0);
     rb_define_method(klass, "count", timeline_count, 2);
     rb_define_method(klass, "each_span", timeline_each_span, 2);
     rb_define_method(klass, "each_unit", timeline_each_unit, 2);

@@ -22,7 +22,8 @@ typedef enum {
                            look_outcome */
     EVENT_ACQUIRED,     /* ACQUIRED_ flags */
     EVENT_RELEASED, /* stack; whether it sleeps in Ruby, not in I/O or C code; the recorder's own
-                       µs; the µs of the hold in which it did not run; whether it slept then */
+                       µs; the µs of the hold in which it did not run; whether it slept then;
+                       the name of the query that it is in */
     EVENT_SAMPLE,   /* stack */
     EVENT_GC_ENTER, /* stack */
     EVENT_GC_EXIT,
@@ -51,7 +52,7 @@ enum { POOL_OF_ACTIVE_RECORD = 1 << 0, POOL_SIZED_BY_THREADS = 1 << 1 };
 
 enum { ACQUIRED_PREEMPTED = 1 << 0, ACQUIRED_SIGNALLED = 1 << 1 };
 
-#define EVENT_FIELDS 5
+#define EVENT_FIELDS 6
 #define MAX_VARINT_BYTES 10
 #define MAX_EVENT_BYTES (2 + (2 + EVENT_FIELDS) * MAX_VARINT_BYTES)
 #define BLOCK_HEADER_BYTES 24

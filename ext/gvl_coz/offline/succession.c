@@ -35,7 +35,10 @@ static uint64_t thread_in(const process_numbers *own, uint64_t id) {
 static bool renumber(recorded_event *event, const process_numbers *own, uint64_t process) {
     uint64_t *fields = event->fields;
     unsigned type = event->type;
-    if (type == EVENT_RELEASED || type == EVENT_SAMPLE || type == EVENT_GC_ENTER) {
+    if (type == EVENT_RELEASED) {
+        fields[0] = stack_in(own, fields[0]);
+        fields[5] = name_in(own, NAMES_OF_QUERIES, fields[5]);
+    } else if (type == EVENT_SAMPLE || type == EVENT_GC_ENTER) {
         fields[0] = stack_in(own, fields[0]);
     } else if (type == EVENT_WANTS) {
         fields[2] = thread_in(own, fields[2]);

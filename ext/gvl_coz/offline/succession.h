@@ -12,7 +12,13 @@
 /* The id of the thread that the parent's and each child's main thread become. */
 #define JOINED_THREAD 1
 
-typedef enum { NAMES_OF_POINTS, NAMES_OF_LABELS, NAMES_OF_REGIONS, NAMES_KINDS } names_kind;
+typedef enum {
+    NAMES_OF_POINTS,
+    NAMES_OF_LABELS,
+    NAMES_OF_REGIONS,
+    NAMES_OF_QUERIES,
+    NAMES_KINDS
+} names_kind;
 
 /* By one process's numbers, the timeline's. */
 typedef struct {

@@ -210,6 +210,10 @@ static void spread_stall(timeline *line, uint32_t first, int64_t microseconds, b
     }
 }
 
+static void count_stack(timeline *line, stack_counts *counts, stack_count more) {
+    if (more.stack) require(line, stack_counts_add(counts, more));
+}
+
 static void on_released(timeline *line, uint32_t thread, const recorded_event *event) {
     span *held = holding(line, thread);
     uint32_t stack = to_stack(event->fields[0]);
@@ -218,6 +222,9 @@ static void on_released(timeline *line, uint32_t thread, const recorded_event *e
     blocked->stack = stack;
     blocked->why = event->fields[1] ? WHY_SLEEP : WHY_OUTSIDE;
     blocked->recording = (uint8_t)earlier(to_count(event->fields[2]), UINT8_MAX);
+    if (event->fields[5]) {
+        count_stack(line, &line->queries, (stack_count){stack, to_name(event->fields[5]), 1});
+    }
     if (event->fields[3]) {
         spread_stall(line, line->cursors.items[thread].hold, to_count(event->fields[3]),
                      event->fields[4] != 0);
@@ -542,6 +549,7 @@ void timeline_free(timeline *line) {
     spill_free(line->offers.items);
     free(line->paths.items);
     free(line->gaps.items);
+    stack_counts_free(&line->queries);
     *line = (timeline){0};
 }
 

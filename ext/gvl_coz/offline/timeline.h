@@ -9,6 +9,7 @@
 
 #include "core/activity.h"
 #include "core/events.h"
+#include "offline/stack_counts.h"
 #include "support/growing.h"
 
 #define MAX_SPANS (1U << 26)
@@ -129,6 +130,7 @@ typedef struct {
     ARRAY_OF(timeline_offer) offers;
     ARRAY_OF(region_path) paths;
     ARRAY_OF(time_range) gaps; /* where events were dropped or lost */
+    stack_counts queries;      /* the releases inside queries that have names */
 
     /* While it is being built. */
     ARRAY_OF(struct thread_cursor) cursors;

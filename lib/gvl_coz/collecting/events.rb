@@ -25,10 +25,17 @@ module GvlCoz
       def finish(_name, _id, _payload) = Native.leave_event(@region)
     end
 
-    # Times the queries of the request or job in hand.
+    # Times the queries of the request or job in hand, and tells a recording their names.
     module Queries
-      def self.start(_name, _id, _payload) = Thread.current[App::CURRENT_UNIT]&.begin_query
-      def self.finish(_name, _id, _payload) = Thread.current[App::CURRENT_UNIT]&.end_query
+      def self.start(_name, _id, payload)
+        Native.enter_query(payload)
+        Thread.current[App::CURRENT_UNIT]&.begin_query
+      end
+
+      def self.finish(_name, _id, _payload)
+        Thread.current[App::CURRENT_UNIT]&.end_query
+        Native.leave_query
+      end
 
       # One that ran on another thread, as the unit takes its result. Unless it was watched there, all is in doubt.
       def self.publish_event(event)
@@ -61,10 +68,12 @@ module GvlCoz
       def async_query(payload)
         region = Region.new(QUERY) if @subscriptions.key?(QUERY)
         region&.start(QUERY, nil, payload)
+        Native.enter_query(payload)
         Native.begin_query
         yield
       ensure
         payload[WAITS] = [Native.query_waited, Native.query_doubtful]
+        Native.leave_query
         region&.finish(QUERY, nil, payload)
       end
 

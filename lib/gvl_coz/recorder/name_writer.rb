@@ -7,7 +7,7 @@ module GvlCoz
     # The names behind the numbers in the recorder's events, which only Ruby can tell.
     # Each goes once into one file.
     class NameWriter
-      NAME_KINDS = %w[points labels regions].freeze
+      NAME_KINDS = %w[points labels regions queries].freeze
 
       # `shared` is a forked child's SharedCallWriter, or nil.
       def initialize(writer, shared)
@@ -67,7 +67,8 @@ module GvlCoz
         names, overflowed = Native.recorded_names(number, @sent[kind])
         @writer.note("names", kind:, first: @sent[kind], names:) if names.any?
         @sent[kind] += names.size
-        @writer.warning("too_many_names", Obstacles.too_many(kind)) if overflowed
+        # A query past the limit only goes without its name.
+        @writer.warning("too_many_names", Obstacles.too_many(kind)) if overflowed && kind != "queries"
       end
     end
   end

@@ -83,7 +83,7 @@ module GvlCoz
 
       def stand_in(target) = aims.stand_in(target)
 
-      def query_name(_stack) = nil
+      def query_name(stack) = track.query_names[stack]
       def service_name(stack) = query_name(stack) || paths.library_call(stack)
 
       # Those that told their size: that, whether it is Active Record's, and whether it follows the threads.

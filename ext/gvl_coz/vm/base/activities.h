@@ -8,7 +8,13 @@
 #include "vm/base/holds.h"
 #include "vm/base/registry.h"
 
-typedef enum { NAMES_OF_POINTS, NAMES_OF_LABELS, NAMES_OF_REGIONS, NAME_KINDS } name_kind;
+typedef enum {
+    NAMES_OF_POINTS,
+    NAMES_OF_LABELS,
+    NAMES_OF_REGIONS,
+    NAMES_OF_QUERIES,
+    NAME_KINDS
+} name_kind;
 
 /* With the timers running. */
 void activities_hold(hold_reason reason);

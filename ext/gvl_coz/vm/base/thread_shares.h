@@ -6,6 +6,7 @@
 #define GVL_COZ_THREAD_SHARES_H
 
 #include "core/long_hold.h"
+#include "core/open_queries.h"
 #include "core/tally.h"
 #include "core/virtual_clock.h"
 #include "vm/base/thread_cpu.h"
@@ -37,6 +38,7 @@ typedef struct {
     uint32_t stack; /* of that release */
     thread_cpu cpu;
     reply_share replies;
+    open_queries queries;
     bool inside_pool;
     uint64_t offered;
     int64_t offered_at, offer_stack_at;

@@ -122,6 +122,7 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
     fields[1] = !share->outside;
     fields[3] = (uint64_t)(stalled.length / MICROSECOND);
     fields[4] = stalled.asleep;
+    if (share->stack != ROOT_NODE) fields[5] = open_queries_innermost(&share->queries);
     if (share->outside) replies_begin_look(&share->replies, event->time_ns);
     if (!with_stacks) return;
 

@@ -1,5 +1,8 @@
 #include "vm/wiring/marks.h"
 
+#include <ruby.h>
+#include <ruby/fiber/scheduler.h>
+
 #include "vm/base/activities.h"
 #include "vm/base/clock.h"
 #include "vm/blame/blame.h"
@@ -93,6 +96,9 @@ void marks_finish_unit(const unit_mark *unit, const short_name *point, const sho
     }
     if (!recorder_running()) return;
 
+    /* An exception can come between a query's start and its ensure. */
+    record->recorded.queries.depth = 0;
+
     uint64_t length = (uint64_t)(now - unit->began);
     int64_t queued = arrived_at == NEVER ? -1 : later(unit->began - arrived_at, 0);
     recorded_event ended = {
@@ -150,4 +156,20 @@ void marks_leave_named(const short_name *name) {
         leave(record, region);
         return;
     }
+}
+
+void marks_enter_query(const short_name *name) {
+    thread_record *record = recorder_running() ? activities_current_thread() : NULL;
+    if (!record) return;
+
+    /* Under a scheduler, the thread's next releases are other fibers'. */
+    bool named = name && NIL_P(rb_fiber_scheduler_current());
+    int number = named ? activities_number(NAMES_OF_QUERIES, name) : NO_NAME;
+    if (number == FOLDED_NAME) number = NO_NAME;
+    open_queries_enter(&record->recorded.queries, (uint16_t)field_for(number));
+}
+
+void marks_leave_query(void) {
+    thread_record *record = recorder_running() ? activities_current_thread() : NULL;
+    if (record) open_queries_leave(&record->recorded.queries);
 }

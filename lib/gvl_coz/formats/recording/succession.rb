@@ -11,7 +11,7 @@ module GvlCoz
       # A program may give each child's threads names of their own. Past this many, the rest go without.
       MOST_NAMED_THREADS = 64
 
-      NAME_KINDS = %w[points labels regions].freeze
+      NAME_KINDS = %w[points labels regions queries].freeze
 
       # What successions that ran side by side have in common. `parent` is nil if there was no one that was recorded.
       class Family

@@ -94,6 +94,13 @@ module GvlCoz
       # The limit stands for all the names past it, and no event has the number after that.
       def number_of(kind, name) = names(kind).index(name) || (Native::NAME_LIMIT + (name == Blame::OTHER ? 0 : 1))
 
+      # For each stack at which queries released the GVL, the commonest of their names.
+      def query_names
+        @query_names ||= timeline.queries.sort_by(&:last).filter_map do |stack, number, _releases|
+          names("queries")[number]&.then { |name| [stack, name] }
+        end.to_h
+      end
+
       def stacks = @written.stacks
       def stack_numbers(pool) = @written.numbers_in(pool)
 
