@@ -7,7 +7,7 @@ require_relative "../formats/recording/reader"
 require_relative "../formats/recording/stacks"
 require_relative "../replay/change"
 require_relative "../replay/engine"
-require_relative "../stacks/call_tree"
+require_relative "../stacks/finished_tree"
 require_relative "../stacks/scope"
 require_relative "../stacks/target"
 
@@ -34,7 +34,8 @@ module GvlCoz
         stacks = RecordingFile::Stacks.new
         stacks.add_frames(0, @facts.fetch(:frames, []))
         stacks.accept_calls?([1].pack("V") + attachment("calls"))
-        Analysis::Candidates.new([[CallTree.new(Scope.new(scope, folders), stacks), recent_times]], seconds).to_a
+        tree = FinishedTree.read(Scope.new(scope, folders), stacks, attachment("times"))
+        Analysis::Candidates.new([[tree, recent_times]], seconds).to_a
       end
 
       def recent_times

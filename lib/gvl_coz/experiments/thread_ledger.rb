@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "period"
+require_relative "../stacks/scope"
 require_relative "../values/allocations"
 require_relative "../values/blame_table"
 require_relative "../values/times"
@@ -47,7 +48,7 @@ module GvlCoz
       end
 
       def blame_record(final:)
-        @blame.to_record(limit: final ? BLAME_ROWS : BLAME_ROWS_MEANWHILE)
+        @blame.to_record(Scope.new(nil), limit: final ? BLAME_ROWS : BLAME_ROWS_MEANWHILE)
       end
 
       # Each is pairs of a bucket's upper bound and its count.

@@ -6,7 +6,7 @@ require_relative "quota"
 require_relative "resources"
 require_relative "roles"
 require_relative "../stacks/call_paths"
-require_relative "../stacks/call_tree"
+require_relative "../stacks/finished_tree"
 require_relative "../stacks/target"
 require_relative "../support/ruby_versions"
 
@@ -49,7 +49,7 @@ module GvlCoz
       def job_times = @model.job_times
       def samples(label = nil) = [tree, @model.stack_times(label_number(label)).unpack("d*")]
       def expenses = @expenses ||= Expense.unpack(@model.expenses, track)
-      def paths = @paths ||= CallPaths.new(tree, @scope)
+      def paths = @paths ||= CallPaths.new(tree, tree.scope)
       def resources = @resources ||= Resources.new(self)
       def stacks? = !tree.times.empty?
 
@@ -96,7 +96,7 @@ module GvlCoz
       # The stack's innermost method, and where the user's code called it.
       def place(stack)
         frames = track.stacks.backtrace(stack)
-        _, path, line = frames.find { |_name, file, _line| file && @scope.include?(file) }
+        _, path, line = frames.find { |_name, file, _line| file && tree.scope.include?(file) }
         frames = frames.drop_while { |name, _file, _line| name&.start_with?("GvlCoz::") }
         innermost = frames.dig(0, 0) || "a wait with no stack"
         [innermost, *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
@@ -126,10 +126,7 @@ module GvlCoz
 
       private
 
-      def tree
-        @tree ||= CallTree.new(@scope, track.stacks).refresh.tap { |tree| tree.times = @model.stack_times(nil) }
-      end
-
+      def tree = @tree ||= FinishedTree.read(@scope, track.stacks, @model.stack_times(nil))
       def aims = @aims ||= Aims.new(track, tree)
       def label_number(label) = label && track.number_of("labels", label)
 

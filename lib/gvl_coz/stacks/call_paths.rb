@@ -12,7 +12,7 @@ module GvlCoz
     end
 
     def size = @calls.size / 3
-    def frame(stack) = @frames[@calls[(stack * 3) + 1] || -1]
+    def frame(stack) = @frames.at(@calls[(stack * 3) + 1] || -1, line(stack))
 
     # As it was recorded. Our own frames have no other name.
     def recorded_name(stack) = stack.between?(1, size - 1) ? @frames.rows.dig(@calls[(stack * 3) + 1], 0).to_s : ""

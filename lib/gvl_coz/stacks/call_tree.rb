@@ -32,11 +32,12 @@ module GvlCoz
     MOST_BYTES = 3 << 20
 
     # `calls` and `times` are packed, as stack_sums.h has them.
-    attr_reader :frames, :calls, :times
+    attr_reader :frames, :calls, :times, :scope
 
     # `source` has the calls and frames: the C core, or a recording's stacks.
     def initialize(scope, source)
       @source = source
+      @scope = scope
       @frames = FrameNames.new(scope)
       @owners = "".b
       @calls = String.new(capacity: MOST_BYTES)
@@ -76,7 +77,7 @@ module GvlCoz
       BackgroundThread.give_way
       number = frames.enclosing(target.file, target.line) or return
       hidden = sum({ number => HIDDEN_LINE })
-      name = frames[number].name
+      name = frames.at(number, target.line).name
       return unless name && hidden.entered
 
       "method:#{name}" if shown.zero? || hidden.innermost >= [shown * MUCH_HIDDEN, places.active * LITTLE_HIDDEN].max

@@ -17,20 +17,30 @@ module GvlCoz
       @by_name = {}
       @by_file_name = {}
       @own_files = {}
+      @short_paths = {}
+      @block_lines = {}
     end
 
     def size = @frames.size
     def [](number) = (@frames[number] if number >= 0) || UNKNOWN
 
+    # The same, but with no name at a line of a block that was kept and called later. The method that it was written in
+    # is not running there.
+    def at(number, line) = @block_lines[number]&.[](line) || self[number]
+
+    def note_stored_block(number, line)
+      (@block_lines[number] ||= {})[line] ||= self[number].dup.tap { |frame| frame.name = nil }
+    end
+
     # Takes its name, path, first line and nativeness.
     def add(row)
       rows << row
-      name, path, first_line, native = row
+      recorded, path, first_line, native = row
       path = first_line && path && Text.utf8(path)
-      name = name.nil? || @scope.our_frame?(name, path) ? nil : @scope.method_name(Text.utf8(name), path)
-      (@by_name[name] ||= []) << size if name
+      names = recorded.nil? || @scope.our_frame?(recorded, path) ? [] : names_for(Text.utf8(recorded), path, first_line)
+      names.each { |name| (@by_name[name] ||= []) << size }
       (@by_file_name[file_name(path)] ||= []) << size if path
-      Frame.new(name, path, first_line, native, !path.nil? && own?(path)).tap { |frame| @frames << frame }
+      Frame.new(names.first, path, first_line, native, !path.nil? && own?(path)).tap { |frame| @frames << frame }
     end
 
     def named(name, native:) = @by_name.fetch(name, []).select { |number| self[number].native == native }
@@ -52,10 +62,10 @@ module GvlCoz
 
     # The targets that a call at this line of this frame enters, outermost first.
     def targets_at(number, line)
-      frame = self[number]
+      frame = at(number, line)
       return [] unless frame.native || frame.own
 
-      place = "line:#{@scope.shorten(frame.path.to_s)}:#{line}" if frame.own && line.positive?
+      place = "line:#{shorten(frame.path.to_s)}:#{line}" if frame.own && line.positive?
       [whole_target(frame), place].compact
     end
 
@@ -63,6 +73,19 @@ module GvlCoz
 
     private
 
+    # The one to show, and then the others that a target may use.
+    def names_for(recorded, path, first_line)
+      return @scope.spellings(path).reverse if path && @scope.template?(recorded, path)
+      return ["block@#{shorten(path)}:#{first_line}"] if path && method_body?(recorded, path)
+
+      [@scope.method_name(recorded, path), recorded].uniq
+    end
+
+    # Ruby gives the block of a define_method no class, and the name of the method that it was written in.
+    # A target's name needs a dot, which the path supplies.
+    def method_body?(name, path) = !name.b.match?(/[#.]/n) && file_name(path).include?(".")
+
+    def shorten(path) = @short_paths[path] ||= @scope.shorten(path)
     def own?(path) = @own_files.fetch(path) { @own_files[path] = @scope.include?(path) }
     def file_name(path) = path.b.rpartition("/").last
     def whole_target(frame) = frame.name && "#{frame.native ? "native" : "method"}:#{frame.name}"

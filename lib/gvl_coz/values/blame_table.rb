@@ -1,7 +1,6 @@
 # frozen_string_literal: true
 
 require_relative "blame"
-require_relative "../stacks/scope"
 
 module GvlCoz
   # One of the C core's ledgers, still in numbers, which keeps taking and subtracting snapshots cheap.
@@ -40,7 +39,7 @@ module GvlCoz
     end
 
     # With names. Past `limit`, the shortest waits are folded into one row.
-    def to_record(limit: nil, scope: Scope.new(nil))
+    def to_record(scope, limit: nil)
       rows = waits.filter_map do |pair, time|
         BackgroundThread.give_way
         [*side(pair >> 16), *side(pair & 0xFFFF), time / 1e9] if time.positive?

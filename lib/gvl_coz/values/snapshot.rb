@@ -2,6 +2,7 @@
 
 require_relative "blame"
 require_relative "blame_table"
+require_relative "../support/parts"
 require_relative "times"
 
 module GvlCoz
@@ -54,7 +55,8 @@ module GvlCoz
 
     def named_blame
       table = blame_table or return
-      @named[:blame] ||= Blame.new([table.to_record], our_waits: true)
+      Parts.load("stacks/scope")
+      @named[:blame] ||= Blame.new([table.to_record(Scope.new(nil))], our_waits: true)
     end
 
     def check_earlier(other)

@@ -146,7 +146,7 @@ module GvlCoz
         all_threads.each { |thread| thread_names[thread.number] = thread.name if thread.named }
         parties, waits, holds = timeline.blame(names("labels").map { |label| label || Blame::OTHER }, thread_names)
         holds.each_value { |hold| hold[-1] = stacks.backtrace(hold.last) }
-        BlameTable.new(parties, waits, holds, names("regions")).to_record(scope:)
+        BlameTable.new(parties, waits, holds, names("regions")).to_record(scope)
       end
 
       private
