@@ -43,9 +43,10 @@ class CausesTest < GvlCozTest
   end
 
   def test_the_setting_is_the_recorded_servers_own
-    cause, = causes(app(2, [:run, 1, *RENDER], [:wait, 19, "SolidQueue::Pool#post /gems/solid_queue-1.0/p.rb:1", *QUERY]))
+    cause, = causes(app(2, [:run, 1, *RENDER],
+                        [:wait, 19, "SolidQueue::Pool#post /gems/solid_queue-1.0/p.rb:1", *QUERY]))
 
-    assert_match(/`threads: \d+` in config\/queue.yml/, cause.cure)
+    assert_match(%r{`threads: \d+` in config/queue.yml}, cause.cure)
   end
 
   def test_a_hog_is_named_and_more_threads_are_not_advised
@@ -80,7 +81,7 @@ class CausesTest < GvlCozTest
     few = recording(app(2, [:run, 40, *RENDER], [:wait, 4, *QUERY], seconds: 1))
 
     assert_match(/Too few units/, few.what_if(threads: 1).reason)
-    assert_equal [[:gvl_full, "app.rb:10", nil]], few.causes.map { [_1.kind, _1.where, _1.prediction] }
+    assert_equal([[:gvl_full, "app.rb:10", nil]], few.causes.map { [_1.kind, _1.where, _1.prediction] })
   end
 
   # Ten threads share three places, and most of a unit is inside the pool.
@@ -103,7 +104,7 @@ class CausesTest < GvlCozTest
       cause = recording.causes.first
 
       assert_equal [:lock, "Programs::Bottlenecks##{name}"], [cause.kind, cause.name]
-      assert_equal [gain_of(cause)] * 2, [cause.name, cause.where].map { gain(recording, unlock: _1) }
+      assert_equal([gain_of(cause)] * 2, [cause.name, cause.where].map { gain(recording, unlock: _1) })
       assert_in_delta cause.share / (1 - cause.share), gain_of(cause), 0.2
     end
   end

@@ -11,7 +11,8 @@ class FixesTest < GvlCozTest
   GEMS = "/gems/rails-8.0.0/lib"
   DISPATCH = ["Auth#call app/auth.rb:5", "ActionController::BasicImplicitRender#send_action #{GEMS}/a.rb:8"].freeze
   PAGE = [*DISPATCH, "ProductsController#index app/products_controller.rb:4",
-          "ActionView::TemplateRenderer#render #{GEMS}/t.rb:9", "#<Class>#_index__1_2 app/views/index.html.erb:2"].freeze
+          "ActionView::TemplateRenderer#render #{GEMS}/t.rb:9",
+          "#<Class>#_index__1_2 app/views/index.html.erb:2"].freeze
   ROW = [*PAGE, "Array#each", "#<Class>#_row__1_2 app/views/_row.html.erb:4", "Product#price app/product.rb:12"].freeze
   SIDEBAR = [*PAGE.first(4), "#<Class>#_index__1_2 app/views/index.html.erb:9",
              "#<Class>#_side__1_2 app/views/_side.html.erb:1"].freeze
@@ -20,7 +21,8 @@ class FixesTest < GvlCozTest
 
   def index(rows)
     sidebar = (1..4).map { |line| [:run, 2, *SIDEBAR[..-2], SIDEBAR.last.sub(/1\z/, line.to_s)] }
-    [[:wait, 2, *PAGE.first(3), *QUERY], *([[:run, 0.5, *ROW, QUERY.first], [:wait, 0.5, *ROW, *QUERY]] * rows), *sidebar]
+    [[:wait, 2, *PAGE.first(3), *QUERY], *([[:run, 0.5, *ROW, QUERY.first], [:wait, 0.5, *ROW, *QUERY]] * rows),
+     *sidebar]
   end
 
   def show = [[:run, 10, *SHOW], [:wait, 3, *SHOW[..-2], SHOW.last.sub(":7", ":8"), *QUERY]]
@@ -71,7 +73,8 @@ class FixesTest < GvlCozTest
   def test_a_helper_that_others_share_is_not_blamed_for_one_callers_loop
     helper = ["Api#get api.rb:3", "Net::HTTP.get"]
     steps = [[:wait, 2, "Job#run job.rb:2", *helper],
-             *([[:run, 2, "Job#run job.rb:3"], [:wait, 1, "Job#run job.rb:3", "Integer#times", "Job#run job.rb:4", *helper]] * 5)]
+             *([[:run, 2, "Job#run job.rb:3"],
+                [:wait, 1, "Job#run job.rb:3", "Integer#times", "Job#run job.rb:4", *helper]] * 5)]
     fix = GvlCoz::Recording.load(write("app.gvlrec", MadeUpApp.new.threads(1, { nil => steps }).to_s)).fixes
                            .find { _1.kind == :repeated_call }
 
@@ -81,7 +84,7 @@ class FixesTest < GvlCozTest
   def test_a_repeated_call_is_still_told_where_replay_refuses
     fixes = shop(seconds: 0.5).fixes(label: "products#index")
 
-    assert_equal [[:repeated_call, nil]], fixes.map { [_1.kind, _1.prediction] }
+    assert_equal([[:repeated_call, nil]], fixes.map { [_1.kind, _1.prediction] })
   end
 
   def test_the_terminal_has_one_screen_and_all_has_the_rest
@@ -90,7 +93,8 @@ class FixesTest < GvlCozTest
       screen, all = [[], ["--all"]].map { |flags| output(name, *flags, File.join(folder, "24.gvlrec")) }
 
       assert_operator screen.lines.size, :<=, 30
-      assert_match(/\APoint request.*Limit: Ruby code fills the GVL.*Cure: .*_row.html.erb:4 makes 24 calls.*--all/m, screen)
+      assert_match(/\APoint request.*Limit: Ruby code fills the GVL.*Cure: .*_row.html.erb:4 makes 24 calls.*--all/m,
+                   screen)
       assert_empty screen.lines[..-2] - all.lines
       assert_match(/target in half the time/, all)
     end
@@ -99,10 +103,15 @@ class FixesTest < GvlCozTest
   def test_only_calls_may_be_cut_by_more_than_nine_tenths_and_only_in_a_replay
     shop
     statuses = [%w[calls 99], %w[calls 100], %w[line 91]].map do |kind, percent|
-      command("whatif", "--target", "#{kind}:_row.html.erb:4", "--speedup", percent, File.join(folder, "24.gvlrec")).status
+      command("whatif", "--target", "#{kind}:_row.html.erb:4", "--speedup", percent,
+              File.join(folder, "24.gvlrec")).status
     end
 
     assert_equal [0, 2, 2], statuses
-    assert_match(/can only be replayed/, assert_raises(ArgumentError) { GvlCoz.profile(targets: "calls:a.rb:1") { 1 } }.message)
+    assert_match(/can only be replayed/, assert_raises(ArgumentError) do
+      GvlCoz.profile(targets: "calls:a.rb:1") do
+        1
+      end
+    end.message)
   end
 end

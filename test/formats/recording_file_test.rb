@@ -46,7 +46,7 @@ class RecordingFileTest < GvlCozTest
     path = write("é packed.gz", chunks.map { Zlib.gzip(_1) }.join)
 
     assert_equal GvlCoz::Recording.load(FIXTURE).to_h, GvlCoz::Recording.load(path).to_h
-    assert_match(/^Recorded/, gvl_coz("report", path, env: { "LC_ALL" => "C" }).out)
+    assert_match(/^Recorded/, gvl_coz("report", "--all", path, env: { "LC_ALL" => "C" }).out)
     assert_match(/is a recording/, assert_raises(GvlCoz::FileError) { GvlCoz::Profile.load(path) }.message)
   end
 

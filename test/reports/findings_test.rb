@@ -17,7 +17,7 @@ class FindingsTest < GvlCozTest
     recording = server_recording
     [[profile], [recording], [recording, profile], ["--by", "p95", profile, recording]].each do |arguments|
       report = json("report", *arguments)
-      text = output("report", *arguments)
+      text = output("report", "--all", *arguments)
 
       assert_equal report, without_page_keys(page_data(page(*arguments))["report"])
       (report["answers"].map { _1["text"] } + report["warnings"].map { _1["message"] }).each do |sentence|
@@ -77,7 +77,8 @@ class FindingsTest < GvlCozTest
   def test_a_target_that_cannot_be_spelt_does_not_stop_the_report
     profile = write("new.jsonl", MadeUpProfile.new({}, rounds: 4, header: { targets: ["fiber:mail"] }).to_s)
 
-    assert_match(/^  fiber:mail .*^  region:db /m, output("report", profile, server_recording(regions: ["", "db"])))
+    assert_match(/^  fiber:mail .*^  region:db /m,
+                 output("report", "--all", profile, server_recording(regions: ["", "db"])))
   end
 
   def test_hundreds_of_labels_and_targets_bound_the_predictions

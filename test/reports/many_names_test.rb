@@ -19,7 +19,7 @@ class ManyNamesTest < GvlCozTest
 
   def assert_every_command_reads(path)
     assert_includes File.read(page(path), encoding: "UTF-8"), "(other)"
-    assert_includes output("report", path) + output("whatif", path), "(other)"
+    assert_includes output("report", "--all", path) + output("whatif", "--all", path), "(other)"
     refute_empty json("diff", path, path)["points"]
     output("export", "--format", "perfetto", "-o", File.join(folder, "out.json"), path)
   end

@@ -54,19 +54,21 @@ class MadeUpApp
     @now = [@now, worker.ready].max
     add(worker, :acquired)
     @stall = [0, 0]
-    nil while step(worker)
+    nil until step(worker) == :wait
   end
 
-  # False once it has given up the GVL.
+  # Returns its kind.
   def step(worker)
     next_unit(worker) if worker.steps.empty?
     kind, milliseconds, *frames = worker.steps.shift
     length = (milliseconds * MILLISECOND * @random.rand(0.8..1.2)).round
-    return hold(worker, kind, length, stack(frames)) unless kind == :wait
+    kind == :wait ? release(worker, length, stack(frames)) : hold(worker, kind, length, stack(frames))
+    kind
+  end
 
-    add(worker, :released, stack(frames), 0, 0, *@stall)
+  def release(worker, length, at)
+    add(worker, :released, at, 0, 0, *@stall)
     worker.ready = @now + length
-    false
   end
 
   def hold(worker, kind, length, at)
@@ -76,7 +78,6 @@ class MadeUpApp
     ticks.each { |tick| @events << [tick * MILLISECOND, worker.id, :sample, at] } if kind == :run
     @now += length
     add(worker, :gc_exit) if kind == :gc
-    true
   end
 
   def next_unit(worker)

@@ -65,9 +65,10 @@ module GvlCoz
       # The timers of a profile do not show locks, pools or places.
       def limits(engine)
         found = Diagnosis::RecordedLimits.new(engine.fleet)
-        return {} unless found.any?
+        return {} if found.empty?
 
-        { limits: { point: engine.fleet.point, all: found.to_a.map(&:to_h), **found.setup.to_h.slice(:threads, :busy) } }
+        { limits: { point: engine.fleet.point, all: found.to_a.map(&:to_h),
+                    **found.setup.to_h.slice(:threads, :busy) } }
       end
 
       # The GVL is no candidate, so it can do without.

@@ -44,7 +44,9 @@ module GvlCoz
 
       def parser
         CLI.option_parser(USAGE) do |parser|
-          CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true }, by: ->(metric) { @by = metric })
+          CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true }, by: lambda { |metric|
+            @by = metric
+          })
           parser.on("--html FILE", "Write one page that works offline, instead of text") { |path| @html = path }
           parser.on("--source FOLDER", "Where the page finds your code (default: here)") { |path| @source = path }
           parser.on("--no-source", "Quote no code in the page") { @source = nil }

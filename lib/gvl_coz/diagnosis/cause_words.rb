@@ -45,7 +45,7 @@ module GvlCoz
 
       def pool
         name = @limit.name == Replay::Resources::ACTIVE_RECORD ? "Active Record's pool" : "The pool #{@limit.name}"
-        size = " has #{Text.count(@limit.size, "place")} for #{Text.count(@setup.threads, "thread")}" if @limit.size
+        size = " has #{Text.count(@limit.places, "place")} for #{Text.count(@setup.threads, "thread")}" if @limit.places
         "#{name}#{at}#{size || " is too small"}, and waiting for one takes #{share}."
       end
 

@@ -50,10 +50,11 @@ module GvlCoz
 
       private
 
+      # GC is no queue of its own, so waits for services can matter beside it.
       def chosen
         @chosen ||= begin
-          waiting = major.any? { |limit| limit.kind != :gc } ? [] : waits
-          (major.reject { |limit| limit.kind == :gc && waiting.any? { _1.share > limit.share } } + waiting) | obstacles
+          first = major.all? { |limit| limit.kind == :gc } ? major + waits : major
+          first.sort_by.with_index { |limit, index| [-limit.share, index] } | obstacles
         end
       end
 
@@ -85,16 +86,16 @@ module GvlCoz
       def futile?(limit) = tried(limit).all? { |cure| @trial.gains.futile?(cure.prediction) }
 
       def tried(limit)
-        @tried[limit] ||= begin
-          more = @trial.threads&.then { |count| count if count > @setup.threads } if limit.kind == :too_few_threads
-          @cures.for(limit, more).map { |cure| try(cure, limit) }
-        end
+        @tried[limit] ||= @cures.for(limit, (more_threads if limit.kind == :too_few_threads)).map { try(_1, limit) }
       end
 
+      def more_threads = @trial.threads&.then { |count| count if count > @setup.threads.to_i }
+
       def try(cure, limit = nil)
-        prediction = cure.change&.then { |change| @trial.predict(change) }
+        change = cure.change
+        prediction = change && @trial.predict(change)
         prediction = nil unless @trial.gains.known?(prediction)
-        slowed = @trial.slowed(cure.change, limit&.label) if prediction && cure.kind == :timeslice
+        slowed = @trial.slowed(change, limit&.label) if change && prediction && cure.kind == :timeslice
         cost = slowed || cure.cost || prediction&.then { ChangeWords.cost(prediction) }
         Recommendation.new(cure.kind, @point, cure.title, cure.text, cost, prediction)
       end
@@ -102,7 +103,7 @@ module GvlCoz
       def cause(limit)
         cures = tried(limit)
         best = cures.find { |cure| @trial.gains.helps?(cure.prediction) } || cures.fetch(0)
-        others = (cures - [best]).map { |cure| "Or #{cure.title.sub(/./, &:downcase)}." }
+        others = (cures - [best]).map { |cure| "Or #{cure.title.to_s.sub(/./, &:downcase)}." }
         cure = [best.text, @trial.gains.sentence(best.prediction), best.cost, *others].compact.join(" ")
         Cause.new(limit.kind, @point, limit.share.clamp(0.0, 1.0), limit.where, limit.name,
                   CauseWords.new(limit, @setup).to_s, cure, best.prediction)

@@ -64,7 +64,13 @@ module GvlCoz
         private
 
         def pool_sizes(sizes)
-          sizes.is_a?(Hash) ? sizes.map { |name, size| "the pool #{name} at #{size}" }.join(" and ") : "a pool of #{sizes}"
+          if sizes.is_a?(Hash)
+            sizes.map do |name, size|
+              "the pool #{name} at #{size}"
+            end.join(" and ")
+          else
+            "a pool of #{sizes}"
+          end
         end
 
         def connections(prediction, recorded)

@@ -89,18 +89,18 @@ module GvlCoz
       end
 
       def pool(limit)
-        size = [@setup.threads.to_i, limit.size.to_i + 1].max
+        size = [@setup.threads.to_i, limit.places.to_i + 1].max
         setting = { Replay::Resources::ACTIVE_RECORD => " (`pool: #{size}` in config/database.yml)",
                     "ConnectionPool" => " (`size: #{size}`)" }[limit.name]
         Cure.new(:pool, "Enlarge the pool to #{size}", "Enlarge the pool to #{size}#{setting}.",
-                 ({ pool: { limit.where || limit.name => size } } if limit.size),
-                 "That is up to #{size * @setup.processes} connections, and the service is taken to have room for them.")
+                 ({ pool: { limit.where || limit.name => size } } if limit.places),
+                 "That is up to #{size * @setup.processes} connections, for which the service must have room.")
       end
 
       def lock(limit)
         Cure.new(:unlock, "Remove the lock in #{limit.name}",
                  "Remove the lock, or move the slow work out from under it.",
-                 ({ unlock: limit.where || limit.name } if limit.size), "What it guards must be safe without it.")
+                 ({ unlock: limit.where || limit.name } if limit.places), "What it guards must be safe without it.")
       end
 
       def service(limit)

@@ -37,16 +37,16 @@ module GvlCoz
       def recommendations(label = nil) = found(label).map(&:last)
 
       def labels
-        times = Hash.new(0.0)
-        @models.each do |model|
-          model.expenses.each { |row| times[row.label] += row.own_time + row.waited + row.queued if row.of_job }
+        @labels ||= begin
+          times = Hash.new(0.0)
+          @models.flat_map(&:expenses).each { times[_1.label] += _1.own_time + _1.waited + _1.queued if _1.of_job }
+          times.except(nil, Blame::OTHER).min_by(LABELS) { |label, seconds| [-seconds, label] }.map(&:first)
         end
-        times.except(nil, Blame::OTHER).min_by(LABELS) { |label, seconds| [-seconds, label] }.map(&:first)
       end
 
       private
 
-      def too_wide = @too_wide ||= @models.map { |model| WholeUnits.in(model.paths) }.reduce(:|)
+      def too_wide = @too_wide ||= @models.map { |model| WholeUnits.in(model.paths) }.reduce(Set.new, :|)
 
       def found(label)
         @found[label] ||= @models.empty? ? [] : best(Places.new(@models, label, too_wide), label)
@@ -54,15 +54,16 @@ module GvlCoz
 
       def best(places, label)
         gains = @trial.gains
-        tried = places.to_a.first(PLACES_TRIED).map { |place| [place, advice(place, label, places.own_time)] }
+        tried = places.best(PLACES_TRIED).map { |place| advise(place, label, places.own_time) }
         kept = tried.select { |place, advice| advice.prediction ? gains.helps?(advice.prediction) : place.repeat }
         kept.min_by(MOST) { |place, advice| [-gains.size(advice.prediction), -place.seconds] }
       end
 
-      def advice(place, label, own_time)
+      def advise(place, label, own_time)
         prediction = @trial.predict({ speedup: { place.target => place.speedup } }, label)
-        text = place.repeat ? about_repeat(place.repeat) : about(place, Figures.percent(place.seconds / own_time))
-        Recommendation.new(place.kind, @point, text, text, nil, (prediction if @trial.gains.known?(prediction)))
+        text = place.repeat&.then { about_repeat(_1) } || about(place, Figures.percent(place.seconds / own_time))
+        [place,
+         Recommendation.new(place.kind, @point, text, text, nil, (prediction if @trial.gains.known?(prediction)))]
       end
 
       def about_repeat(repeat)
@@ -84,7 +85,8 @@ module GvlCoz
 
       # A partial's name is its place.
       def subject(place)
-        where, name = place.where, place.name
+        where = place.where
+        name = place.name
         return "#{where}#{" (#{name})" if name}" if Target.new(place.target).place?
 
         where.nil? || where.start_with?("#{name}:") ? name : "#{name} at #{where}"

@@ -3,8 +3,8 @@
 module GvlCoz
   module Diagnosis
     # Something that takes a part of the units' time, as it was measured. It may yet turn out to be no cause. A pool
-    # has a `size`, and a hog may have a `label`.
-    Limit = Struct.new(:kind, :share, :where, :name, :size, :label, keyword_init: true)
+    # has so many `places`, and a hog may have a `label`.
+    Limit = Struct.new(:kind, :share, :where, :name, :places, :label, keyword_init: true)
 
     # What the processes at a point had. `gvl_taken` and `busy` are parts of the time: in which some thread held the
     # GVL, and in which a worker had a unit. `gvl_waits` is the part of the units' time spent behind ordinary holds.

@@ -23,7 +23,7 @@ module GvlCoz
         @processes = source.measurements.processes_at(point)
       end
 
-      def any? = !@unit&.held.nil? && @unit.wall.positive? && total(:measured).positive?
+      def empty? = @unit&.held.nil? || @unit.wall <= 0 || total(:measured) <= 0
 
       def to_a
         shares = timed.transform_values { |seconds| share(seconds) }
@@ -55,8 +55,8 @@ module GvlCoz
       end
 
       def limit(kind, share, row)
-        where, name, size, label = row&.values_at("where", "name", "size", "label")
-        Limit.new(kind:, share:, where:, name: name || (hog&.place if kind == :hog), size:, label:)
+        where, name, places, label = row&.values_at("where", "name", "places", "label")
+        Limit.new(kind:, share:, where:, name: name || (hog&.place if kind == :hog), places:, label:)
       end
 
       def total(part) = @processes.sum(0.0) { |process| process[part].to_f }

@@ -37,10 +37,10 @@ module GvlCoz
         end
       end
 
-      def to_a
-        places = (repeats + others).select { |place| place.seconds >= SMALLEST * own_time }
+      def best(count)
+        places = [*repeats, *marked, *sampled, place(Target::GC)].select { _1.seconds >= SMALLEST * own_time }
         places.sort_by { |place| [-promise(place), place.target] }.each_with_object([]) do |place, chosen|
-          chosen << place if chosen.none? { |other| overlap?(place, other) }
+          chosen << place if chosen.size < count && chosen.none? { |other| overlap?(place, other) }
         end
       end
 
@@ -62,33 +62,39 @@ module GvlCoz
         end
       end
 
-      def others
-        sampled = Analysis::Candidates.new(@models.map { _1.samples(@label) }, own_time, except: @too_wide).editable
-        sampled = sampled.map { |target| @models.fetch(0).stand_in(target) || target }.uniq - @too_wide.to_a
+      def sampled
+        found = Analysis::Candidates.new(@models.map { _1.samples(@label) }, own_time, except: @too_wide).editable
+        found = found.map { |target| @models.fetch(0).stand_in(target) || target }.uniq - @too_wide.to_a
+        found.select { |target| Target.new(target).valid? }.map { |target| place(target) }
+      end
+
+      def marked
         regions = @models.flat_map { |model| model.regions.keys }.uniq.reject { |target| Target.new(target).event? }
-        marked = regions.map { |target| place(target) }.select { |place| place.seconds < WHOLE * own_time }
-        marked + [*sampled.select { |target| Target.new(target).valid? }, Target::GC].map { |target| place(target) }
+        regions.map { |target| place(target) }.select { |place| place.seconds < WHOLE * own_time }
       end
 
       def place(target)
         all = covers(target)
         seconds = all.values.sum(0.0, &:all)
         kind = all.values.sum(0.0, &:outside) >= WAITING * seconds ? :wait : :code
-        model, cover = all.max_by { |_model, own| own.all }
-        Place.new(target == Target::GC ? :gc : kind, target, Target::USUAL_SPEEDUP, seconds,
-                  *locate(Target.new(target), model, cover.stack))
+        model, cover = all.max_by(1) { |_model, own| own.all }.fetch(0)
+        where, name = locate(Target.new(target), model, cover.stack)
+        Place.new(target == Target::GC ? :gc : kind, target, Target::USUAL_SPEEDUP, seconds, where, name)
       end
 
-      # Its line, and its name.
+      # Its line and its name, from the stack with most of its time.
       def locate(target, model, stack)
         paths = model.paths
-        return [target.name, target.kind == "wait" ? model.service_name(stack) : paths.library_call(stack)] if target.place?
         return [paths.where(stack), paths.method_name(stack)] if target.to_s == Target::GC
+        return [paths.where(entry(target, paths, stack)), target.name] unless target.place?
 
-        entry = paths.outwards(stack).find do |outer|
+        [target.name, target.kind == "wait" ? model.service_name(stack) : paths.library_call(stack)]
+      end
+
+      def entry(target, paths, stack)
+        paths.outwards(stack).find do |outer|
           target.region? ? paths.recorded_name(outer) == "GvlCoz.region" : paths.frame(outer).name == target.name
-        end
-        [paths.where(entry || stack), target.name]
+        end || stack
       end
     end
   end

@@ -20,7 +20,7 @@ module GvlCoz
       end
 
       def gains = @trial.gains
-      def causes = limited&.to_a || []
+      def causes = limited.to_a
       def queue? = limited&.queue? || false
       def fixes(label = nil) = label ? edits.for(label) : edits.to_a
 
@@ -28,11 +28,14 @@ module GvlCoz
       def recommendations(label = nil)
         return edits.recommendations(label) if label
 
-        all = [*limited&.recommendations, *edits.recommendations]
-        all = all.reject { |one| one.kind == :gc } if all.any? { |one| one.kind == :heap }
-        all.sort_by.with_index { |one, index| [-gains.size(one.prediction), index] }
+        @recommendations ||= begin
+          all = [*limited&.recommendations, *edits.recommendations]
+          all = all.reject { |one| one.kind == :gc } if all.any? { |one| one.kind == :heap }
+          all.sort_by.with_index { |one, index| [-gains.size(one.prediction), index] }
+        end
       end
 
+      def predicts? = recommendations.any?(&:prediction)
       def labels = edits.labels
 
       private
@@ -43,8 +46,8 @@ module GvlCoz
         return @limited if defined?(@limited)
 
         limits = @fleet&.then { |fleet| RecordedLimits.new(fleet) }
-        limits = @timers.call unless limits&.any?
-        @limited = (Causes.new(point, limits, @trial) if limits.any?)
+        limits = @timers.call if limits.nil? || limits.empty?
+        @limited = (Causes.new(point, limits, @trial) unless limits.empty?)
       end
     end
   end

@@ -14,7 +14,7 @@ module GvlCoz
         @time = @models.sum(0.0) { |model| time_of(model) }
       end
 
-      def any? = @models.any?
+      def empty? = @models.empty?
       def to_a = fibers? ? of_fibers : [*resources, *holdups, ruby(ruby_time), waits(spent(:outside))]
 
       def setup
@@ -55,7 +55,7 @@ module GvlCoz
         same.map do |all|
           one = all.fetch(0)
           Limit.new(kind: one.kind, share: all.sum(0.0, &:queued) / @time, where: one.where, name: one.name,
-                    size: one.size)
+                    places: one.places)
         end
       end
 

@@ -4,9 +4,9 @@ module GvlCoz
   module Replay
     # The locks and pools of one process, with names that a user can ask about.
     class Resources
-      # `kind` is :pool or :lock, and `size` nil if the waits did not show one. `wheres` has each line that waited for
-      # it, the longest first, and `queued` is the jobs' seconds in those waits.
-      Resource = Struct.new(:number, :kind, :name, :wheres, :size, :queued)
+      # `kind` is :pool or :lock, and `places` nil if the waits did not show how many. `wheres` has each line that
+      # waited for it, the longest first, and `queued` is the jobs' seconds in those waits.
+      Resource = Struct.new(:kind, :name, :wheres, :places, :queued)
 
       # By resource_kind, in offline/replay/model.h.
       ACTIVE_RECORD = "ActiveRecord::ConnectionAdapters::ConnectionPool"
@@ -14,7 +14,7 @@ module GvlCoz
 
       # Ruby's own ways to wait. A lock or pool is named for the method that uses one.
       PRIMITIVE = /\A(?:Thread\b|Monitor|Kernel#|ActiveSupport::Concurrency::)/
-      POOL = /Pool[#.:]/
+      POOL = /Pool\b/
       UNLIMITED = 1 << 30
 
       # What a user may write for one of them.
@@ -51,11 +51,13 @@ module GvlCoz
       def describe(number, size, known_name, stack)
         rows = waits.fetch(number, [])
         stack = rows.max_by(&:queued)&.stack || stack
-        names = @paths.names(@paths.outwards(stack)).grep_v(PRIMITIVE)
-        pool = known_name || size > 1 || POOL.match?(names.first.to_s)
-        Resource.new(number, pool ? :pool : :lock, known_name || names.first || "a lock", wheres(rows, stack),
+        name = known_name || user_of(stack) || "a lock"
+        pool = size > 1 || POOL.match?(name.b)
+        Resource.new(pool ? :pool : :lock, name, wheres(rows, stack),
                      size.nonzero?, rows.select(&:of_job).sum(0.0, &:queued))
       end
+
+      def user_of(stack) = @paths.names(@paths.outwards(stack)).find { |name| !PRIMITIVE.match?(name.b) }
 
       def wheres(rows, stack)
         by_line = rows.group_by { |row| @paths.where(row.stack) }
@@ -75,10 +77,8 @@ module GvlCoz
       # A wait that began before the recording, or never ended, does not say what it was for. Others at the same stack
       # may, and so may the library that it is in.
       def guess(stack, rows)
-        rows.filter_map { |row| number_of(row) }.first || begin
-          caller = @paths.names(@paths.outwards(stack)).grep_v(PRIMITIVE).first.to_s
-          @model[:resources].index { |_size, kind| KNOWN_POOLS[kind]&.then { |name| caller.start_with?(name) } }
-        end
+        rows.filter_map { |row| number_of(row) }.first ||
+          @model[:resources].index { |_size, kind| KNOWN_POOLS[kind]&.then { user_of(stack)&.start_with?(_1) } }
       end
     end
   end

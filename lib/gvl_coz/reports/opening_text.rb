@@ -30,7 +30,9 @@ module GvlCoz
         main, *others = @diagnosis.causes
         opening = main ? [*item("Limit: ", main.text), *item("Cure:  ", main.cure)] : []
         [Screen::Section.new(@later.clamp(0, 1), [@heading, *opening]),
-         *others.flat_map { |cause| [section(3, item("Also:  ", cause.text)), section(9, item("Cure:  ", cause.cure))] }]
+         *others.flat_map do |cause|
+           [section(3, item("Also:  ", cause.text)), section(9, item("Cure:  ", cause.cure))]
+         end]
       end
 
       def changes

@@ -63,11 +63,10 @@ module GvlCoz
         return diagnosis&.queue? ? 9 : 2 if statement.topic == :threads
         return 4 unless statement.equal?(all.find { |one| one.engine == statement.engine && one.topic == :fix })
 
-        said = statement.engine == :replay && diagnosis&.recommendations&.any?(&:prediction)
-        said ? 5 : 0
+        statement.engine == :replay && diagnosis&.predicts? ? 5 : 0
       end
 
-      # Tables would only bury the changes to make, or the reason that there are none. A profile's ranking is its answer.
+      # Tables would bury a recording's changes, or the reason that it has none. A profile's ranking is its answer.
       def details
         rank = @replay ? Screen::NEVER : 7
         [*@live&.details, *@replay&.details].map { |lines| [Screen::Section.new(rank, lines)] }

@@ -39,7 +39,7 @@ module GvlCoz
                    "capacity" => maybe(ESTIMATE), "latency" => maybe(LATENCIES),
                    "traffic" => maybe(String), "queueing" => maybe(String), "reason" => maybe(String) }.freeze
       LIMIT = { "kind" => String, "share" => AMOUNT, "where" => maybe(String), "name" => maybe(String),
-                "size" => maybe(COUNT), "label" => maybe(String) }.freeze
+                "places" => maybe(COUNT), "label" => maybe(String) }.freeze
       LIMITS = { "point" => String, "all" => list(LIMIT), "threads" => COUNT, "busy" => maybe(AMOUNT) }.freeze
 
       SHAPES = {
