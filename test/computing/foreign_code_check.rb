@@ -63,4 +63,23 @@ class ForeignCodeCheck < GvlCozTest
     assert_operator busy, :<, 0.3
     assert_operator asleep, :>, 0.6
   end
+
+  def test_a_call_that_sleeps_with_the_gvl_is_named_and_not_cut_short
+    write("job.rb", <<~RUBY)
+      def job(naps)
+        compute(1)
+        naps << Foreign.crunch_and_sleep(1_000_000)
+        sleep 0.001
+      end
+    RUBY
+    cause, naps = foreign(<<~RUBY)
+      require "./job"
+      naps = []
+      recording = GvlCoz.record { Array.new(2) { Thread.new { 20.times { GvlCoz.latency(:job) { job(naps) } } } }.each(&:join) }
+      [recording.causes.first.to_h.values_at(:kind, :name, :where), naps]
+    RUBY
+
+    assert_equal ["holder_asleep", "Foreign.crunch_and_sleep", "job.rb:3"], cause
+    assert_operator naps.count(true), :>=, 36
+  end
 end

@@ -41,7 +41,7 @@ static inline void script_at_random(timeline *line, uint64_t *seed, int block_ev
         script events = script_begin(block, time);
         for (int i = 0; i < block_events; i++) {
             time += random_below(seed, 100 * MICROSECOND) - 10 * MICROSECOND;
-            recorded_event event = {(unsigned)random_below(seed, EVENT_OFFER + 3),
+            recorded_event event = {(unsigned)random_below(seed, EVENT_TYPES + 2),
                                     time,
                                     (uint64_t)random_below(seed, 4),
                                     {0}};

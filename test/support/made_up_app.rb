@@ -6,6 +6,7 @@ require_relative "made_up_recording"
 #
 # A step is what the thread does, for how many milliseconds, and its frames from the outermost in. It can :run, :gc,
 # :wait without the GVL, or hold it :asleep or :coreless. A frame is "Name" for C, or "Name file:line".
+# A number in place of the frames is the stack itself.
 class MadeUpApp
   Worker = Struct.new(:id, :point, :kinds, :ready, :steps, :unit)
   MILLISECOND = 1_000_000
@@ -42,6 +43,8 @@ class MadeUpApp
   def number(kind, name) = name ? (@names[kind] |= [name]).index(name) + 1 : 0
 
   def stack(frames)
+    return frames.first if frames.first.is_a?(Integer)
+
     (@stacks ||= {})[frames] ||= frames.reduce(0) do |parent, text|
       name, file, line = text.match(/\A(.*?)(?: (\S+):(\d+))?\z/).captures
       frame = @frames[[name, file && File.expand_path(file, "/app"), file && 1, false]] ||= @frames.size
@@ -77,6 +80,7 @@ class MadeUpApp
     ticks = ((@now / MILLISECOND) + 1)..((@now + length) / MILLISECOND)
     ticks.each { |tick| @events << [tick * MILLISECOND, worker.id, :sample, at] } if kind == :run
     @now += length
+    add(worker, :slept, at, ticks.size) if kind == :asleep
     add(worker, :gc_exit) if kind == :gc
   end
 

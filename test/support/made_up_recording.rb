@@ -5,7 +5,7 @@ require_relative "chunks"
 # One process's part of a recording, written from docs/formats.md and not by the recorder.
 class MadeUpRecording
   TYPES = %i[state thread_start thread_exit wants acquired released sample gc_enter gc_exit region_enter region_leave
-             idle_enter idle_leave unit_begin unit_label unit_end progress reply pool offer].freeze
+             idle_enter idle_leave unit_begin unit_label unit_end progress reply pool offer slept].freeze
 
   def initialize(pid: 1, monotonic: 0, wall: 0, clock: "boot", **more)
     @stream = [pid, monotonic].hash.abs

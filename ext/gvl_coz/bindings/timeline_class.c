@@ -321,6 +321,17 @@ static VALUE timeline_queries(VALUE self) {
     return rows;
 }
 
+/* From each stack that came just after a sleep with the GVL, to the samples slept through. */
+static VALUE timeline_sleeps(VALUE self) {
+    const stack_counts *counts = &to_timeline(self)->sleeps;
+    VALUE sleeps = rb_hash_new();
+    for (uint32_t i = 0; i < counts->rows.count; i++) {
+        const stack_count *row = &counts->rows.items[i];
+        rb_hash_aset(sleeps, UINT2NUM(row->stack), ULL2NUM(row->count));
+    }
+    return sleeps;
+}
+
 void define_timeline_class(VALUE native) {
     VALUE klass = rb_define_class_under(native, "Timeline", rb_cObject);
     rb_undef_alloc_func(klass);
@@ -338,6 +349,7 @@ void define_timeline_class(VALUE native) {
     rb_define_method(klass, "lengths", timeline_read_lengths, 1);
     rb_define_method(klass, "losses", timeline_read_losses, 0);
     rb_define_method(klass, "queries", timeline_queries, 0);
+    rb_define_method(klass, "sleeps", timeline_sleeps, 0);
     rb_define_method(klass, "count", timeline_count, 2);
     rb_define_method(klass, "each_span", timeline_each_span, 2);
     rb_define_method(klass, "each_unit", timeline_each_unit, 2);

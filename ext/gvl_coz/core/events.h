@@ -37,7 +37,9 @@ typedef enum {
     EVENT_PROGRESS,   /* point */
     EVENT_REPLY,      /* how long the reply to its last LOOK_SENT took */
     EVENT_POOL,       /* a pool_action; the pool; its size; POOL_ flags */
-    EVENT_OFFER       /* a queue or condition; the queue's length; stack */
+    EVENT_OFFER,      /* a queue or condition; the queue's length; stack */
+    EVENT_SLEPT,      /* stack, just after C code slept with the GVL; the samples that it missed */
+    EVENT_TYPES
 } event_type;
 
 /* What the process's sockets did during a release no longer than BRIEF_RELEASE. */

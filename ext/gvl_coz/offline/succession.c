@@ -38,7 +38,7 @@ static bool renumber(recorded_event *event, const process_numbers *own, uint64_t
     if (type == EVENT_RELEASED) {
         fields[0] = stack_in(own, fields[0]);
         fields[5] = name_in(own, NAMES_OF_QUERIES, fields[5]);
-    } else if (type == EVENT_SAMPLE || type == EVENT_GC_ENTER) {
+    } else if (type == EVENT_SAMPLE || type == EVENT_GC_ENTER || type == EVENT_SLEPT) {
         fields[0] = stack_in(own, fields[0]);
     } else if (type == EVENT_WANTS) {
         fields[2] = thread_in(own, fields[2]);
@@ -74,6 +74,10 @@ static bool after_gap(process_numbers *own, const block_header *header) {
 
 static bool is_about_a_unit(unsigned type) {
     return type >= EVENT_UNIT_BEGIN && type <= EVENT_PROGRESS;
+}
+
+static bool is_a_mark(unsigned type) {
+    return type >= EVENT_REGION_ENTER && type <= EVENT_OFFER && type != EVENT_REPLY;
 }
 
 static void keep(succession *all, recorded_event event) {
@@ -128,9 +132,7 @@ static void run_parent(succession *all, int64_t until) {
 static void skip_parent(succession *all, int64_t until) {
     for (const recorded_event *event; (event = next_of_parent(all, until));) {
         if (event->type == GAP) timeline_skip_gap(all->line, event->time);
-        if (event->type >= EVENT_REGION_ENTER && event->type != EVENT_REPLY) {
-            timeline_add_event(all->line, event);
-        }
+        if (is_a_mark(event->type)) timeline_add_event(all->line, event);
     }
 }
 

@@ -401,6 +401,13 @@ static void on_sample(timeline *line, uint32_t thread, const recorded_event *eve
     require(line, SPILL_APPEND(line->samples, sample));
 }
 
+static void on_slept(timeline *line, const recorded_event *event) {
+    if (event->time < line->start) return;
+
+    count_stack(line, &line->sleeps,
+                (stack_count){to_stack(event->fields[0]), NO_NAME, to_count(event->fields[1])});
+}
+
 static void on_thread_event(timeline *line, uint32_t thread, const recorded_event *event) {
     timeline_thread *owner = &line->threads.items[thread];
     uint64_t field = event->fields[0];
@@ -435,7 +442,7 @@ static void advance(timeline *line, int64_t time) {
 }
 
 void timeline_add_event(timeline *line, const recorded_event *event) {
-    if (!event->type || event->type > EVENT_OFFER) return;
+    if (!event->type || event->type >= EVENT_TYPES) return;
 
     make_room(line);
     uint32_t thread = thread_number(line, event->thread);
@@ -451,6 +458,8 @@ void timeline_add_event(timeline *line, const recorded_event *event) {
         on_released(line, thread, event);
     } else if (event->type == EVENT_SAMPLE) {
         on_sample(line, thread, event);
+    } else if (event->type == EVENT_SLEPT) {
+        on_slept(line, event);
     } else if (event->type == EVENT_REPLY) {
         on_reply(line, thread, event->fields[0]);
     } else if (event->type <= EVENT_THREAD_EXIT) {
@@ -550,6 +559,7 @@ void timeline_free(timeline *line) {
     free(line->paths.items);
     free(line->gaps.items);
     stack_counts_free(&line->queries);
+    stack_counts_free(&line->sleeps);
     *line = (timeline){0};
 }
 

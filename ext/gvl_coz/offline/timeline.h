@@ -131,6 +131,7 @@ typedef struct {
     ARRAY_OF(region_path) paths;
     ARRAY_OF(time_range) gaps; /* where events were dropped or lost */
     stack_counts queries;      /* the releases inside queries that have names */
+    stack_counts sleeps;       /* the samples that holders slept through, by where they were next */
 
     /* While it is being built. */
     ARRAY_OF(struct thread_cursor) cursors;

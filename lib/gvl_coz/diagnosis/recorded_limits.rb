@@ -2,6 +2,7 @@
 
 require_relative "limit"
 require_relative "server"
+require_relative "sleeping_call"
 require_relative "../replay/cores"
 
 module GvlCoz
@@ -69,7 +70,8 @@ module GvlCoz
       def waits(seconds) = limit(:service, seconds, :service_name) { |row| row.of_job ? row.outside : 0.0 }
 
       def sleeper(seconds)
-        Limit.new(kind: :holder_asleep, share: seconds / @time)
+        call = SleepingCall.longest(@models)
+        Limit.new(kind: :holder_asleep, share: seconds / @time, where: call&.where, name: call&.name)
       end
 
       # It is placed at the user's line with the most of what the block gives for an expense.

@@ -54,9 +54,10 @@ wakefulness awake_look(pthread_t thread, long kernel_id) {
 }
 
 wakefulness awake_look_again(pthread_t thread, long kernel_id) {
-    if (kernel_id != first_look.kernel_id) return ASLEEP;
+    if (kernel_id != first_look.kernel_id) return NOT_SEEN_AWAKE;
 
-    return cpu_time_of(thread) - first_look.cpu_time >= PAUSE_BEFORE_SECOND_LOOK ? AWAKE : ASLEEP;
+    int64_t ran = cpu_time_of(thread) - first_look.cpu_time;
+    return ran >= PAUSE_BEFORE_SECOND_LOOK ? AWAKE : NOT_SEEN_AWAKE;
 }
 
 #else

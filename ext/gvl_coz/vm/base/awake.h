@@ -12,14 +12,15 @@
 /* Long enough for a thread that we have kept from its core to get it back. */
 #define PAUSE_BEFORE_SECOND_LOOK (50 * MICROSECOND)
 
-typedef enum { ASLEEP, AWAKE, LOOK_AGAIN } wakefulness;
+/* NOT_SEEN_AWAKE may also be a thread that has no core. */
+typedef enum { ASLEEP, AWAKE, LOOK_AGAIN, NOT_SEEN_AWAKE } wakefulness;
 
 /* First. Where it can, it gives the calling thread its own descriptors, and so no stderr. */
 void awake_prepare(void);
 
 wakefulness awake_look(pthread_t thread, long kernel_id);
 
-/* After LOOK_AGAIN and the pause. It never answers LOOK_AGAIN. */
+/* After LOOK_AGAIN and the pause. It answers AWAKE or NOT_SEEN_AWAKE. */
 wakefulness awake_look_again(pthread_t thread, long kernel_id);
 
 #endif

@@ -12,6 +12,7 @@
 #endif
 
 #include "core/quiet_thread.h"
+#include "core/sleepiness.h"
 #include "vm/base/awake.h"
 #include "vm/base/fault.h"
 #include "vm/base/guard.h"
@@ -39,7 +40,10 @@ static unsigned generation; /* of the sampler: a fork in between changes a threa
 
 /* Samples that the signal handler could not take, and that the holder is to take in a job. */
 static atomic_uint postponed;
+static atomic_uint slept; /* the ticks that it slept through, which it is to report there */
 static rb_postponed_job_handle_t job = POSTPONED_JOB_HANDLE_INVALID;
+
+static sleepiness holders_sleepiness; /* only the ticker uses it */
 
 void sampler_init(sampler_listener given) { listener = given; }
 
@@ -50,6 +54,9 @@ static bool is_holder(void) {
 /* Any thread can run the job. One long call of C code can be owed many samples. */
 static void take_postponed_samples(void *unused) {
     if (!is_holder()) return;
+
+    unsigned ticks = atomic_exchange(&slept, 0);
+    if (ticks) listener.on_slept(ticks);
 
     unsigned count = atomic_exchange(&postponed, 0);
     uint32_t stack = count ? stacks_sample_at_safe_point() : NO_SAMPLE;
@@ -115,16 +122,28 @@ long sampler_kernel_id(void) { return 0; }
 static long own_kernel_id(void) { return 0; }
 #endif
 
+/* While the holder cannot leave. From a thread that is not Ruby's, a trigger flags the holder. */
+static void follow_sleep(wakefulness found) {
+    if (found != ASLEEP && found != AWAKE) return;
+    if (!sleepiness_add(&holders_sleepiness, found == ASLEEP)) return;
+    if (!(tick_held_for & HOLD_RECORDING) || job == POSTPONED_JOB_HANDLE_INVALID) return;
+
+    slept++;
+    rb_postponed_job_trigger(job);
+}
+
 static wakefulness signal_if_awake(int number, wakefulness (*look)(pthread_t, long)) {
     holder_state expected = FOLLOWING;
-    if (!atomic_compare_exchange_strong(&holder.state, &expected, SIGNALLING)) return ASLEEP;
+    if (!atomic_compare_exchange_strong(&holder.state, &expected, SIGNALLING))
+        return NOT_SEEN_AWAKE;
 
     if (!handler_is_ours(number)) lost = true;
-    wakefulness found = lost ? ASLEEP : look(holder.thread, holder.kernel_id);
+    wakefulness found = lost ? NOT_SEEN_AWAKE : look(holder.thread, holder.kernel_id);
     if (found == AWAKE) {
         signal_pending = true;
         pthread_kill(holder.thread, number);
     }
+    follow_sleep(found);
     holder.state = FOLLOWING;
     return found;
 }
@@ -139,6 +158,7 @@ static void signal_holder(void) {
 
 static void *tick(void *unused) {
     awake_prepare();
+    holders_sleepiness = 0;
     /* An uneven beat cannot fall into step with the program's own. */
     for (uint32_t noise = 1; ticking && !faulted(); noise = noise * 1664525U + 1013904223U) {
         int64_t period = tick_held_for == HOLD_RECORDING ? recording_period : SAMPLER_PERIOD;
@@ -226,6 +246,7 @@ void sampler_follow_this_thread(void) {
     if (!chosen_signal || holder.state != NOBODY) return;
 
     atomic_store_explicit(&postponed, 0, memory_order_relaxed);
+    atomic_store_explicit(&slept, 0, memory_order_relaxed);
     atomic_store_explicit(&holder.thread, pthread_self(), memory_order_relaxed);
     atomic_store_explicit(&holder.kernel_id, own_kernel_id(), memory_order_relaxed);
     atomic_store_explicit(&holder.state, FOLLOWING, memory_order_release);

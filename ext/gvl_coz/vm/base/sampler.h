@@ -6,6 +6,9 @@
  *
  * The handler reads the stack itself while the guard is in place. Otherwise it leaves that to a
  * postponed job, which is safe but runs a little later, and throws a frame out of YJIT's code.
+ *
+ * A holder that is asleep is never signalled. If that is common in a recording, the job reads its
+ * stack once it has woken.
  */
 #ifndef GVL_COZ_SAMPLER_H
 #define GVL_COZ_SAMPLER_H
@@ -19,6 +22,7 @@
 
 typedef struct {
     void (*on_sample)(uint32_t stack); /* in the signal handler, or in a postponed job */
+    void (*on_slept)(unsigned ticks);  /* in a postponed job, on the holder */
     void (*on_tick)(void);             /* on the sampler's thread */
 } sampler_listener;
 

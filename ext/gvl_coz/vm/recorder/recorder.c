@@ -64,6 +64,11 @@ static const thread_record *holder_if_current(void) {
     return thread && holder_native == native_thread() ? thread : NULL;
 }
 
+void recorder_slept(unsigned ticks) {
+    const thread_record *thread = holder_if_current();
+    if (thread) recorder_log(EVENT_SLEPT, thread, clock_now(), recorder_stack(thread), ticks);
+}
+
 static void describe_wants(thread_record *thread, const gvl_coz_event *event, uint64_t *fields) {
     recorder_share *share = &thread->recorded;
     if (!(event->flags & GVL_COZ_FLAG_WOKEN)) {

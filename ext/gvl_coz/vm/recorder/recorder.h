@@ -51,6 +51,9 @@ void recorder_check_for_fibers(void);
 /* In the signal handler. */
 void recorder_sampled(uint32_t stack);
 
+/* In a postponed job, on a holder that the sampler has found asleep so many times. */
+void recorder_slept(unsigned ticks);
+
 void recorder_drop_writer(void);
 void recorder_after_fork(void);
 

@@ -74,7 +74,8 @@ void wiring_init(void) {
     hook_init();
     identity_init();
     stacks_init();
-    sampler_init((sampler_listener){.on_sample = on_sample, .on_tick = coz_counters_tick});
+    sampler_init((sampler_listener){
+        .on_sample = on_sample, .on_slept = recorder_slept, .on_tick = coz_counters_tick});
     tracepoints_init((tracepoint_listener){.on_gc = on_gc, .on_thread_end = on_thread_end});
     blame_init();
     if (pthread_atfork(prepare_to_fork, resume_in_parent, start_clean_in_child) != 0) {
