@@ -10,7 +10,7 @@ class PageCheck < BrowserCase
 
   def test_it_opens_on_the_answer_and_shows_what_the_terminal_does
     report = json("report", *rich)
-    text = output("report", *rich)
+    text = output("report", "--all", *rich)
     browser.visit(page(*rich))
     figures = browser.texts("#targets .uneven tr:not(:last-child) .change, #units tr:not(:first-child) .change")
 

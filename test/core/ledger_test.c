@@ -46,12 +46,33 @@ static void test_names_past_the_limit_are_folded(ledger *book) {
     }
     CHECK_EQUAL(ledger_unnamed_account(book, MAX_UNNAMED_THREADS, NO_NAME), ACCOUNT_OTHER);
     CHECK_EQUAL(ledger_unnamed_account(book, 7, NO_NAME), named(book, "thread 7"));
+    CHECK_EQUAL(ledger_unnamed_account(book, 7, 1), named(book, "thread 7"));
 
-    short_name name = {1, "x"};
-    for (int region = MAX_UNNAMED_THREADS; region < NAME_TABLE_CAPACITY; region++) {
-        CHECK(ledger_account(book, &name, region) != ACCOUNT_OTHER);
+    for (uint64_t number = MAX_UNNAMED_THREADS; number < NAME_TABLE_CAPACITY; number++) {
+        short_name name;
+        short_name_set_numbered(&name, "label ", number);
+        CHECK(ledger_account(book, &name, NO_NAME) != ACCOUNT_OTHER);
     }
     CHECK_EQUAL(named(book, "one more"), ACCOUNT_OTHER);
+}
+
+static void test_regions_do_not_crowd_out_names(ledger *book) {
+    for (uint64_t number = 0; number < 300; number++) {
+        short_name name;
+        short_name_set_numbered(&name, "label ", number);
+        for (int region = NO_NAME; region < 4; region++) {
+            CHECK(ledger_account(book, &name, region) != ACCOUNT_OTHER);
+        }
+    }
+}
+
+static void test_a_few_names_can_have_many_regions(ledger *book) {
+    int plain = named(book, "x");
+    short_name name = {1, "x"};
+    for (int region = 1; region < NAME_TABLE_CAPACITY; region++) {
+        CHECK_EQUAL(ledger_account(book, &name, region), plain + region);
+    }
+    CHECK_EQUAL(ledger_account(book, &name, 0), plain);
 }
 
 /* The slow way: every charge visits every waiter. */
@@ -115,6 +136,8 @@ static void with_a_ledger(void (*test)(ledger *)) {
 int main(void) {
     with_a_ledger(test_a_wait_is_split_among_those_who_held_during_it);
     with_a_ledger(test_names_past_the_limit_are_folded);
+    with_a_ledger(test_regions_do_not_crowd_out_names);
+    with_a_ledger(test_a_few_names_can_have_many_regions);
     with_a_ledger(test_any_holds_waits_and_merges_agree_with_the_slow_way);
     return 0;
 }

@@ -40,10 +40,10 @@ class PageTest < GvlCozTest
     assert_empty quoted(%w[region:db], "--no-source")
   end
 
-  def test_it_quotes_a_template_from_its_top
+  def test_it_quotes_a_template_from_its_top_and_marks_no_line_where_none_is_known_to_be_costly
     put("app/views/_post.html.erb", "<li><%= post.title %></li>\n")
 
-    assert_equal [["views/_post.html.erb", 1, 1, ["<li><%= post.title %></li>"]]],
+    assert_equal [["views/_post.html.erb", nil, 1, ["<li><%= post.title %></li>"]]],
                  quoted(%w[method:views/_post.html.erb]).values.map(&:values)
   end
 

@@ -92,6 +92,15 @@ class Chromium
     File.binwrite(path, call("Page.captureScreenshot", clip:, captureBeyondViewport: true)["data"].unpack1("m"))
   end
 
+  # Prints on A4, and returns the value that the expression had while the page was laid out for that.
+  def print_to(path, expression = "null")
+    evaluate("addEventListener('beforeprint', () => { window.printed = #{expression} }, { once: true })")
+    pdf = call("Page.printToPDF", paperWidth: 8.27, paperHeight: 11.69)
+    File.binwrite(path, pdf.fetch("data").unpack1("m"))
+    settle
+    evaluate("window.printed")
+  end
+
   private
 
   def launch

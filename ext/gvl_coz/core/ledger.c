@@ -7,7 +7,25 @@ static int account_of(int number) {
     return number == NO_NAME ? ACCOUNT_OTHER : FIRST_NAMED_ACCOUNT + number;
 }
 
+static bool has_room_for_region(const ledger *book) {
+    if (book->names.count == NAME_TABLE_CAPACITY) return false;
+
+    bool few_names = book->names.count - book->region_accounts <= MANY_NAMES;
+    return few_names || book->knows_every_name || book->region_accounts < MAX_REGION_ACCOUNTS;
+}
+
+static int account_without_region(ledger *book, const short_name *name) {
+    return account_of(name_table_number(&book->names, NO_NAME, name));
+}
+
 int ledger_account(ledger *book, const short_name *name, int region) {
+    if (region == NO_NAME) return account_without_region(book, name);
+
+    int known = name_table_find(&book->names, region, name);
+    if (known != NO_NAME) return account_of(known);
+    if (!has_room_for_region(book)) return account_without_region(book, name);
+
+    book->region_accounts++;
     return account_of(name_table_number(&book->names, region, name));
 }
 
@@ -15,10 +33,15 @@ int ledger_unnamed_account(ledger *book, uint64_t thread_id, int region) {
     short_name name;
     short_name_set_numbered(&name, "thread ", thread_id);
     int known = name_table_find(&book->names, region, &name);
-    if (known != NO_NAME || book->unnamed_threads == MAX_UNNAMED_THREADS) return account_of(known);
+    if (known != NO_NAME) return account_of(known);
+    if (book->unnamed_threads == MAX_UNNAMED_THREADS) {
+        return account_of(name_table_find(&book->names, NO_NAME, &name));
+    }
 
-    book->unnamed_threads++;
-    return ledger_account(book, &name, region);
+    int before = book->names.count;
+    int account = ledger_account(book, &name, region);
+    book->unnamed_threads += book->names.count - before;
+    return account;
 }
 
 void ledger_charge(ledger *book, int holder, int64_t until) {

@@ -19,6 +19,11 @@
 #define PROVISIONAL_ACCOUNTS 128
 #define MAX_UNNAMED_THREADS 128
 
+/* Who held the GVL matters more than in which region. So once there are many names, regions get no
+ * more than this part of the accounts, and the rest are kept for names still to come. */
+#define MANY_NAMES 32
+#define MAX_REGION_ACCOUNTS 192
+
 enum {
     ACCOUNT_GC = PROVISIONAL_ACCOUNTS,
     ACCOUNT_HANDOVER,
@@ -29,7 +34,8 @@ enum {
 
 typedef struct {
     name_table names; /* a name's scope is its region */
-    int unnamed_threads;
+    int unnamed_threads, region_accounts;
+    bool knows_every_name; /* so no room need be kept */
     int64_t charged_to;
     int64_t meters[LEDGER_ACCOUNTS];
     int64_t waiters[LEDGER_ACCOUNTS];
@@ -42,7 +48,8 @@ typedef struct {
     int64_t waited;
 } ledger_cell;
 
-/* ACCOUNT_OTHER past the limit. `region` may be NO_NAME. */
+/* `region` may be NO_NAME. Past the limits it is left out, and then the account is ACCOUNT_OTHER.
+ */
 int ledger_account(ledger *book, const short_name *name, int region);
 
 /* Threads without names have a limit of their own, so that they cannot crowd out the labels. */

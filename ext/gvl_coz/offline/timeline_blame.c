@@ -6,6 +6,9 @@
 
 #define NOT_WAITING 0
 
+/* However many names there are, a few accounts are left for regions. */
+#define HEAVIEST_NAMES (NAME_TABLE_CAPACITY - 64)
+
 void timeline_times(const timeline *line, thread_times *times) {
     for (uint32_t i = 0; i < line->spans.count; i++) {
         const span *part = &line->spans.items[i];
@@ -47,6 +50,49 @@ static int account_of(const sweep *state, const span *part, int region) {
     const short_name *name = &names->threads[part->thread];
     if (name->length) return ledger_account(book, name, region);
     return ledger_unnamed_account(book, state->line->threads.items[part->thread].id, region);
+}
+
+/* A label or a thread: how long it held the GVL or waited, and one of its spans. */
+typedef struct {
+    int64_t held, waited;
+    const span *example;
+} party;
+
+static int heaviest_first(const void *left, const void *right) {
+    const party *one = left;
+    const party *other = right;
+    if (one->held != other->held) return one->held > other->held ? -1 : 1;
+    return (one->waited < other->waited) - (one->waited > other->waited);
+}
+
+/* Accounts are limited, and would otherwise go to whichever names and regions came first. */
+static bool open_heaviest_accounts(const sweep *state) {
+    const timeline *line = state->line;
+    size_t labels = state->names->label_count;
+    size_t count = labels + line->threads.count;
+    party *parties = calloc(count + 1, sizeof *parties);
+    if (!parties) return false;
+
+    for (uint32_t i = 0; i < line->spans.count; i++) {
+        const span *part = &line->spans.items[i];
+        spill_pass(i);
+        if (!span_holds(part) && part->kind != SPAN_WAITED) continue;
+
+        int label = timeline_label(line, part);
+        bool unknown = label != NO_NAME && (size_t)label >= labels;
+        if (unknown || line->threads.items[part->thread].foreign) continue;
+
+        party *own = &parties[label == NO_NAME ? labels + part->thread : (size_t)label];
+        *(span_holds(part) ? &own->held : &own->waited) += span_length(part);
+        own->example = part;
+    }
+    qsort(parties, count, sizeof *parties, heaviest_first);
+    for (size_t i = 0; i < count && i < HEAVIEST_NAMES; i++) {
+        if (parties[i].example) account_of(state, parties[i].example, NO_NAME);
+    }
+    free(parties);
+    state->blame->book.knows_every_name = true;
+    return true;
 }
 
 static int holder_of(const sweep *state) {
@@ -133,7 +179,10 @@ static void visit(sweep *state, uint32_t number) {
 bool timeline_blame(const timeline *line, const account_names *names, recorded_blame *blame) {
     sweep state = {line, names, blame, calloc(line->threads.count + 1, sizeof(int)), 0, NONE,
                    NONE, 0,     0};
-    if (!state.victims) return false;
+    if (!state.victims || !open_heaviest_accounts(&state)) {
+        free(state.victims);
+        return false;
+    }
 
     blame->book.charged_to = line->start;
     for (uint32_t i = 0; i < line->spans.count; i++) {

@@ -9,7 +9,7 @@ module GvlCoz
   module Diagnosis
     # What limits one point, and what to do about it. Each part is worked out when it is first asked for.
     class PointDiagnosis
-      attr_reader :point
+      attr_reader :point, :trial
 
       # The block gives MeasuredLimits, for where there is no engine or that has no models.
       def initialize(point, engine = nil, by: nil, seed: 0, &timers)
@@ -20,6 +20,7 @@ module GvlCoz
       end
 
       def gains = @trial.gains
+      def models = @fleet&.measured || []
       def causes = limited.to_a
       def queue? = limited&.queue? || false
       def fixes(label = nil) = label ? edits.for(label) : edits.to_a

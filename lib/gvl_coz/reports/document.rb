@@ -9,13 +9,16 @@ module GvlCoz
     class Document
       ASSETS = File.join(__dir__.to_s, "assets")
       STYLES = %w[uplot/uPlot.min.css page.css].freeze
-      SCRIPTS = %w[uplot/uPlot.iife.min.js kit.js charts.js].freeze
+      SCRIPTS = %w[uplot/uPlot.iife.min.js kit.js paper.js charts.js].freeze
+
+      # How a library's script adds a style sheet of its own, which the policy then has to name.
+      ADDED_STYLE = /createElement\("style"\);\w+\.textContent=`(.*?)`/m
 
       # `scripts` are the page's own, and `text` is for readers that run none.
       def initialize(title, data, scripts, text = "")
         @title = title
         @data = data
-        @script = "/*\n#{asset("uplot/LICENSE")}*/\n#{(SCRIPTS + scripts).map { |name| asset(name) }.join("\n")}"
+        @script = (SCRIPTS + scripts).map { |name| "#{licence(name)}#{asset(name)}" }.join("\n")
         @style = STYLES.map { |name| asset(name) }.join("\n")
         @text = text
       end
@@ -42,10 +45,14 @@ module GvlCoz
       # A browser hashes the text after it has made its line ends LF.
       def asset(name) = File.read(File.expand_path(name, ASSETS), encoding: Encoding::UTF_8).gsub("\r\n", "\n")
       def escape(text) = text.gsub(/[&<>]/, "&" => "&amp;", "<" => "&lt;", ">" => "&gt;")
+      def digest(text) = "'sha256-#{Digest::SHA256.base64digest(text)}'"
+
+      # Each library has a folder of its own.
+      def licence(name) = name.end_with?(".min.js") ? "/*\n#{asset("#{File.dirname(name)}/LICENSE")}*/\n" : ""
 
       def policy
-        script, style = [@script, @style].map { |text| "'sha256-#{Digest::SHA256.base64digest(text)}'" }
-        "default-src 'none'; base-uri 'none'; img-src data:; script-src #{script}; style-src #{style}"
+        styles = [@style, *@script.scan(ADDED_STYLE).flatten].map { |text| digest(text) }.join(" ")
+        "default-src 'none'; base-uri 'none'; img-src data:; script-src #{digest(@script)}; style-src #{styles}"
       end
     end
   end

@@ -17,11 +17,13 @@ module GvlCoz
 
       TEMPLATE = %r{/.*\.\w+\z}
 
-      def initialize(folder)
+      # The block gives a template's costliest line, or nil if that is not known.
+      def initialize(folder, &costly_line)
+        @costly_line = costly_line
         @files = ProjectFiles.new(folder)
       end
 
-      # For each target that was found: its `path` and `line`, and `lines` numbered from `first`.
+      # For each target that was found: its `path` and `line` (or nil), and `lines` numbered from `first`.
       def around(targets)
         places = targets.to_h { |target| [target, named_place(target)] }.compact
         places.merge(search(targets)).to_h { |target, (path, line)| [target, quote(path, line)] }.compact
@@ -32,7 +34,7 @@ module GvlCoz
       # A template's method is named by its path.
       def named_place(spelling)
         target = Target.new(spelling)
-        return [target.name, 1] if target.kind == "method" && TEMPLATE.match?(spelling)
+        return [target.name, @costly_line.call(target.name)] if target.kind == "method" && TEMPLATE.match?(spelling)
 
         [target.file, target.line] if target.place? && target.valid?
       end
@@ -40,10 +42,11 @@ module GvlCoz
       def quote(path, line)
         path = @files.resolve(path) or return
         lines = @files.read(path).lines
-        return if line > lines.size
+        middle = line || 1
+        return if middle > lines.size
 
-        first = [line - BEFORE, 1].max
-        quoted = lines[(first - 1)...(line + AFTER)].to_a
+        first = [middle - BEFORE, 1].max
+        quoted = lines[(first - 1)...(middle + AFTER)].to_a
         { path:, line:, first:, lines: quoted.map { |text| text.chomp[0, LONGEST_LINE] } }
       end
 

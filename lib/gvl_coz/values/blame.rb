@@ -36,8 +36,10 @@ module GvlCoz
 
     private
 
+    # All the victims that were folded together are no answer, while there is one with a name.
     def worst_victim(own_rows)
-      own_rows.group_by(&:victim_label).transform_values { |same| same.map(&:seconds).sum(0.0) }.max_by(&:last)
+      costs = own_rows.group_by(&:victim_label).transform_values { |same| same.map(&:seconds).sum(0.0) }
+      costs.except(OTHER).max_by(&:last) || costs.first
     end
 
     def sum(holds)

@@ -38,7 +38,7 @@ module GvlCoz
       @parties.keys.sum { |victim| waits.fetch((gc << 16) | victim, 0) } / 1e9
     end
 
-    # With names. Past `limit`, the shortest waits are folded into one row.
+    # With names. Past `limit`, the shortest waits lose their victims, and past as many again their holders too.
     def to_record(scope, limit: nil)
       rows = waits.filter_map do |pair, time|
         BackgroundThread.give_way
@@ -70,9 +70,14 @@ module GvlCoz
     def fold(rows, limit)
       return rows if rows.size <= limit
 
-      sorted = rows.sort_by { |row| -row.last }
-      sorted.first(limit) << [Blame::OTHER, nil, Blame::OTHER, nil, sorted.drop(limit).map(&:last).sum]
+      kept, rest = split(rows, limit)
+      by_holder = rest.group_by { |row| row.first(2) }.map { |holder, same| merge(holder, same) }
+      named, rest = split(by_holder, limit)
+      kept + named + (rest.empty? ? [] : [merge([Blame::OTHER, nil], rest)])
     end
+
+    def split(rows, limit) = rows.sort_by { |row| -row.last }.then { |all| [all.first(limit), all.drop(limit)] }
+    def merge(holder, rows) = [*holder, Blame::OTHER, nil, rows.sum(0.0, &:last)]
 
     def describe(party, hold, scope)
       BackgroundThread.give_way

@@ -1,4 +1,4 @@
-// The answer, in the sentences that the terminal prints.
+// What the targets and thread counts come to, in the sentences that the terminal prints.
 
 const REPORT = DATA.report;
 
@@ -10,7 +10,7 @@ const SOURCE_OPTIONS = SOURCES.map((source) => [source, source.kind === "profile
 const PREDICTIONS = groupBy(REPORT.predictions, (prediction) => prediction.point);
 const estimateOf = (prediction, metric) => prediction?.[metric] ?? prediction?.latency?.[metric];
 
-const TOPICS = { fix: "What to fix first", decoy: "Looks hot, gains little", gvl: "Is the GVL the limit?",
+const TOPICS = { fix: "The best target to speed up", decoy: "Looks hot, gains little", gvl: "Is the GVL the limit?",
   threads: "How many threads?" };
 
 function baseline(point) {
@@ -55,19 +55,44 @@ function pointAnswer(point, answers) {
     cards.push(h("div.card.answer", h("h4", TOPICS.threads), h("p.muted", "That takes a recording. Make one with ",
       h("code", "gvl_coz record"), ", and give both files to ", h("code", "gvl_coz report"), ".")));
   }
-  return h("div.stack", point != null && h("h3.point", h("code", point), " ", h("span.muted", baseline(point))),
+  return h("div.stack.of-point", point != null && pointHeading(point),
     h("div.answers", cards));
 }
 
 function answerSection() {
   const points = [...groupBy(REPORT.answers, (answer) => answer.point)];
-  const warnings = REPORT.warnings.length;
   return [
     points.length ? points.map((each) => pointAnswer(...each))
       : h("div.card.answer.fix", h("p.sentence", "There is no answer yet; the warnings below say why.")),
-    warnings > 0 && hasPredictions() &&
-      h("p.alert", h("a", { href: "#warnings" }, plural(warnings, "warning")), " to read before you act on this."),
+    !REPORT.causes.length && warningsAlert(),
   ];
+}
+
+function warningsAlert() {
+  return REPORT.warnings.length > 0 && hasPredictions() &&
+    h("p.alert", h("a", { href: "#warnings" }, plural(REPORT.warnings.length, "warning")), " to read before you act on this.");
+}
+
+// The units that each engine needs for a latency: as in offline/replay/outcome.c, and Analysis::LatencySample.
+const UNITS_NEEDED = { replay: { mean: 20, p50: 20, p95: 100, p99: 500 }, live: { mean: 10, p50: 10, p95: 80, p99: 400 } };
+
+// Why a prediction has no figure for a metric.
+function whyWithheld(prediction, metric) {
+  const estimate = estimateOf(prediction, metric);
+  const live = prediction.engine === "live";
+  const needed = UNITS_NEEDED[prediction.engine][metric];
+  if (!estimate) return "These units were only counted, so they have no latency.";
+  if (estimate.verdict === "arrival_limited") {
+    return `Work arrives at its own pace, ${live ? "which live experiments cannot slow" : "and that sets the throughput"}.`;
+  }
+  if (needed && estimate.baseline == null) return `Too few units finished: it takes ${needed}. Measure for longer.`;
+  if (prediction.reason) return prediction.reason;
+  if (!live) return `A replay with nothing changed does not match the recorded ${METRICS[metric]}, so it is not trusted for that.`;
+  if (!known(prediction.throughput)) return "The experiments have no answer yet, and the warnings say why.";
+
+  const long = REPORT.warnings.some(({ code, message }) => code === "units_too_long" && message.includes(` ${prediction.point} `));
+  return long ? "Many units outlasted an experiment. Run for longer, or give slow units a point of their own."
+    : `The experiments need ${needed} units that begin and end within them. Run for longer.`;
 }
 
 const hasPredictions = () => REPORT.predictions.some((each) => known(each.throughput) || known(each.latency?.mean));

@@ -10,22 +10,31 @@ const engineLegend = (engines) => legend(engines.map((engine) => [engine, ENGINE
 
 const plots = new Map();
 
-const resizes = new ResizeObserver((entries) => {
-  for (const { target, contentRect: { width } } of entries) {
-    const entry = plots.get(target);
-    if (!target.isConnected) {
-      entry.plot?.destroy();
-      plots.delete(target);
-      resizes.unobserve(target);
-    } else if (width > 0 && entry.plot) {
-      entry.plot.setSize({ width, height: entry.plot.height });
-    } else if (width > 0) {
-      entry.plot = entry.create(width);
-    }
-  }
-});
+const watched = new Map();
 
-document.addEventListener("themechange", () => plots.forEach(({ plot }) => plot?.redraw(true, true)));
+function fit(element) {
+  const { width } = element.getBoundingClientRect();
+  const { resize, remove } = watched.get(element);
+  if (!element.isConnected) {
+    remove?.();
+    watched.delete(element);
+    resizes.unobserve(element);
+  } else if (width > 0) {
+    resize(width);
+  }
+}
+
+const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => watched.has(target) && fit(target)));
+
+// Calls `resize` once the element has a width and whenever that changes, and `remove` when it has left the page.
+function watchWidth(element, resize, remove) {
+  watched.set(element, { resize, remove });
+  resizes.observe(element);
+}
+
+document.addEventListener("layoutchange", () => [...watched.keys()].forEach(fit));
+
+document.addEventListener("themechange", () => plots.forEach(({ plot }) => plot?.status && plot.redraw(true, true)));
 
 function axis({ title, format, splits, size, grid = true, space, incrs }, vertical) {
   return {
@@ -106,8 +115,12 @@ function chart({ label, height = 200, x, y, data, series = [{}], bands, draw, ti
     cursor: { x: Boolean(zoom), y: false, points: { show: false }, drag: { x: Boolean(zoom), y: false } },
     hooks: { draw: [painter(draw)], setCursor: [(plot) => showTip(plot, box, tip)], setScale: zoom ? [zoom] : [] },
   }, data ?? [x.range, [null, null]], element);
-  plots.set(element, { create });
-  resizes.observe(element);
+  const entry = {};
+  plots.set(element, entry);
+  watchWidth(element, (width) => (entry.plot ? entry.plot.setSize({ width, height }) : (entry.plot = create(width))), () => {
+    entry.plot?.destroy();
+    plots.delete(element);
+  });
   return element;
 }
 

@@ -1,6 +1,17 @@
 // What was measured of the GVL: each thread's time, the lengths of waits and holds, blame and allocations.
 
 const MATRIX_SIDE = 7;
+const PAIRS_PRINTED = 100;
+const PSEUDONYMS = {
+  "(gc)": "is garbage collection, on any thread.",
+  "(hand-over)": "is the time from one thread's release of the GVL until the next is running.",
+  [OTHER]: "is the rest, added up: names past the limit of 512, and the victims of a profile's shortest waits.",
+};
+
+// What those of these names mean that are not a label or a thread.
+const pseudonyms = (names) => Object.entries(PSEUDONYMS).filter(([name]) => names.some((each) => each?.includes(name)))
+  .map(([name, meaning]) => note(h("code", name), ` ${meaning}`));
+
 const SEVERAL_HOSTS = unique(SOURCES.flatMap((source) => source.processes.map((row) => row.host))).length > 1;
 const processName = (row) => `pid ${row.pid}${SEVERAL_HOSTS ? ` on ${row.host ?? "an unknown host"}` : ""}`;
 
@@ -56,10 +67,16 @@ function histograms({ wait_histogram: waits, hold_histogram: holds, kind }) {
 function chiefSides(rows, side) {
   const names = descending([...groupBy(rows, (row) => row[side])], ([, own]) => sum(own, (row) => row.seconds))
     .map(([name]) => name);
-  return names.length > MATRIX_SIDE + 1 ? [...names.slice(0, MATRIX_SIDE), null] : names;
+  const named = names.filter((name) => name !== OTHER);
+  return named.length > MATRIX_SIDE + 1 || named.length < names.length ? [...named.slice(0, MATRIX_SIDE), null] : named;
 }
 
-function blameMatrix(rows) {
+// `totals` has all that each holder cost, with the pairs that the page leaves out.
+function blameMatrix(pairs, totals) {
+  const byHolder = groupBy(pairs, (row) => row.holder);
+  const rest = totals.map(({ holder, seconds }) =>
+    ({ holder, victim: OTHER, seconds: seconds - sum(byHolder.get(holder) ?? [], (row) => row.seconds) }));
+  const rows = [...pairs, ...rest.filter((row) => row.seconds > 1e-6)];
   const [holders, victims] = ["holder", "victim"].map((side) => chiefSides(rows, side));
   const cells = holders.map(() => victims.map(() => 0));
   rows.forEach((row) => {
@@ -88,14 +105,21 @@ function longHolds(holds) {
   ], holds, 4)];
 }
 
-function blameCard({ blame, blame_total: total, long_holds: holds, left_out: omitted }) {
-  return blame?.length > 0 && card("Who made whom wait", blameMatrix(blame),
+function blameCard({ blame, holders, blame_total: total, long_holds: holds, left_out: omitted }) {
+  const seconds = (row) => row.seconds;
+  const holder = ["Holder", (row) => breakable(row.holder), "name", (row) => row.holder];
+  const share = ["Of all waiting", (row) => percent(row.seconds / total)];
+  return blame?.length > 0 && card("Who made whom wait",
+    h("div.holders", table("Holders", [holder, ["Others waited", (row) => time(row.seconds), "figure", seconds], share],
+      descending(holders, seconds), 8), leftOut(omitted.holders, "holder", "that cost less")),
+    blameMatrix(blame, holders),
     note("Each cell is how long its column waited while its row held the GVL. A name is a unit's label, or else a ",
       "thread's name, and then its innermost region.",
       blame.some((row) => row.holder.startsWith("gvl_coz")) && " Waits for gvl_coz are the cost of measuring."),
-    details("Every pair", table("Every pair", [["Holder", (row) => row.holder], ["Victim", (row) => row.victim, "words"],
-      ["Waited", (row) => time(row.seconds)], ["Of all waiting", (row) => percent(row.seconds / total)]], blame),
-    leftOut(omitted.blame, "pair", "that waited less")), longHolds(holds));
+    h("div.terms", pseudonyms([...holders.map((row) => row.holder), ...blame.map((row) => row.victim)])),
+    h(blame.length > PAIRS_PRINTED ? "div.unprinted" : "div", details("Every pair", table("Every pair", [holder,
+      ["Victim", (row) => row.victim, "words", (row) => row.victim], ["Waited", (row) => time(row.seconds), "figure", seconds], share], blame),
+    leftOut(omitted.blame, "pair", "that waited less"))), longHolds(holds));
 }
 
 function allocationsCard({ allocations }) {

@@ -89,8 +89,9 @@ const card = (title, ...children) => h("div.card", title && h("h3", title), ...c
 const legend = (entries) => h("p.legend", entries.map(([kind, name]) => h("span", h(`i.key.${kind}`), name)));
 const details = (summary, ...children) => h("details", h("summary", summary), ...children);
 
-// Appends items to `parent` a batch at a time, and returns the button that asks for the next.
-function showInBatches(parent, items, render, first, noun) {
+// Appends items to `parent` a batch at a time, and returns the button that asks for the next. For printing, the
+// button's `showAll` adds the rest, up to `printed` in all, and returns a function that takes them away again.
+function showInBatches(parent, items, render, first, noun, printed = Infinity) {
   const button = h("button.more", { type: "button", onclick: () => showMore(first * 4) });
   let shown = 0;
   function showMore(batch) {
@@ -105,20 +106,57 @@ function showInBatches(parent, items, render, first, noun) {
     }
     button.hidden = left === 0;
   }
+  button.showAll = () => {
+    const added = items.slice(shown, printed).map(render);
+    const left = items.length - shown - added.length;
+    const remark = left > 0 ? [note(`${count(left)} more ${noun} are not printed.`)] : [];
+    parent.append(...added);
+    button.after(...remark);
+    added.forEach((each) => each.querySelectorAll("button.more").forEach((inner) => inner.showAll()));
+    return () => [...added, ...remark].forEach((each) => each.remove());
+  };
   showMore(items.length <= first + 2 ? items.length : first);
   return button;
 }
 
-// A column is a heading, what it shows of a row, and a class. The first names the row.
+// A column is a heading, what it shows of a row, a class, and perhaps what to sort it by. The first names the row.
+// Where that has a text to sort by, a long table can be filtered by it too.
 function table(label, columns, rows, first = 12) {
   const shown = columns.filter(Boolean);
   const cell = (row, [, content, kind = "figure"], index) =>
     index ? h(`td.${kind}`, content(row)) : h("th.name", { scope: "row" }, content(row));
+  const nameOf = shown[0][3];
   const body = h("tbody");
-  const more = showInBatches(body, rows, (row) => h("tr", shown.map((...column) => cell(row, ...column))), first, "rows");
-  const headings = shown.map(([name, , kind = "figure"], index) => h(`th.${index ? kind : "name"}`, { scope: "col" }, name));
-  return h("div", scrolling(label, h("table", h("thead", h("tr", headings)), body)), more);
+  const end = h("div.end");
+  let [ordered, filter] = [rows, ""];
+  function show() {
+    const matching = filter ? ordered.filter((row) => nameOf(row).toLowerCase().includes(filter.toLowerCase())) : ordered;
+    body.replaceChildren();
+    fill(end, showInBatches(body, matching, (row) => h("tr", shown.map((...column) => cell(row, ...column))), first, "rows"),
+      filter && !matching.length && note("No row matches."));
+  }
+  function sortBy(index) {
+    const order = headings[index].ariaSort ? (headings[index].ariaSort === "ascending" ? -1 : 1) : (index ? -1 : 1);
+    headings.forEach((each, place) => (each.ariaSort = place === index ? (order > 0 ? "ascending" : "descending") : null));
+    ordered = sorted(rows, shown[index][3], order);
+    show();
+  }
+  const headings = shown.map(([name, , kind = "figure", key], index) => h(`th.${index ? kind : "name"}`, { scope: "col" },
+    key && rows.length > 2 ? h("button.sort", { type: "button", onclick: () => sortBy(index) }, name) : name));
+  show();
+  return h("div", nameOf && rows.length > first + 2 && filterBox(plural(rows.length, "row"), (text) => show((filter = text))),
+    scrolling(label, h("table", h("thead", h("tr", headings)), body)), end);
 }
+
+// `order` is 1 or -1. Rows without a value come last either way.
+function sorted(rows, key, order) {
+  const compare = (one, other) => (typeof one === "string" ? one.localeCompare(other, "en", { numeric: true }) : one - other);
+  return [...rows.filter((row) => key(row) != null).sort((one, other) => compare(key(one), key(other)) * order),
+    ...rows.filter((row) => key(row) == null)];
+}
+
+const filterBox = (placeholder, filter) => h("label.choice.filter", h("span", "Filter"),
+  h("input", { type: "search", placeholder, oninput: (event) => filter(event.target.value) }));
 
 // A keyboard can scroll only what it can reach.
 const scrolling = (label, content) => h("div.scroll", { role: "group", "aria-label": label, tabindex: 0 }, content);
@@ -163,12 +201,13 @@ function themeButton() {
 }
 
 // A section is an id, a title and a function that gives its content, or nothing if it has none.
-function showPage(title, subtitle, sections, footer) {
+function showPage(title, subtitle, sections, footer, introduction = null) {
   const theme = themeButton();
   const present = sections.map(([id, name, build]) => [id, name, build()]).filter(([, , content]) => content);
   document.body.append(
     h("header", h("div.title", h("div", h("h1", title), h("p.muted", subtitle)), theme),
-      h("nav", { "aria-label": "Sections" }, present.map(([id, name]) => h("a", { href: `#${id}` }, name)))),
+      h("nav", { "aria-label": "Sections" }, present.map(([id, name]) => h("a", { href: `#${id}` }, name))),
+      introduction),
     h("main", present.map(([id, name, content]) => h("section", { id }, h("h2", name), h("div.stack", content)))),
     h("footer.muted", footer));
 }

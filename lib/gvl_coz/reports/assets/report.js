@@ -64,8 +64,18 @@ const FINDINGS = [["targets", "What would help", targetsSection], ["units", "End
   ["timeline", "The worst waits", timelineSection]];
 const WARNINGS = ["warnings", "Warnings", warningsSection];
 
+const INTRODUCTION = h("p.note.introduction", "The ", h("b", "GVL"), " is Ruby's Global VM Lock: in each process, only the thread that ",
+  "holds it can run Ruby. So a thread's time is ", h("b", "held"), ", ", h("b", "waited"), " (queued for the GVL) or ", h("b", "blocked"),
+  " (in I/O, asleep or behind a lock). A ", h("b", "unit"), " is one request or job.");
+const CREDITS = `Charts by uPlot (MIT)${DATA.flames.length ? ", d3-flame-graph (Apache 2.0) and D3 (ISC)" : ""}.`;
+
+const ADVICE = [["causes", "What limits it", causesSection], ["changes", "Changes, best first", changesSection],
+  ["fixes", "Fixes for each endpoint or job", fixesSection]];
+const FLAMES = ["flames", "Flame graph", flamesSection];
+const ANSWER = ["answer", REPORT.causes.length || DATA.changes.length ? "More answers" : "The answer", answerSection];
+
 // With nothing predicted, the warnings are the news.
 showPage("gvl_coz report", subtitle(), [
-  ["answer", "The answer", answerSection], ...(hasPredictions() ? [...FINDINGS, WARNINGS] : [WARNINGS, ...FINDINGS]),
+  ...ADVICE, ...(hasPredictions() ? [FLAMES, ANSWER, ...FINDINGS, WARNINGS] : [ANSWER, WARNINGS, FLAMES, ...FINDINGS]),
   ["settings", "The run", () => SOURCES.map(settingsCard)], ["method", "What this assumes", methodSection],
-], `Made by gvl_coz ${DATA.version}. Charts by uPlot (MIT). This page works offline and sends nothing anywhere.`);
+], `Made by gvl_coz ${DATA.version}. ${CREDITS} This page works offline and sends nothing anywhere.`, INTRODUCTION);

@@ -1,7 +1,7 @@
 // What making each target faster would gain: the ranking, share against gain, and the curves.
 
-const QUOTES = new Map(DATA.sources);
 const USUAL_SPEEDUP = 0.5;
+const CURVES_PRINTED = 12;
 const isRate = (metric) => metric === "throughput" || metric === "capacity";
 const faster = (speedup) => (round(speedup * 100) === 50 ? "in half the time" : `in ${percent(speedup)} less time`);
 const conclusive = (estimate) => ["helps", "hurts", "no_effect"].includes(estimate.verdict);
@@ -64,13 +64,6 @@ function shareChart(targets, engines, metric, speedup) {
   }), note("An ordinary profiler shows only the share. A target far to the right and far below the dotted line is a decoy."));
 }
 
-function quote({ path, line, first, lines }) {
-  const indent = Math.min(...lines.filter((text) => text.trim()).map((text) => text.search(/\S/)));
-  const code = h("pre", lines.map((text, index) => h(first + index === line ? "mark" : "span",
-    h("i", first + index), text.slice(indent).replaceAll("\t", "  "))));
-  return h("details.source", { open: true }, h("summary", h("code", `${path}:${line}`)), scrolling(`Code at ${path}`, code));
-}
-
 function curvesOf(target, engines, metric) {
   const origin = { x: 0, change: 0, low: 0, high: 0, assumed: true };
   return engines.map((engine) => [engine, (target[engine]?.curve ?? [])
@@ -106,9 +99,20 @@ function curveGrid(targets, engines, metric) {
     ...banded.flatMap((point) => [Math.max(point.low, -reach), Math.min(point.high, reach)])]);
   const grid = h(drawn.some(([target]) => QUOTES.has(target.name)) ? "div.curves.roomy" : "div.curves");
   return [h("div.caption", h("h3", `Change in ${METRICS[metric]} as each target gets faster`), engineLegend(engines)),
-    grid, showInBatches(grid, drawn, (each) => curveCard(...each, metric, range), 6, "curves"),
+    grid, showInBatches(grid, drawn, (each) => curveCard(...each, metric, range), 6, "curves", CURVES_PRINTED),
     note(`Bands are 95% intervals, and ${isRate(metric) ? "higher" : "lower"} is better. `,
       "Only the markers are predictions; the lines just join them.")];
+}
+
+// For each engine that has no figure at all, the reason.
+function withheld(targets, engines, metric) {
+  return engines.flatMap((engine) => {
+    const usual = targets.filter((target) => target[engine] && !target.bound).map((target) => target[engine].usual);
+    if (usual.some((each) => known(estimateOf(each, metric)))) return [];
+
+    return unique(usual.map((each) => whyWithheld(each, metric))).slice(0, 2).map((reason) =>
+      h("p.alert.withheld", h("b", `${ENGINES[engine]}: no figures for ${METRICS[metric]}. `), reason));
+  });
 }
 
 function targetsView(all, metric, filter) {
@@ -117,15 +121,19 @@ function targetsView(all, metric, filter) {
     const answers = engines.map((engine) => target[engine]?.usual).filter((each) => known(estimateOf(each, metric)));
     return answers.find((each) => conclusive(estimateOf(each, metric))) ?? answers[0];
   };
-  const gain = (target) => (target.bound ? -2e9 : gainOf(estimateOf(judged(target), metric), metric) ?? -1e9);
-  const targets = descending(all, gain)
+
+  // As the headline chooses: what is sure to help comes first, and by live experiments before by replay.
+  const helper = (target) => engines.find((engine) => estimateOf(target[engine]?.usual, metric)?.verdict === "helps");
+  const tier = (target) => (target.bound ? -1 : { live: 2, replay: 1 }[helper(target)] ?? 0);
+  const gain = (target) => gainOf(estimateOf(target[helper(target)]?.usual ?? judged(target), metric), metric) ?? -1e9;
+  const targets = descending(descending(all, gain), tier)
     .filter((target) => target.name.toLowerCase().includes(filter.toLowerCase()));
   if (!targets.length) return card(null, h("p.muted", "No target matches."));
 
   const speedup = all.map(judged).find(Boolean)?.speedup ?? USUAL_SPEEDUP;
-  return [h("div.pair.uneven", card(`Change in ${METRICS[metric]}, with each target ${faster(speedup)}`,
-    rankingTable(targets, engines, metric, speedup), note("In brackets: the 95% interval.",
-      engines.length > 1 && " The order is by live experiments, or by replay where only that is conclusive.")),
+  return [withheld(all, engines, metric), h("div.pair.uneven", card(`Change in ${METRICS[metric]}, with each target ${faster(speedup)}`,
+    rankingTable(targets, engines, metric, speedup), note("In brackets: the 95% interval. Targets that are sure to help come first",
+      engines.length > 1 && ": those that live experiments show to, and then those that only replay does", ".")),
   shareChart(targets, engines, metric, speedup)), curveGrid(targets, engines, metric)];
 }
 
@@ -137,14 +145,16 @@ function pointTargets(point) {
   const predictions = PREDICTIONS.get(point);
   const metrics = Object.keys(METRICS).filter((metric) => predictions.some((each) => estimateOf(each, metric)));
   const rankedBy = REPORT.ranking.find((rank) => rank.point === point)?.by;
-  let metric = [chosenMetric, rankedBy, "throughput"].find((each) => metrics.includes(each));
+
+  // Where arrivals leave live experiments with nothing to say, the headline is replay's, and goes by latency.
+  const answered = (each) => predictions.some((one) => one.target && one.verdict === "helps" && estimateOf(one, each)?.verdict === "helps");
+  let metric = [chosenMetric, ...[rankedBy, "p95"].filter(answered), rankedBy, "throughput"].find((each) => metrics.includes(each));
   let filter = "";
   const view = h("div.stack");
   const show = () => fill(view, targetsView(all, metric, filter));
   const names = metrics.map((each) => [each, each.replace(/^[a-oq-z]/, (letter) => letter.toUpperCase())]);
   return [h("div.controls", choice("Metric", names, metric, (value) => show((metric = chosenMetric = value))),
-    all.length > 10 && h("label.choice", h("span", "Filter"), h("input", { type: "search",
-      placeholder: plural(all.length, "target"), oninput: (event) => show((filter = event.target.value)) }))), show()];
+    all.length > 10 && filterBox(plural(all.length, "target"), (text) => show((filter = text)))), show()];
 }
 
 function libraries() {

@@ -1,6 +1,8 @@
 // What a process's threads did around each of the worst waits. Times are milliseconds from the wait's start.
 
-const LANE = 38;
+// A lane's name has a line of its own above its bars, where even a phone has room for it.
+const NAME_HEIGHT = 20;
+const LANE = NAME_HEIGHT + 34;
 const STATE_NAMES = { held: "Held the GVL", waited: "Waited", blocked: "Blocked", gc: "GC", unit: "Unit", region: "Region" };
 
 // Where each kind of bar lies within its lane: its top, and its height.
@@ -25,21 +27,19 @@ function clipped(context, text, width) {
 function drawScene(pen, scene) {
   const { context } = pen;
   const paints = Object.fromEntries(Object.keys(TIERS).map((kind) => [kind, kind === "waited" ? hatching(context) : colour(kind)]));
-  scene.lanes.forEach((lane, row) =>
-    pen.text(clipped(context, lane.name, pen.left - 10), pen.left - 8, pen.y(-row) + 24, lane.victim ? "text" : "muted", "right"));
   pen.clip();
   scene.lanes.forEach((lane, row) => {
     for (const [kind, start, end, text] of lane.bars.filter(([each]) => each in TIERS)) {
       const [left, right] = [Math.max(pen.x(start), pen.left), Math.min(pen.x(end), pen.left + pen.width)];
       if (right < left) continue;
-      const top = pen.y(-row) + TIERS[kind][0];
+      const top = pen.y(-row) + NAME_HEIGHT + TIERS[kind][0];
       context.fillStyle = paints[kind];
       context.fillRect(left, top, Math.max(right - left - (kind === "unit" ? 1 : 0), 0.5), TIERS[kind][1]);
       if (kind === "unit" && right - left > 44) pen.text(clipped(context, scene.texts[text], right - left - 8), left + 4, top + 7.5);
     }
     if (!lane.victim) return;
     Object.assign(context, { strokeStyle: colour("text"), lineWidth: 2 });
-    context.strokeRect(pen.x(0), pen.y(-row) + 17, pen.x(scene.wait.seconds * 1000) - pen.x(0), 15);
+    context.strokeRect(pen.x(0), pen.y(-row) + NAME_HEIGHT + 17, pen.x(scene.wait.seconds * 1000) - pen.x(0), 15);
   });
 }
 
@@ -58,9 +58,11 @@ function sceneView(scene) {
     label: "A timeline of each thread around the wait. Plus and minus zoom, the arrow keys pan, and zero resets.",
     height: scene.lanes.length * LANE + 54, tip: (at, up) => sceneTip(scene, at, up), draw: (pen) => drawScene(pen, scene),
     x: { range: [scene.from, scene.to], format: milliseconds, space: 80, title: "Since the wait began" },
-    y: { range: [-scene.lanes.length, 0], format: () => "", grid: false, size: innerWidth < 600 ? 84 : 130 },
+    y: { range: [-scene.lanes.length, 0], format: () => "", grid: false, size: 16 },
     zoom: ({ scales: { x } }) => fill(status, `Showing ${time((x.max - x.min) / 1000)} from ${x.min < 0 ? "-" : ""}${time(Math.abs(x.min) / 1000)}`),
   });
+  picture.append(h("div.lanes", scene.lanes.map((lane) =>
+    h(lane.victim ? "b" : "span.muted", { style: { height: `${LANE}px` } }, lane.name))));
   function move(factor, shift) {
     const { plot } = plots.get(picture);
     const { min, max } = plot.scales.x;
@@ -83,8 +85,8 @@ function sceneView(scene) {
   return card(null,
     h("p", h("b", wait.thread), wait.label != null && [", in ", h("code", wait.label), ","], ` waited ${time(wait.seconds)} for the GVL, `,
       `${time(wait.at)} into the recording of ${processName(wait)}.`, holder?.startsWith("held") && ` Meanwhile the GVL was ${holder}.`),
-    h("div.controls", moves.map(([name, , ...how]) => h("button", { type: "button", onclick: () => move(...how) }, name)), status),
-    picture, legend([...STATES, ["gc", "GC"], ["unit", "Unit of work"]]),
+    h("div.controls.unprinted", moves.map(([name, , ...how]) => h("button", { type: "button", onclick: () => move(...how) }, name)), status),
+    picture, legend([...STATES, ["gc", "GC"], ["unit", "Unit of work"]]), pseudonyms([holder]),
     note("The outline marks the wait. Drag across the chart to zoom. Threads that slept throughout, outside any unit, are not shown.",
       scene.lanes_left_out > 0 && ` It leaves out ${plural(scene.lanes_left_out, "thread")} that held the GVL less.`,
       " For the whole recording with its stacks, use ", h("code", "gvl_coz export --format firefox"), "."));

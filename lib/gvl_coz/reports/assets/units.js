@@ -1,5 +1,6 @@
 // Endpoints and job classes: where the time of each goes, and what the best targets would do for it.
 
+const OTHER = "(other)";
 const STATES = [["held", "Held the GVL"], ["waited", "Waited for it"], ["blocked", "Blocked without it"]];
 
 // `scale` is the part of the column's width that it takes.
@@ -11,18 +12,34 @@ function stateBar(row, scale = 1) {
 
 const capitalise = (word) => word[0].toUpperCase() + word.slice(1);
 
+const LABEL_METRICS = ["mean", "p95"];
+
 function unitsTable(units, predictions) {
   const measured = units.some((unit) => unit.held != null);
-  const each = (unit, key) => (unit[key] == null ? null : unit[key] / unit.units);
-  const effect = (metric) => (unit) => change(predictions.find((one) => one.label === unit.label)?.latency?.[metric]);
+  const each = (key) => (unit) => (unit[key] == null ? null : unit[key] / unit.units);
+  const timeColumn = (name, seconds) => [name, (unit) => time(seconds(unit)), "figure", seconds];
+  const effect = (unit, metric) => predictions.find((one) => one.label === unit.label)?.latency?.[metric];
   return [table("Endpoints and jobs", [
-    ["Label", (unit) => (unit.label == null ? "All" : h("code", unit.label))],
-    ["Units", (unit) => count(unit.units)],
-    ["Mean", (unit) => time(each(unit, "wall"))],
-    ...(measured ? STATES : []).map(([state]) => [capitalise(state), (unit) => time(each(unit, state))]),
+    ["Label", (unit) => (unit.label == null ? "All" : h("code", breakable(unit.label))), "name", (unit) => unit.label ?? "All"],
+    ["Units", (unit) => count(unit.units), "figure", (unit) => unit.units],
+    timeColumn("Total", (unit) => unit.wall), timeColumn("Mean", each("wall")),
+    ...(measured ? STATES : []).map(([state]) => timeColumn(capitalise(state), each(state))),
     measured && ["Split", (unit) => stateBar(unit), "graphic"],
-    ...(predictions.length ? ["mean", "p95"] : []).map((metric) => [`Change in ${metric}`, effect(metric)]),
-  ], units, 13), measured ? legend(STATES) : note("This profile did not measure held, waited and blocked for its units.")];
+    ...(predictions.length ? LABEL_METRICS : []).map((metric) =>
+      [`Change in ${metric}`, (unit) => change(effect(unit, metric)), "figure", (unit) => effect(unit, metric)?.change]),
+  ], units, 13), measured ? legend(STATES) : note("This profile did not measure held, waited and blocked for its units."),
+  units.some((unit) => unit.label === OTHER) && note(h("code", OTHER), " is all the labels after a process's first 512.")];
+}
+
+// A note for each reason that a prediction is a dash.
+function dashes(predictions) {
+  return LABEL_METRICS.flatMap((metric) => {
+    const missing = predictions.filter((each) => !known(estimateOf(each, metric)));
+    return [...groupBy(missing, (each) => whyWithheld(each, metric))].map(([reason, same]) => {
+      const names = same.length === predictions.length ? "any row" : same.map((each) => each.label ?? "All").join(", ");
+      return h("p.note.withheld", `No change in ${metric} for ${names}. ${reason}`);
+    });
+  });
 }
 
 function pointUnits(source, point, units) {
@@ -36,10 +53,12 @@ function pointUnits(source, point, units) {
     const labelled = byTarget.get(target);
     const { speedup } = labelled[0];
     const whole = PREDICTIONS.get(point).filter((each) => own(each) && each.target === target && each.speedup === speedup);
-    return h("div", unitsTable(units, [...labelled, ...whole.map((each) => ({ ...each, label: null }))]),
+    const predictions = [...labelled, ...whole.map((each) => ({ ...each, label: null }))];
+    return h("div", unitsTable(units, predictions),
       note("The changes in latency are with ", h("code", target), ` ${faster(speedup)}, `,
-        engine === "live" ? "from live experiments" : "by replay", ". A dash is a label with too few units",
-        units.length > labelled.length + 1 && `, or not among the ${labelled.length} that took most time`, "."));
+        engine === "live" ? "from live experiments." : "by replay.",
+        units.length > labelled.length + 1 && ` They are predicted only for the ${labelled.length} labels that took most time.`),
+      dashes(predictions));
   }));
 }
 

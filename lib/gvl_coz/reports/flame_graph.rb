@@ -1,0 +1,78 @@
+# frozen_string_literal: true
+
+require_relative "merged_stacks"
+
+module GvlCoz
+  module Reports
+    # The boxes of one flame graph. A Rails stack is 150 calls deep, so library frames that only pass their time on
+    # are folded away, and only the heaviest boxes are kept.
+    class FlameGraph
+      # More would swell the page, and less of the time than this is a few pixels wide.
+      MOST_BOXES = 500
+      MOST_DEPTH = 80
+      SMALLEST = 0.003
+
+      # Of a library box's time. A library frame under it that passes on this much is folded into it.
+      PASSED_ON = 0.7
+
+      # `calls` are those of MergedStacks that it stands for, and `folded` counts the frames that it hides.
+      Box = Struct.new(:frame, :calls, :times, :weight, :parent, :depth, :folded)
+
+      # `label` is nil for all units.
+      def initialize(stacks, label)
+        @stacks = stacks
+        @times = stacks.times(label)
+      end
+
+      # Seconds held, waited and blocked.
+      def totals = @totals ||= times_of([MergedStacks::ROOT])
+
+      # Each comes after its parent, which it has by number.
+      def boxes
+        @boxes ||= begin
+          kept = []
+          waiting = [box(@stacks.frames.fetch(MergedStacks::ROOT), [MergedStacks::ROOT]).tap { _1.depth = 0 }]
+          while kept.size < MOST_BOXES && (heaviest = waiting.pop)
+            waiting = (waiting + expand(heaviest, kept.size)).sort_by(&:weight)
+            kept << heaviest
+          end
+          kept
+        end
+      end
+
+      private
+
+      def times_of(calls) = @times.map { |list| calls.sum(0.0) { |call| list.fetch(call) } }
+      def library?(box) = !@stacks.frame(box.frame).own
+
+      # Each of the three graphs counts alike, however little time it has.
+      def weight(calls) = times_of(calls).zip(totals).sum(0.0) { |time, all| all&.positive? ? time / all : 0.0 }
+      def box(frame, calls) = Box.new(frame, calls, times_of(calls), weight(calls), nil, nil, 0)
+      def callees(box) = box.calls.flat_map { |call| @stacks.callees.fetch(call).values }
+      def group(calls) = calls.group_by { |call| @stacks.frames.fetch(call) }.map { |frame, same| box(frame, same) }
+
+      def expand(parent, number)
+        return [] if parent.depth == MOST_DEPTH
+
+        children(parent).select { |child| child.weight >= SMALLEST }.each do |child|
+          child.parent = number
+          child.depth = parent.depth + 1
+        end
+      end
+
+      def children(parent)
+        found = group(callees(parent))
+        while library?(parent) && (hidden = found.find { |child| passes_on?(child, parent) })
+          parent.folded += 1
+          found = group(found.reject { |child| child.equal?(hidden) }.flat_map(&:calls) + callees(hidden))
+        end
+        found
+      end
+
+      def passes_on?(child, parent)
+        least = PASSED_ON * parent.weight
+        library?(child) && child.weight > least && weight(callees(child)) > least
+      end
+    end
+  end
+end
