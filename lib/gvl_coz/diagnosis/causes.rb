@@ -44,7 +44,7 @@ module GvlCoz
       # The cures that would help. A shorter wait is among the fixes.
       def recommendations
         count = @trial.threads unless queue?
-        all = chosen.flat_map { |limit| tried(limit) } + [count&.then { try(@cures.threads(count)) }].compact
+        all = chosen.flat_map { |limit| tried(limit) } + [count&.then { try(@cures.threads(_1)) }].compact
         all.select { |cure| cure.title && @trial.gains.helps?(cure.prediction) }.uniq(&:title)
       end
 
@@ -96,7 +96,7 @@ module GvlCoz
         prediction = change && @trial.predict(change)
         prediction = nil unless @trial.gains.known?(prediction)
         slowed = @trial.slowed(change, limit&.label) if change && prediction && cure.kind == :timeslice
-        cost = slowed || cure.cost || prediction&.then { ChangeWords.cost(prediction) }
+        cost = slowed || cure.cost || (ChangeWords.cost(prediction) if prediction)
         Recommendation.new(cure.kind, @point, cure.title, cure.text, cost, prediction)
       end
 

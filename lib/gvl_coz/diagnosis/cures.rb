@@ -15,6 +15,8 @@ module GvlCoz
       # Seconds: the least that Ruby takes.
       TIMESLICE = 0.01
 
+      SQLITE = "SQLite's busy_timeout keeps it, and busy_handler_timeout= does not."
+
       def initialize(setup)
         @setup = setup
       end
@@ -68,7 +70,7 @@ module GvlCoz
       end
 
       def one_thread(limit)
-        sqlite = " SQLite's busy_timeout sleeps so, and busy_handler_timeout= does not." if /sqlite/i.match?(limit.name)
+        sqlite = " #{SQLITE}" if limit.name&.start_with?("SQLite3")
         Cure.new(:threads, "Run 1 thread in each process",
                  "Use a call that releases the GVL while it waits.#{sqlite} Until then, run 1 thread in each " \
                  "process#{@setup.server.hint(:threads, 1)} and add processes: more threads only wait for the sleeper.",

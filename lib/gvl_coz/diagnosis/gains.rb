@@ -16,10 +16,10 @@ module GvlCoz
         return unless prediction
 
         metric = @by || (prediction.label ? :mean : prediction.ranked_by)
-        metrics = metric == :throughput ? [metric] : [metric, :mean]
-        figures = metrics.map { |each| [Figures::METRICS.fetch(each), prediction[each]] }
-        figures << ["capacity", prediction.capacity] unless prediction.label
-        figures.find { |_name, estimate| estimate&.change }
+        metrics = metric == :throughput ? [metric] : [metric, :mean] #: Array[metric]
+        figures = metrics.to_h { |each| [Figures::METRICS.fetch(each), prediction[each]] }
+        prediction.capacity&.then { |capacity| figures["capacity"] = capacity unless prediction.label }
+        figures.find { |_name, estimate| estimate.change }
       end
 
       def known?(prediction) = !figure(prediction).nil?
@@ -38,7 +38,7 @@ module GvlCoz
         name, estimate = figure(prediction)
         return unless name && estimate
 
-        subject = [name, *prediction.label].join(" for ")
+        subject = [name, *prediction&.label].join(" for ")
         "That would change #{subject} by #{Figures.change(estimate)}."
       end
     end

@@ -29,7 +29,7 @@ module GvlCoz
         shares = timed.transform_values { |seconds| share(seconds) }
         parts = recorded.select { |row| PART_OF.key?(row["kind"]) }.map do |row|
           whole = PART_OF.fetch(row["kind"])
-          part = [row["share"], shares.fetch(whole)].min
+          part = [Float(row["share"]), shares.fetch(whole)].min #: Float
           shares[whole] -= part
           limit(row["kind"].to_sym, part, row)
         end
@@ -59,7 +59,7 @@ module GvlCoz
         Limit.new(kind:, share:, where:, name: name || (hog&.place if kind == :hog), places:, label:)
       end
 
-      def total(part) = @processes.sum(0.0) { |process| process[part].to_f }
+      def total(part) = Float(@processes.sum { |process| process[part].to_f })
       def share(seconds) = (seconds / @unit.wall).clamp(0.0, 1.0)
       def of_waiting(seconds) = [seconds.to_f / [total(:waited), 1e-9].max, 1.0].min
 

@@ -30,7 +30,7 @@ module GvlCoz
         return edits.recommendations(label) if label
 
         @recommendations ||= begin
-          all = [*limited&.recommendations, *edits.recommendations]
+          all = limited&.recommendations.to_a + edits.recommendations
           all = all.reject { |one| one.kind == :gc } if all.any? { |one| one.kind == :heap }
           all.sort_by.with_index { |one, index| [-gains.size(one.prediction), index] }
         end

@@ -6,7 +6,7 @@ module GvlCoz
 
     # A cure or a fix, in the one ranking that has both. `cost` is what it takes from others, or nil.
     class Recommendation
-      def to_h = super.merge(prediction: prediction&.to_h)
+      def to_h = { kind:, point:, title:, text:, cost:, prediction: prediction&.to_h }
     end
   end
 end

@@ -30,7 +30,7 @@ module GvlCoz
 
       def fibers? = @models.fetch(0).fibers?
       def time_of(model) = model.fibers? ? model[:fibers].first : model[:job_work]
-      def total(fact) = @models.sum(0.0) { |model| model[fact] }
+      def total(fact) = @models.map { |model| model[fact] }.sum(0.0)
       def totals(fact) = @models.map { |model| model[fact] }.transpose.map { |parts| parts.sum(0.0) }
       def spent(part) = @models.sum(0.0) { |model| model.expenses.sum(0.0) { |row| row.of_job ? row[part] : 0.0 } }
 
@@ -85,7 +85,7 @@ module GvlCoz
       def by_line
         found = @models.flat_map do |model|
           model.expenses.filter_map { |row| yield(row).then { |time| [model, row, time] if time.positive? } }
-        end
+        end #: Array[untyped]
         found.group_by { |model, row| model.paths.where(row.stack) }
       end
     end

@@ -20,7 +20,7 @@ module GvlCoz
       class Repeat
         def target = "calls:#{where}"
         def each_unit = calls.fdiv(units)
-        def speedup = (1 - units.fdiv(calls)).clamp(0.0, Replay::Change::MOST_CALLS_DROPPED).round(4)
+        def speedup = [1 - units.fdiv(calls), Replay::Change::MOST_CALLS_DROPPED].min.round(4).to_f
       end
 
       # A nil label stands for all of the point's units.

@@ -27,9 +27,10 @@ module GvlCoz
       end
 
       def sites
-        @rows.group_by { |row| [@paths.own(row.stack), row.label] }.filter_map do |(own, label), rows|
+        @rows.group_by { |row| [@paths.own(row.stack), row.label] }.values.filter_map do |rows|
+          own = @paths.own(rows.fetch(0).stack)
           counts = calls_in(rows)
-          site(own, label, counts, rows.sum(0.0, &:own_time)) if own.positive? && counts.any?
+          site(own, rows.fetch(0).label, counts, rows.sum(0.0, &:own_time)) if own.positive? && counts.any?
         end
       end
 

@@ -25,7 +25,7 @@ module GvlCoz
       end
 
       # The count to recommend, or nil.
-      def threads = @engine && Sizing.new(@engine.thread_counts(seed: @seed)).recommended
+      def threads = @engine&.then { |engine| Sizing.new(engine.thread_counts(seed: @seed)).recommended }
 
       # What a change does to the units with that label, if they are at this point and lose by it.
       def slowed(change, label)

@@ -29,7 +29,7 @@ module GvlCoz
 
       # For each point. A recording shows more than a profile does.
       def diagnoses
-        @diagnoses ||= [*replay&.diagnoses, *live&.diagnoses].uniq(&:point)
+        @diagnoses ||= [replay, live].compact.flat_map(&:diagnoses).uniq(&:point)
       end
 
       def warnings = @warnings ||= ([live, replay].compact.flat_map(&:warnings) + disagreements).uniq

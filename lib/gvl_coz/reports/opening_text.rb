@@ -46,9 +46,9 @@ module GvlCoz
       end
 
       def by_label
-        lists = @diagnosis.labels.map { |label| [label, @diagnosis.recommendations(label)] }.reject { _1.last.empty? }
-        items = lists.each_with_index.flat_map do |(label, all), place|
-          all.each_with_index.map do |one, index|
+        labels = @diagnosis.labels.select { |label| @diagnosis.recommendations(label).any? }
+        items = labels.each_with_index.flat_map do |label, place|
+          @diagnosis.recommendations(label).each_with_index.map do |one, index|
             best = place < FIRST_FEW ? 2 : 6
             section(index.zero? ? best : 9, item("- ", "#{label}: #{words(one)}"))
           end

@@ -47,9 +47,10 @@ module GvlCoz
       end
 
       def by_rank
-        pairs = @paragraphs.each_with_index.flat_map { |sections, paragraph| sections.map { [_1, paragraph] } }
-        pairs.reject { |section, _paragraph| section.rank >= NEVER }
-             .sort_by.with_index { |(section, _paragraph), index| [section.rank, index] }
+        pairs = @paragraphs.each_with_index.flat_map do |sections, paragraph|
+          sections.select { |section| section.rank < NEVER }.map { |section| [section, paragraph] }
+        end #: Array[untyped]
+        pairs.sort_by.with_index { |(section, _paragraph), index| [section.rank, index] }
       end
     end
   end

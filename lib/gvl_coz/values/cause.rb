@@ -6,7 +6,7 @@ module GvlCoz
   # What limits a point. `share` is the part of the units' time that it costs, `where` the nearest line of the
   # user's code, and `prediction` what the cure would do, or nil.
   class Cause
-    def to_h = super.merge(prediction: prediction&.to_h)
+    def to_h = { kind:, point:, share:, where:, name:, text:, cure:, prediction: prediction&.to_h }
     def to_s = "#{text} #{cure}"
   end
 end

@@ -6,7 +6,11 @@ module GvlCoz
   # A change to code, for the units with one label or for a whole point. `calls` is the mean for one unit that makes
   # them, and `prediction` is nil only for repeated calls in a recording that cannot be replayed.
   class Fix
-    def to_h = super.merge(prediction: prediction&.to_h(**(label ? { by: :mean } : {})))
+    def to_h
+      predicted = label ? prediction&.to_h(by: :mean) : prediction&.to_h
+      { kind:, point:, label:, target:, where:, name:, calls:, text:, prediction: predicted }
+    end
+
     def to_s = text
   end
 end
