@@ -3,10 +3,10 @@
 require_relative "cells"
 require_relative "real/judge"
 
-# Solidus under Puma and Sidekiq: predictions against real changes. PG=1.6 and ONLY=web,fixed,jobs,live choose among
-# the parts. ROUNDS is the most turns that a change gets. AGAIN=1 only predicts anew, from the last run's files.
+# Solidus under Puma and Sidekiq: predictions against real changes. PG=1.6 and ONLY=web,fixes,fixed,jobs,live choose
+# among the parts. ROUNDS is the most turns that a change gets. AGAIN=1 only predicts anew, from the last run's files.
 $stdout.sync = true
-parts = ENV.fetch("ONLY", "web,fixed,jobs,live").split(",")
+parts = ENV.fetch("ONLY", "web,fixes,fixed,jobs,live").split(",")
 rounds = Integer(ENV.fetch("ROUNDS", Bench.full? ? 200 : 20))
 folders = ENV.fetch("PG", "1.6,1.7").split(",").to_h { |pg| [pg, File.join(Bench::OUTPUT, "real", "pg-#{pg}")] }
 unless ENV["AGAIN"]

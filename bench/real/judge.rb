@@ -8,7 +8,11 @@ module RealBench
     HOT = "method:Recommendations#score"
     TAKES = 1..Trial::RECORDING_ROUNDS.size
     WORDS = { "near" => "database at 0.5 ms", "hot" => "hot method halved", "heap" => "larger heap",
-              "workers" => "second worker" }.freeze
+              "workers" => "second worker", "zones" => "N+1 in zones removed", "taxons" => "N+1 in taxons removed",
+              "navigation" => "navigation cached" }.freeze
+
+    # A cache takes nearly all of a partial's time away, and this is the most that can be asked.
+    CACHED = { "method:solidus_backend-4.8.0/app/views/spree/admin/shared/_navigation_solidus_admin.html.erb" => 0.9 }.freeze
 
     def initialize(pg_version, folder)
       @pg = pg_version
@@ -66,19 +70,27 @@ module RealBench
 
     def cell(part, from, to, take)
       threads, change = to.split
-      question = change ? what_if(change) : { threads: threads.to_i }
-      prediction = recording("#{part}-#{from}-#{take}").what_if(**question)
+      recorded = recording("#{part}-#{from}-#{take}")
+      prediction = recorded.what_if(**(change ? what_if(change, recorded) : { threads: threads.to_i }))
       Bench::Cell.for(workload(part, from), WORDS.fetch(change, "#{threads} thread#{"s" unless threads == "1"}"),
                       turns(part).change(from, to), prediction[part == "fixed" ? :p95 : :throughput], prediction.reason)
     end
 
-    def what_if(change)
+    def what_if(change, recorded)
       case change
+      when "zones", "taxons" then { speedup: repeated_call(recorded, "spree/api/#{change}#index") }
+      when "navigation" then { speedup: CACHED }
       when "near" then { speedup: { Solidus.query_wait => saving("sized-1", "sized-1-near", :blocked, :units) } }
       when "heap" then { speedup: { "gc" => saving("web-8", "sized-8-heap", :gc, :held) } }
       when "hot" then { speedup: { HOT => 0.5 } }
       else { processes: 2 }
       end
+    end
+
+    # The question is the report's own, so a repeat that it misses or misplaces fails the benchmark.
+    def repeated_call(recorded, label)
+      fix = recorded.fixes(label:).find { |one| one.kind == :repeated_call && one.prediction }
+      (fix or raise "no repeated call was found for #{label}").prediction.speedups
     end
 
     # How much of a time the change takes away is the question that is put, so it is measured and not predicted.

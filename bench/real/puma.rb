@@ -31,12 +31,12 @@ module RealBench
     end
 
     # Any worker may answer, so it asks until each has.
-    def set(threads:, rounds: ROUNDS, delay: Solidus::FAR)
+    def set(threads:, rounds: ROUNDS, delay: Solidus::FAR, fix: nil)
       @threads = threads
       @shop.relay.delay = delay
       answered = Set.new
       @daemon.await("every worker") do
-        (answered << traffic.get("/controls?threads=#{threads}&rounds=#{rounds}")).size == @processes
+        (answered << traffic.get("/controls?threads=#{threads}&rounds=#{rounds}&fix=#{fix}")).size == @processes
       end
       self
     end

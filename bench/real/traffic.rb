@@ -11,8 +11,14 @@ module RealBench
              "/api/stock_locations/1/stock_items?per_page=3&page=%<number>d"].freeze
     CYCLE = PATHS.size
 
+    # The first two have an N+1 each, and the next two share a partial.
+    PATHS_TO_FIX = %w[/api/zones /api/taxons /admin/orders?per_page=5 /admin/taxonomies /api/option_types].freeze
+
+    attr_writer :paths
+
     def initialize(port)
       @port = port
+      @paths = PATHS
     end
 
     def get(path, headers = {})
@@ -57,7 +63,7 @@ module RealBench
     # Every third order has the same number of lines.
     def request(serial, headers = {})
       round = serial / CYCLE
-      path = PATHS.fetch(serial % CYCLE)
+      path = @paths.fetch(serial % CYCLE % @paths.size)
       path = format(path, number: 1 + (round * 7 % 50), order: 1 + (round % 13 * 3)) if path.include?("%")
       get(path, headers)
     end

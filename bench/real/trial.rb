@@ -11,11 +11,13 @@ module RealBench
     RECORDED = [2, 8].freeze
     CHANGES = { "near" => { delay: Solidus::NEAR }, "hot" => { rounds: Puma::ROUNDS / 2 }, "heap" => {},
                 "workers" => {} }.freeze
+    FIXES = %w[zones taxons navigation].freeze
 
     # The rounds before which a recording is made. Two of one load should agree.
     RECORDING_ROUNDS = [2, 6].freeze
     RECORDING = 30
     EXPERIMENT = 120
+    WARM_UP_FIX = 8
 
     # Of what three threads can do, and the requests in a turn at that rate.
     FIXED_LOAD = 0.6
@@ -27,6 +29,7 @@ module RealBench
         changes = from == RECORDED.max ? CHANGES.keys : %w[near workers]
         [*(THREADS - [from]).map(&:to_s), *changes.map { |name| "#{from} #{name}" }].map { |to| [from.to_s, to] }
       end,
+      "fixes" => RECORDED.product(FIXES).map { |threads, fix| [threads.to_s, "#{threads} #{fix}"] },
       "fixed" => [%w[8 3], ["8", "8 near"]],
       "jobs" => [%w[2 5], %w[2 8], %w[8 2], %w[8 5]]
     }.freeze
@@ -39,7 +42,7 @@ module RealBench
     end
 
     def run(parts)
-      @usual = Puma.new(@shop, @pg).tap(&:warm_up) if parts.intersect?(%w[web fixed live])
+      @usual = Puma.new(@shop, @pg).tap(&:warm_up) if parts.intersect?(%w[web fixes fixed live])
       parts.each { |part| send(part) }
     ensure
       @usual&.stop
@@ -59,6 +62,17 @@ module RealBench
     def record_web(take)
       RECORDED.each { |threads| record("web #{threads} #{take}", server(threads.to_s)) { |puma| puma.load(RECORDING) } }
       ["8 heap", "1", "1 near"].each { |name| record("sized #{name} #{take}", server(name)) { |puma| puma.load(8) } }
+    end
+
+    def fixes
+      @usual.traffic.paths = Traffic::PATHS_TO_FIX
+      [nil, *FIXES].each { |fix| @usual.set(threads: 8, delay: 0, fix:).load(WARM_UP_FIX) }
+      recordings = lambda do |take|
+        RECORDED.each { |threads| record("fixes #{threads} #{take}", server(threads.to_s)) { _1.load(RECORDING) } }
+      end
+      measure("fixes", @most, recordings) { |name| server(name).rate }
+    ensure
+      @usual.traffic.paths = Traffic::PATHS
     end
 
     def fixed
@@ -92,7 +106,7 @@ module RealBench
 
     def server(name)
       threads, change = name.split
-      @others.to_h.fetch(change, @usual).set(threads: threads.to_i, **CHANGES.fetch(change, {}))
+      @others.to_h.fetch(change, @usual).set(threads: threads.to_i, **CHANGES.fetch(change) { { fix: change } })
     end
 
     def record(name, watched)

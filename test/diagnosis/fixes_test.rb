@@ -65,7 +65,7 @@ class FixesTest < GvlCozTest
 
   def test_a_few_calls_or_one_preload_are_no_repeat
     preload = [:wait, 1, *SHOW, "ActiveRecord::Associations::Preloader#call #{GEMS}/p.rb:1", *QUERY]
-    made_up = MadeUpApp.new.threads(1, { "few" => index(2), "preloads" => [[:run, 0.5, *SHOW], preload] * 5 })
+    made_up = MadeUpApp.new.threads(1, { "few" => index(2), "preloads" => [[:run, 0.5, *SHOW], preload] * 15 })
 
     refute_includes GvlCoz::Recording.load(write("app.gvlrec", made_up.to_s)).fixes.map(&:kind), :repeated_call
   end
@@ -79,6 +79,13 @@ class FixesTest < GvlCozTest
                            .find { _1.kind == :repeated_call }
 
     assert_equal ["job.rb:4", "Net::HTTP.get", 5.0], [fix.where, fix.name, fix.calls]
+  end
+
+  def test_a_method_that_a_loop_calls_is_placed_at_the_line_of_the_loop
+    call = [:wait, 1, "Job#run job.rb:2", "Cart#names cart.rb:5", "Array#map", "Item#name item.rb:8", *QUERY]
+    made_up = MadeUpApp.new.threads(1, { nil => [[:run, 2, "Job#run job.rb:1"], *([call] * 9)] })
+
+    assert_equal "cart.rb:5", GvlCoz::Recording.load(write("app.gvlrec", made_up.to_s)).fixes.first.where
   end
 
   def test_a_repeated_call_is_still_told_where_replay_refuses

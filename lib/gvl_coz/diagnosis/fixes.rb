@@ -29,7 +29,7 @@ module GvlCoz
       def for(label)
         found(label).map do |place, advice|
           text = [advice.text, @trial.gains.sentence(advice.prediction)].compact.join(" ")
-          Fix.new(place.kind, @point, label, place.target, place.where, place.name, place.repeat&.each_unit&.round(1),
+          Fix.new(place.kind, @point, label, place.target, place.where, place.name, place.repeat&.calls&.round(1),
                   text, advice.prediction)
         end
       end
@@ -60,14 +60,15 @@ module GvlCoz
       end
 
       def advise(place, label, own_time)
-        prediction = @trial.predict({ speedup: { place.target => place.speedup } }, label)
-        text = place.repeat&.then { about_repeat(_1) } || about(place, Figures.percent(place.seconds / own_time))
+        repeat = place.repeat
+        prediction = @trial.predict({ speedup: { place.target => place.speedup } }, label) if repeat.nil? || repeat.clear
+        text = repeat ? about_repeat(repeat) : about(place, Figures.percent(place.seconds / own_time))
         [place,
          Recommendation.new(place.kind, @point, text, text, nil, (prediction if @trial.gains.known?(prediction)))]
       end
 
       def about_repeat(repeat)
-        count = repeat.each_unit.round
+        count = repeat.calls.round
         return "#{repeat.where} runs #{count} queries (#{repeat.name}). Load them at once." if repeat.query
 
         "#{repeat.where} makes #{count} calls#{" to #{repeat.name}" if repeat.name}. Make one in their place."

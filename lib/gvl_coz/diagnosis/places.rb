@@ -57,8 +57,8 @@ module GvlCoz
 
       def repeats
         RepeatedCalls.new(@models, @label).to_a.map do |repeat|
-          Place.new(:repeated_call, repeat.target, repeat.speedup, seconds_in(repeat.target), repeat.where,
-                    repeat.name, repeat)
+          target = "calls:#{repeat.where}"
+          Place.new(:repeated_call, target, repeat.speedup, seconds_in(target), repeat.where, repeat.name, repeat)
         end
       end
 

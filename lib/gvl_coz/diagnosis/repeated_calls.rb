@@ -7,21 +7,19 @@ module GvlCoz
   module Diagnosis
     # Finds the lines at which one unit calls a service again and again by the same path, as an N+1 query does.
     class RepeatedCalls
-      # So many `units` made the `calls`. `query` is whether the name is Active Record's.
-      Repeat = Struct.new(:where, :name, :query, :calls, :units)
+      # A unit that makes any makes `calls`, and `speedup` leaves one of each kind. `query` is whether the name is
+      # Active Record's. It is `clear` if enough of the line's time is theirs for a prediction.
+      Repeat = Struct.new(:where, :name, :query, :calls, :speedup, :clear)
 
-      # The prediction drops all that is under the line. So the line should have this much of its calls and of its
-      # time in the repeat, and must have this much of its calls.
+      # Calls that each unit could do without.
+      FEWEST_SPARE = 2
+
+      # The prediction shrinks all that is under the line. So the line should have this much of its calls and of its
+      # time in the repeat, and must have the last two.
       ONLY_CALLS = 0.95
       MOST_TIME = 0.6
       MOST_CALLS = 0.7
-
-      # With one call left in their place.
-      class Repeat
-        def target = "calls:#{where}"
-        def each_unit = calls.fdiv(units)
-        def speedup = [1 - units.fdiv(calls), Replay::Change::MOST_CALLS_DROPPED].min.round(4).to_f
-      end
+      SOME_TIME = 0.3
 
       # A nil label stands for all of the point's units.
       def initialize(models, label)
@@ -42,19 +40,28 @@ module GvlCoz
       # Two paths to one line may be in the same units, if those are of one kind.
       def repeat(line, sites)
         units = sites.group_by { |site| [site.model, site.label] }.values.sum { |same| same.map(&:units).max }
-        busiest = sites.max_by(1, &:calls).fetch(0)
-        Repeat.new(line, busiest.model.service_name(busiest.stack), !busiest.model.query_name(busiest.stack).nil?,
-                   sites.sum(&:calls), units)
+        spare = sites.sum { |site| site.calls - site.left }
+        return if spare < FEWEST_SPARE * units
+
+        speedup = [spare.fdiv(@calls_under[line]), Replay::Change::MOST_CALLS_DROPPED].min.to_f.round(4)
+        Repeat.new(line, *name_of(sites), sites.sum(&:calls).fdiv(units), speedup, fills?(line, sites, SOME_TIME))
+      end
+
+      def name_of(sites)
+        site = sites.max_by(1, &:calls).fetch(0)
+        [site.model.service_name(site.stack), !site.model.query_name(site.stack).nil?]
       end
 
       def choose_line(sites)
         of_calls = sites.fetch(0).lines.to_h { |line| [line, sites.sum(&:calls).fdiv(@calls_under[line])] }
         alone = of_calls.keys.select { |line| of_calls.fetch(line) >= ONLY_CALLS }
-        alone.reverse.find { |line| sites.sum(0.0, &:seconds) >= MOST_TIME * seconds_under(line) } || alone.first ||
+        alone.reverse.find { |line| fills?(line, sites, MOST_TIME) } || alone.first ||
           of_calls.keys.find { |line| of_calls.fetch(line) >= MOST_CALLS }
       end
 
-      def seconds_under(line) = @models.sum(0.0) { |model| model.cover(["line:#{line}"], @label).all }
+      def fills?(line, sites, part)
+        sites.sum(0.0, &:seconds) >= part * @models.sum(0.0) { |model| model.cover(["line:#{line}"], @label).all }
+      end
     end
   end
 end

@@ -5,13 +5,15 @@ module GvlCoz
     # The calls to services that one process's units made, by the user's innermost line on the way to them.
     class RepeatsInProcess
       # At one stack of the user's, the units with one label made `all_calls` under the lines `outer`. Of those, so
-      # many `units` made `calls` by one path again and again, which took `seconds` with the Ruby that goes with them.
-      # `lines` are the user's on the way there, from the innermost to the body of the loop.
-      Site = Struct.new(:model, :label, :outer, :all_calls, :calls, :units, :seconds, :lines, :stack)
+      # many `units` made `calls` by paths that they took again and again, and `left` would remain if they took each
+      # once. Those calls took `seconds` with the Ruby that goes with them. `lines` are the user's on the way there,
+      # from the innermost to the body of the loop.
+      Site = Struct.new(:model, :label, :outer, :all_calls, :calls, :units, :left, :seconds, :lines, :stack)
 
-      # For each unit. A preload makes one query for each association, all by one path, so it needs more to count.
-      REPEATED = 3
-      REPEATED_PRELOADS = 10
+      # Calls by one path, for each unit that takes it.
+      REPEATED = 1.5
+
+      # It makes one query for each association, all by one path.
       PRELOADER = "ActiveRecord::Associations::Preloader"
 
       LOOP = /\A(?:Array|Hash|Range|Integer|Enumerable|Enumerator|Kernel|Set)\#
@@ -44,30 +46,40 @@ module GvlCoz
 
       def site(own, label, counts, seconds)
         stacks = Enumerator.produce(own) { |inner| @paths.own_caller(inner) }.take_while(&:positive?)
-        repeated = counts.select { |row, calls| repeated?(row, calls, own) }
+        outer = stacks.filter_map { |stack| @paths.where(stack) }.uniq
+        repeated = repeated_among(counts, own)
         busiest = repeated.max_by { |_row, calls| calls }&.first
         calls = repeated.values.sum
-        Site.new(@model, label, stacks.filter_map { |stack| @paths.where(stack) }.uniq, counts.values.sum, calls,
-                 busiest&.callers, seconds * calls / counts.values.sum, busiest && lines(stacks), busiest&.stack)
+        Site.new(@model, label, outer, counts.values.sum, calls, busiest&.callers, repeated.keys.sum(&:callers),
+                 seconds * calls / counts.values.sum, busiest && lines(stacks), busiest&.stack)
       end
 
-      def repeated?(row, calls, own)
-        return false if calls < row.callers * REPEATED
-
-        calls >= row.callers * REPEATED_PRELOADS ||
-          @paths.names(@paths.outwards(row.stack, own)).none? { |name| name.start_with?(PRELOADER) }
+      # Preloads repeat only if the query that they follow does.
+      def repeated_among(counts, own)
+        repeated = counts.select { |row, calls| calls >= row.callers * REPEATED }
+        repeated.keys.all? { |row| preload?(row.stack, own) } ? {} : repeated
       end
+
+      def preload?(stack, own) = @paths.names(@paths.outwards(stack, own)).any? { |name| name.start_with?(PRELOADER) }
 
       # A template is as far as it goes, since what is around one is other work.
       def lines(stacks)
-        inside = stacks.slice_after { |stack| @paths.template?(stack) || last_in_loop?(stack) }.first.to_a
-        inside.select { |stack| @paths.line_known?(stack) }.filter_map { |stack| @paths.where(stack) }.uniq
+        last = stacks.each_index.find { |index| @paths.template?(stacks.fetch(index)) || last_in_loop?(stacks, index) }
+        inside = stacks.first(last ? last + 1 : stacks.size).select { |stack| @paths.line_known?(stack) }
+        inside.filter_map { |stack| @paths.where(stack) }.uniq
       end
 
-      def last_in_loop?(stack)
-        between = @paths.outwards(@paths.parent(stack), @paths.own_caller(stack))
-        between.map { |outer| @paths.recorded_name(outer) }.any? { |name| name == UNIT || LOOP.match?(name.b) }
+      # A loop's block is in the file that has the loop. If it calls a method elsewhere, its own line counts instead.
+      def last_in_loop?(stacks, index)
+        inner, outer = stacks.values_at(index, index + 1)
+        return true if inner.nil? || outer.nil? || names_between(inner, outer).include?(UNIT)
+        return true if index.positive? && loops?(stacks.fetch(index - 1), inner)
+
+        loops?(inner, outer) && @paths.frame(inner).path == @paths.frame(outer).path
       end
+
+      def loops?(inner, outer) = names_between(inner, outer).any? { |name| LOOP.match?(name.b) }
+      def names_between(inner, outer) = @paths.outwards(@paths.parent(inner), outer).map { @paths.recorded_name(_1) }
     end
   end
 end

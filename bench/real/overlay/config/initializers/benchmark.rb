@@ -5,6 +5,7 @@ module Controls
   def self.call(env)
     asked = Rack::Request.new(env).params
     Recommendations.rounds = Integer(asked.fetch("rounds"))
+    Fixes.chosen = asked.fetch("fix")
     resize(Thread.current.puma_server, Integer(asked.fetch("threads")))
     [200, {}, [Process.pid.to_s]]
   end
