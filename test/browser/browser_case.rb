@@ -2,10 +2,12 @@
 
 require "test_helper"
 require "support/chromium"
+require "support/made_up_shop"
 require "support/reporting"
 
 # Tests in headless Chromium: `rake test:browser`. Each fails if its page complains or makes a request.
 class BrowserCase < GvlCozTest
+  include MadeUpShop
   include Reporting
 
   def self.browser

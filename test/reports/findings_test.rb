@@ -29,7 +29,8 @@ class FindingsTest < GvlCozTest
 
   def without_page_keys(report)
     inner = report["recording"] && without_page_keys(report["recording"])
-    report.except("left_out", "blame_total", "targets_left_out", "recording").merge({ "recording" => inner }.compact)
+    report.except("left_out", "blame_total", "holders", "targets_left_out", "recording")
+          .merge({ "recording" => inner }.compact)
   end
 
   def assert_rows(text, report)

@@ -1,6 +1,8 @@
 # frozen_string_literal: true
 
 require "test_helper"
+require "gvl_coz/reports/costly_lines"
+require "support/made_up_app"
 require "support/reporting"
 
 # What the page's file holds. test/browser/ has the tests of what it draws.
@@ -45,6 +47,25 @@ class PageTest < GvlCozTest
 
     assert_equal [["views/_post.html.erb", nil, 1, ["<li><%= post.title %></li>"]]],
                  quoted(%w[method:views/_post.html.erb]).values.map(&:values)
+  end
+
+  def test_a_profile_marks_the_line_of_a_template_that_has_the_largest_share
+    shares = { "line:views/_post.html.erb:2" => 0.1, "line:views/_post.html.erb:5" => 0.3, "line:other.erb:7" => 0.4 }
+    ranking = shares.map { |target, share| { target:, share: } }
+
+    assert_equal 5, GvlCoz.const_get(:Reports)::CostlyLines.new([], ranking).in_template("views/_post.html.erb")
+  end
+
+  def test_the_places_of_causes_and_fixes_are_quoted_under_the_same_rules
+    %w[app/config/slow.rb app/lib/slow.rb].each { put(_1) }
+    steps = %w[config lib].flat_map { [[:run, 5, "Job#perform job.rb:1", "Slow##{_1} #{_1}/slow.rb:5"], [:wait, 1]] }
+    path = write("app.gvlrec", MadeUpApp.new(seconds: 3).threads(3, { "Job" => steps }).to_s)
+    data = page_data(page("--source", "#{folder}/app", path))
+
+    assert_empty %w[config/slow.rb:5 lib/slow.rb:5] - data.dig("report", "fixes").map { _1["where"] }
+    assert_equal ["lib/slow.rb"], data["sources"].map { |_target, quote| quote["path"] }.uniq
+    assert_includes data["sources"].to_h, "line:lib/slow.rb:5"
+    assert_empty page_data(page("--no-source", path))["sources"]
   end
 
   def test_a_foreign_profile_cannot_have_other_files_quoted

@@ -31,9 +31,9 @@ module GvlCoz
       def boxes
         @boxes ||= begin
           kept = []
-          waiting = [box(@stacks.frames.fetch(MergedStacks::ROOT), [MergedStacks::ROOT]).tap { _1.depth = 0 }]
+          waiting = [box(@stacks.frames.fetch(MergedStacks::ROOT), [MergedStacks::ROOT])]
           while kept.size < MOST_BOXES && (heaviest = waiting.pop)
-            waiting = (waiting + expand(heaviest, kept.size)).sort_by(&:weight)
+            expand(heaviest, kept.size).each { |child| enqueue(waiting, child) }
             kept << heaviest
           end
           kept
@@ -46,10 +46,15 @@ module GvlCoz
       def library?(box) = !@stacks.frame(box.frame).own
 
       # Each of the three graphs counts alike, however little time it has.
-      def weight(calls) = times_of(calls).zip(totals).sum(0.0) { |time, all| all&.positive? ? time / all : 0.0 }
-      def box(frame, calls) = Box.new(frame, calls, times_of(calls), weight(calls), nil, nil, 0)
+      def weight(times) = times.zip(totals).sum(0.0) { |time, all| all&.positive? ? time / all : 0.0 }
+      def box(frame, calls) = times_of(calls).then { |times| Box.new(frame, calls, times, weight(times), nil, 0, 0) }
       def callees(box) = box.calls.flat_map { |call| @stacks.callees.fetch(call).values }
       def group(calls) = calls.group_by { |call| @stacks.frames.fetch(call) }.map { |frame, same| box(frame, same) }
+
+      # Lightest first.
+      def enqueue(waiting, box)
+        waiting.insert(waiting.bsearch_index { |other| other.weight >= box.weight } || waiting.size, box)
+      end
 
       def expand(parent, number)
         return [] if parent.depth == MOST_DEPTH
@@ -71,7 +76,7 @@ module GvlCoz
 
       def passes_on?(child, parent)
         least = PASSED_ON * parent.weight
-        library?(child) && child.weight > least && weight(callees(child)) > least
+        library?(child) && child.weight > least && weight(times_of(callees(child))) > least
       end
     end
   end

@@ -25,8 +25,10 @@ module GvlCoz
 
       # None for a recording without stacks.
       def to_a
-        graphs = [nil, *@diagnosis.labels].map { |label| [label, FlameGraph.new(@stacks, label)] }
-        graphs.select { |_label, graph| stacks?(graph) }.map { |label, graph| describe(graph, label) }
+        [nil, *@diagnosis.labels].filter_map do |label|
+          graph = FlameGraph.new(@stacks, label)
+          describe(graph, label) if stacks?(graph)
+        end
       end
 
       private
@@ -47,15 +49,19 @@ module GvlCoz
       # No speedup takes away a wait for the GVL itself.
       def own_time(times) = times.fetch(0) + times.fetch(2)
 
+      # Among equals, the innermost comes first.
       def heaviest(graph)
         whole = WHOLE * own_time(graph.totals)
-        weights = graph.boxes.group_by { |box| frame(box) }.filter_map do |frame, boxes|
-          seconds = boxes.map { |box| own_time(box.times) }
-          next unless frame.target && seconds.max.to_f.positive?
+        weights = graph.boxes.group_by { |box| frame(box) }.to_h { |frame, boxes| [frame, weight(frame, boxes, whole)] }
+        frames = weights.keys.sort_by.with_index { |frame, index| [-weights.fetch(frame), -index] }
+        frames.filter_map(&:target).uniq
+      end
 
-          [frame.target, seconds.max.to_f > whole ? 0 : seconds.sum * (frame.own ? 1 : LIBRARY_WEIGHT)]
-        end
-        weights.sort_by.with_index { |(_target, weight), index| [-weight, -index] }.map(&:first).uniq
+      def weight(frame, boxes, whole)
+        seconds = boxes.map { |box| own_time(box.times) }
+        return 0.0 if seconds.any? { |time| time > whole }
+
+        seconds.sum(0.0) * (frame.own ? 1 : LIBRARY_WEIGHT)
       end
 
       def gain(target, label)

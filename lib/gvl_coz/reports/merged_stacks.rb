@@ -32,7 +32,7 @@ module GvlCoz
       def times(label)
         lists = Array.new(3) { Array.new(@callers.size, 0.0) }
         (label ? @spent[label] : @spent.values.flatten(1)).each do |call, *seconds|
-          lists.zip(seconds) { |list, more| list[call] += more }
+          lists.each_with_index { |list, state| list[call] = list.fetch(call) + seconds.fetch(state) }
         end
         lists.each { |list| (list.size - 1).downto(1) { |call| list[@callers.fetch(call)] += list.fetch(call) } }
       end
@@ -50,19 +50,23 @@ module GvlCoz
         end
       end
 
-      # By stack. Our own frames have no name, and are passed over.
+      # By stack. Frames with no name, such as gvl_coz's, are passed over unless they are the user's.
       def calls_in(paths)
         numbers = {}.compare_by_identity
         (1...paths.size).each_with_object([ROOT]) do |stack, calls|
           frame = paths.frame(stack)
           above = calls.fetch(paths.parent(stack))
-          calls << (frame.name ? enter(above, numbers[frame] ||= number(describe(frame))) : above)
+          next calls << above unless frame.name || frame.own
+
+          calls << enter(above, numbers[frame] ||= number(describe(frame, paths.where(stack))))
         end
       end
 
-      def describe(frame)
-        name = Text.valid(frame.name.to_s)
-        target = "#{frame.native ? "native" : "method"}:#{name}"
+      # A block that was kept and called later has only its line to go by.
+      def describe(frame, where)
+        name = Text.valid(frame.name || "block at #{where}")
+        kind = frame.native ? "native" : "method"
+        target = frame.name ? "#{kind}:#{name}" : Text.valid("line:#{where}")
         Frame.new(name, (target if Target.new(target).valid?), frame.own)
       end
 

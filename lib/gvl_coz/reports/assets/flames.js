@@ -47,15 +47,21 @@ function flameChart(graph, root, describe, choose) {
     .sort((one, other) => other.data.value - one.data.value).getName(nameOf)
     .label(({ data }) => printable(`${data.name}: ${describe(data)}`))
     .color(({ data }) => `var(--frame-${data.own ? "own" : data.target === "gc" ? "gc" : "library"})`)
-    .onClick((node) => settle(choose(node.data)));
+    .onClick((node) => {
+      choose(node.data);
+      settle();
+    });
 
-  // It draws by transitions, which take a few ticks even when they take no time.
-  const settle = () => [1, 2, 3].forEach(() => d3.timerFlush());
+  // New frames grow into place, which printing cannot wait for. An update cuts that short, within a few ticks.
+  function settle() {
+    picture.update();
+    [1, 2, 3].forEach(() => d3.timerFlush());
+  }
   let drawn = 0;
   watchWidth(element, (width) => {
     if (width === drawn) return;
     picture.width(width);
-    drawn ? picture.update() : d3.select(element).datum(root).call(picture);
+    if (!drawn) d3.select(element).datum(root).call(picture);
     drawn = width;
     settle();
   });

@@ -8,7 +8,9 @@ function layOutForPaper() {
   const root = document.documentElement;
   const { theme } = root.dataset;
   const restorers = [...document.querySelectorAll("button.more")].map((button) => button.showAll());
-  const closed = [...document.querySelectorAll("details:not([open])")];
+
+  // A stack in a table's cell would run to pages, so it prints only if the reader has opened it.
+  const closed = [...document.querySelectorAll("details:not([open], td *)")];
   function switchTo(paper) {
     closed.forEach((each) => (each.open = paper));
     root.classList.toggle("paper", paper);

@@ -59,7 +59,7 @@ function subtitle() {
     processes.length && date(processes[0].began)].filter(Boolean).join(" · ");
 }
 
-const FINDINGS = [["targets", "What would help", targetsSection], ["units", "Endpoints and jobs", unitsSection],
+const FINDINGS = [["targets", "Targets", targetsSection], ["units", "Endpoints and jobs", unitsSection],
   ["sizing", "Thread counts", sizingSection], ["contention", "Threads and the GVL", contentionSection],
   ["timeline", "The worst waits", timelineSection]];
 const WARNINGS = ["warnings", "Warnings", warningsSection];

@@ -106,12 +106,10 @@ function curveGrid(targets, engines, metric) {
 
 // For each engine that has no figure at all, the reason.
 function withheld(targets, engines, metric) {
-  return engines.flatMap((engine) => {
+  return engines.map((engine) => {
     const usual = targets.filter((target) => target[engine] && !target.bound).map((target) => target[engine].usual);
-    if (usual.some((each) => known(estimateOf(each, metric)))) return [];
-
-    return unique(usual.map((each) => whyWithheld(each, metric))).slice(0, 2).map((reason) =>
-      h("p.alert.withheld", h("b", `${ENGINES[engine]}: no figures for ${METRICS[metric]}. `), reason));
+    return usual.length > 0 && !usual.some((each) => known(estimateOf(each, metric))) &&
+      h("p.alert.withheld", h("b", `${ENGINES[engine]}: no figures for ${METRICS[metric]}. `), whyWithheld(usual[0], metric));
   });
 }
 

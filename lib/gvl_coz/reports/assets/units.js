@@ -37,7 +37,7 @@ function dashes(predictions) {
     const missing = predictions.filter((each) => !known(estimateOf(each, metric)));
     return [...groupBy(missing, (each) => whyWithheld(each, metric))].map(([reason, same]) => {
       const names = same.length === predictions.length ? "any row" : same.map((each) => each.label ?? "All").join(", ");
-      return h("p.note.withheld", `No change in ${metric} for ${names}. ${reason}`);
+      return h("p.note.withheld", `The ${METRICS[metric]} is not predicted for ${names}. ${reason}`);
     });
   });
 }
