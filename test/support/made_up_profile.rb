@@ -51,7 +51,7 @@ class MadeUpProfile
 
   private
 
-  def regions = @changes.keys.map { |target| target.delete_prefix("region:") }
+  def regions = @changes.keys.grep_v(/\A(?:line|method):/).map { |target| target.delete_prefix("region:") }
   def gaussian = Math.sqrt(-2 * Math.log(1 - @random.rand)) * Math.cos(2 * Math::PI * @random.rand)
 
   def add_round(round, placebo)

@@ -136,6 +136,16 @@ static VALUE regions_to_hash(const tally *counts) {
     return regions;
 }
 
+static VALUE region_waits_to_hash(const tally *counts) {
+    VALUE waits = rb_hash_new();
+    for (int i = 0; i < counts->region_names.count; i++) {
+        int64_t waited = counts->regions[i].waited;
+        if (!waited) continue;
+        rb_hash_aset(waits, name_to_string(&counts->region_names.names[i]), seconds(waited));
+    }
+    return waits;
+}
+
 static VALUE native_read_window(VALUE self) {
     if (!experiment.profiling) return Qnil;
 
@@ -152,6 +162,7 @@ static VALUE native_read_window(VALUE self) {
     set(window, "capped", totals.capped ? Qtrue : Qfalse);
     set(window, "points", points_to_hash(experiment.counts));
     set(window, "regions", regions_to_hash(experiment.counts));
+    set(window, "region_waits", region_waits_to_hash(experiment.counts));
     return window;
 }
 

@@ -95,6 +95,8 @@ static VALUE native_call_times(VALUE self, VALUE first) {
     return times;
 }
 
+static VALUE native_gvl_waits(VALUE self) { return DBL2NUM(to_seconds(attribution_gvl_waits())); }
+
 static int aim_at(VALUE frame, VALUE line, VALUE unused) {
     uint32_t number = NUM2UINT(frame);
     if (number < stacks->frame_count) {
@@ -141,6 +143,7 @@ void define_stack_methods(VALUE native) {
     rb_define_singleton_method(native, "frames", native_frames, 1);
     rb_define_singleton_method(native, "calls", native_calls, 1);
     rb_define_singleton_method(native, "call_times", native_call_times, 1);
+    rb_define_singleton_method(native, "gvl_waits", native_gvl_waits, 0);
     rb_define_const(native, "CALLS_AT_ONCE", INT2FIX(CALLS_AT_ONCE));
     rb_define_singleton_method(native, "aim", native_aim, 1);
     rb_define_singleton_method(native, "sampler_trouble", native_sampler_trouble, 0);

@@ -100,6 +100,11 @@ void tally_leave_all(tally *counts, open_regions *thread, int64_t now) {
     while (thread->count) tally_leave(counts, thread, thread->open[0].region, now);
 }
 
+void tally_wait(tally *counts, const open_regions *thread, int64_t waited) {
+    for (int i = 0; i < thread->count; i++)
+        counts->regions[thread->open[i].region].waited += waited;
+}
+
 void tally_catch_up(tally *counts, int64_t now) {
     for (int i = 0; i < counts->region_names.count; i++) {
         occupancy_change(&counts->regions[i].time, 0, now);
@@ -109,7 +114,7 @@ void tally_catch_up(tally *counts, int64_t now) {
 void tally_start_window(tally *counts, int64_t now) {
     tally_catch_up(counts, now);
     for (int i = 0; i < counts->region_names.count; i++) {
-        counts->regions[i].entries = counts->regions[i].time.total = 0;
+        counts->regions[i].entries = counts->regions[i].time.total = counts->regions[i].waited = 0;
     }
     for (int i = 0; i < counts->point_names.count; i++) {
         counts->points[i].visits = 0;

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     int64_t entries;
+    int64_t waited; /* the part of its time that was spent waiting for the GVL */
     occupancy time;
 } region_tally;
 
@@ -60,6 +61,7 @@ void tally_unit_times(tally *counts, const short_name *point, const short_name *
 int tally_enter(tally *counts, open_regions *thread, const short_name *name, int64_t now);
 void tally_leave(tally *counts, open_regions *thread, int region, int64_t now);
 void tally_leave_all(tally *counts, open_regions *thread, int64_t now);
+void tally_wait(tally *counts, const open_regions *thread, int64_t waited);
 bool open_regions_include(const open_regions *thread, int region);
 
 void tally_catch_up(tally *counts, int64_t now);

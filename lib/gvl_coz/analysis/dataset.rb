@@ -90,7 +90,21 @@ module GvlCoz
         return unless work.positive?
 
         in_target = undelayed_windows.sum(0.0) { |window| window.time_in(target) }
-        (in_target / work).clamp(0.0, 1.0)
+        ((in_target - runs.sum(0.0) { |run| waited_in(run, target) }) / work).clamp(0.0, 1.0)
+      end
+
+      def waited_in(run, target)
+        waits = run.undelayed_windows.map { |window| window.waited_in(target) }
+        return waits.compact.sum(0.0) if waits.all?
+
+        run.undelayed_windows.sum(0.0) { |window| window.time_in(Target::GVL) } * part_of_waits(run, target)
+      end
+
+      # An older profile shows it only in its blame, which knows no more than each waiter's innermost region.
+      def part_of_waits(run, target)
+        rows = run.blame&.fetch("waits").to_a.reject { |row| BackgroundThread.named?(row[2]) }
+        own = rows.select { |row| row[3] == Target.new(target).region_name }
+        own.sum(0.0, &:last) / rows.sum(1e-9, &:last)
       end
 
       # Processes in step trade load with each other, so their round is one sample.

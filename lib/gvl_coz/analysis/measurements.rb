@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../support/checks"
+
 module GvlCoz
   module Analysis
     # What a profile or a recording measured of its processes and units, with nothing predicted.
@@ -66,6 +68,14 @@ module GvlCoz
       end
 
       def labelled(point) = units.select { |unit| unit.point == point && unit.label }
+      def labels = units.filter_map(&:label).uniq
+
+      # Raises if there are none.
+      def points_with(label, owner)
+        name = Checks.known(Text.valid(label.to_s), labels, "label", owner)
+        units.select { |unit| unit.label == name }.sort_by { |unit| -unit.units }.map(&:point)
+      end
+
       def processes_at(point) = processes.select { |process| process.points.include?(point) }
       def to_h = { processes: processes.map(&:to_h), units: units.map(&:to_h), **@histograms }
 

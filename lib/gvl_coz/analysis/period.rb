@@ -19,10 +19,11 @@ module GvlCoz
       # As many as both sides of a live comparison need together.
       ENOUGH_VISITS = Comparison::ENOUGH_VISITS * 2
 
-      def self.of_profile(dataset, point)
+      # With a label, the latencies are of those units alone.
+      def self.of_profile(dataset, point, label = nil)
         windows = dataset.undelayed_windows
         visits = windows.sum { |window| window.visits(point) }
-        new(batches(dataset.runs, point), dataset.throughput(point)) do |target|
+        new(batches(dataset.runs, point, label), dataset.throughput(point)) do |target|
           next unless visits.positive? && (dataset.targets & dataset.entered_targets).include?(target)
 
           share = dataset.share(target) or next
@@ -30,14 +31,14 @@ module GvlCoz
         end
       end
 
-      def self.batches(runs, point)
+      def self.batches(runs, point, label)
         all = Array.new(BATCHES) { Batch.new(0, 0.0, []) }
         runs.map(&:undelayed_windows).each do |windows|
           windows.sort_by(&:closed_at).each_with_index do |window, index|
             batch = all.fetch(index * BATCHES / windows.size)
             batch.visits += window.visits(point)
             batch.seconds += window.elapsed
-            batch.latencies.push(*[window.latencies(point, nil)].compact)
+            batch.latencies.push(*[window.latencies(point, label)].compact)
           end
         end
         all

@@ -11,7 +11,9 @@ module GvlCoz
     class RecordedBatches
       COUNT = Period::BATCHES
 
-      def initialize(tracks, point)
+      # With a label, the latencies are of those units alone.
+      def initialize(tracks, point, label = nil)
+        @label = label
         @batches = Array.new(COUNT) { Period::Batch.new(0, 0.0, []) }
         @spans = []
         tracks.each { |track| add(track, units(track, point)) if track.visits.key?(point) }
@@ -28,12 +30,13 @@ module GvlCoz
       # Each one's end, and its latency if it has one: from its arrival, where that is known.
       def units(track, point)
         number = track.number_of("points", point)
+        wanted = @label&.then { |name| track.number_of("labels", name) }
         all = []
         track.timeline.each_unit(track.start, track.finish) do |*unit|
-          _thread, start, finish, at, _label, queued, finished = unit
+          _thread, start, finish, at, label, queued, finished = unit
           next unless finished && at == number
 
-          latency = finish && (finish - start + queued.to_i)
+          latency = finish - start + queued.to_i if finish && (wanted.nil? || label == wanted)
           all << [finish || start, latency]
         end
         all.sort_by!(&:first)

@@ -12,6 +12,9 @@ module GvlCoz
       NO_POINTS = "No progress point was visited, so there was nothing to speed up. Call GvlCoz.progress(:job) " \
                   "after each unit of work, or wrap it in GvlCoz.latency(:job) { }."
 
+      # Of the working threads' time. Fewer waits for the GVL hardly change a share.
+      NOTABLE_WAITS = 0.02
+
       # Enough to find them by, without a line for a whole cluster.
       PIDS_NAMED = 5
 
@@ -26,7 +29,7 @@ module GvlCoz
         return recorded + [unfinished].compact if recorded.assoc("unsupported_thread_mode")
 
         recorded + [unfinished, no_points, no_targets, *never_entered, *phases, capped, preemption,
-                    *about_points].compact
+                    *about_points, old_shares].compact
       end
 
       private
@@ -82,6 +85,13 @@ module GvlCoz
         ["preemption_bias", "Threads often ran until Ruby preempted them. Experiments model that poorly, so " \
                             "predictions may be off by more than their intervals. Make the change and measure it " \
                             "before you rely on them."]
+      end
+
+      def old_shares
+        return if @dataset.runs.none?(&:sampled_with_waits?) || @dataset.share(Target::GVL).to_f < NOTABLE_WAITS
+
+        ["shares_include_waits", "This profile is from an older gvl_coz, so the shares of its methods and lines " \
+                                 "include their waits for the GVL. Its predictions do not rest on them."]
       end
 
       def about_points

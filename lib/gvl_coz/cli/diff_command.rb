@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "console"
+require_relative "focus_options"
 require_relative "inputs"
 require_relative "../diff/report"
 require_relative "../stacks/target"
@@ -43,6 +44,7 @@ module GvlCoz
           parser.on("--speedup PERCENT", "By how much (default: as its time in each unit fell)") do |text|
             @options[:speedup] = CLI.speedup(text)
           end
+          FocusOptions.on(parser, @options)
           CLI.json_option(parser) { @json = true }
         end
       end

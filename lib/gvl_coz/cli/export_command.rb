@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "console"
+require_relative "focus_options"
 require_relative "inputs"
 require_relative "time_option"
 require_relative "../exports/coz"
@@ -15,9 +16,11 @@ module GvlCoz
     class ExportCommand
       USAGE = "gvl_coz export --format coz|firefox|perfetto [--from S] [--to S] -o OUT FILE..."
       VIEWERS = { "firefox" => "https://profiler.firefox.com", "perfetto" => "https://ui.perfetto.dev" }.freeze
+      NO_STACKS = "Perfetto's timeline has no stacks, so --scope changes nothing in it."
 
       def initialize(arguments)
         @options = {}
+        @focus = {}
         @paths = parser.parse(arguments)
         unless coz? || VIEWERS.key?(@options[:format])
           raise UsageError, "export needs --format #{VIEWERS.keys.join(" or ")} for a timeline, or --format coz"
@@ -37,7 +40,7 @@ module GvlCoz
         raise UsageError, "Coz's format cannot be compressed: name the file *.coz" if path.end_with?(".gz")
 
         FileFormat.refuse_to_overwrite(path, "export")
-        findings = Inputs.findings(@paths)
+        findings = Inputs.findings(@paths, **@focus)
         Reports::Sections.warnings(findings.warnings).each { |line| CLI.say(line) }
         Draft.write(path) { |file| file << Exports::Coz.new(findings.predictions).to_s }
         CLI.say("Wrote #{Text.printable(path)}; open it with `coz plot`, and set its minimum points to 2." \
@@ -49,7 +52,8 @@ module GvlCoz
         Extension.require_support
         Inputs.compile_for(@paths)
         recording = Recording.load(*@paths)
-        recording.export(@output.to_s, format: @options[:format], **@options.except(:format))
+        recording.export(@output.to_s, format: @options[:format], **@options.except(:format), **@focus)
+        CLI.say(NO_STACKS) if @focus[:scope] && @options[:format] == "perfetto"
         Reports::Sections.warnings(recording.warnings).each { |line| CLI.say(line) }
         CLI.say("Wrote #{Text.printable(@output.to_s)}; open it at #{VIEWERS.fetch(@options[:format])}")
         0
@@ -63,6 +67,7 @@ module GvlCoz
           parser.on("-o", "--output OUT", "The file to write; compressed if it ends in .gz") { |path| @output = path }
           TimeOption.on(parser, "--from S", "Start so far into the recording") { |time| @options[:from] = time }
           TimeOption.on(parser, "--to S", "End so far into it") { |time| @options[:to] = time }
+          FocusOptions.on(parser, @focus)
           parser.on("--force", "Write it even if it is too large for the viewers") { @options[:force] = true }
         end
       end

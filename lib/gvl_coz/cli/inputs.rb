@@ -3,7 +3,7 @@
 require_relative "progress_line"
 require_relative "../formats/file_format"
 require_relative "../formats/recording/excerpt"
-require_relative "../formats/recording/reader"
+require_relative "../formats/recording/latest_run"
 require_relative "../reports/findings"
 require_relative "../reports/full_replay_findings"
 require_relative "../results/profile"
@@ -25,26 +25,25 @@ module GvlCoz
           RubyVM::YJIT.enable if defined?(RubyVM::YJIT.enable) && paths.sum { File.size?(_1).to_i } > WORTH_COMPILING
         end
 
-        def findings(paths, by: nil)
+        # `focus` is a label and a scope.
+        def findings(paths, by: nil, **focus)
           compile_for(paths)
           recordings, profiles = paths.partition { |path| recording?(path) }
           ProgressLine.painting do |line|
             line&.paint("gvl_coz: reading")
-            profile = Profile.load(*profiles) if profiles.any?
-            replay = replay(recordings, profile:, by:) { |text| line&.paint("gvl_coz: #{text}") } if recordings.any?
-            Reports::Findings.new(profile:, replay:, by:)
+            profile = Profile.load(*profiles).focused(**focus) if profiles.any?
+            run = latest_run(recordings) if recordings.any?
+            combine(profile, run, by, focus) { |text| line&.paint("gvl_coz: #{text}") }
           end
+        rescue ArgumentError => e
+          raise Error, e.message
         end
+
+        def latest_run(paths) = Extension.require_support.then { RecordingFile::LatestRun.new(paths) }
+        def recording(paths) = latest_run(paths).then { |run| Recording.new { run.reader } }
 
         # Yields a line of progress now and then.
-        def replay(paths, profile: nil, by: nil, most_events: MOST_EVENTS, &progress)
-          recording = Recording.load(*paths)
-          fraction = [EXCERPT_EVENTS, most_events].min.fdiv(recording.events) if recording.events > most_events
-          excerpt = fraction && Recording.new { RecordingFile::Excerpt.new(paths, fraction) }
-          rivals = profile&.ranking(by:).to_a.group_by(&:point).transform_values { |ranks| ranks.map(&:target) }
-          Reports::FullReplayFindings.new(recording, excerpt, by:, rivals:, &progress)
-        end
-
+        def replay(paths, **options, &) = replay_run(latest_run(paths), **options, &)
         def load(path) = recording?(path) ? Recording.load(path) : Profile.load(path)
 
         # One that has lost its first note is still no profile.
@@ -53,6 +52,34 @@ module GvlCoz
           FileFormat::RECORDING.match?(path) || (File.file?(path) && File.binread(path, magic.size) == magic)
         rescue SystemCallError
           false # The profile's reader names the cause.
+        end
+
+        private
+
+        # A label need only be in one of the two, as when the profile is of the web and the recording of jobs.
+        def combine(profile, run, by, focus, &)
+          sources = { "profile" => profile, "recording" => run && Recording.new { run.reader } }.compact
+          lacking = focus[:label] ? without_label(sources, focus[:label]) : []
+          profile = nil if lacking.include?("profile")
+          recording = sources.except(*lacking)["recording"]
+          replay = replay_run(run, recording, profile:, by:, **focus, &) if run && recording
+          warnings = lacking.map do |name|
+            ReportWarning.new("label_missing", "The #{name} has no units of #{focus[:label]}, so it was left out.")
+          end
+          Reports::Findings.new(profile:, replay:, by:, warnings:)
+        end
+
+        def without_label(sources, label)
+          labels = sources.transform_values { |source| source.measurements.labels }
+          Checks.known(label, labels.values.flatten.uniq, "label", sources.keys.join(" or "))
+          labels.reject { |_name, own| own.include?(label) }.keys
+        end
+
+        def replay_run(run, recording = Recording.new { run.reader }, profile: nil, most_events: MOST_EVENTS, **asked, &)
+          fraction = [EXCERPT_EVENTS, most_events].min.fdiv(recording.events) if recording.events > most_events
+          excerpt = fraction && Recording.new { RecordingFile::Excerpt.new(run.paths, fraction) }
+          rivals = profile&.ranking(by: asked[:by]).to_a.group_by(&:point).transform_values { _1.map(&:target) }
+          Reports::FullReplayFindings.new(recording, excerpt, rivals:, **asked, &)
         end
       end
     end

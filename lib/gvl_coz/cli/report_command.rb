@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "console"
+require_relative "focus_options"
 require_relative "inputs"
 require_relative "../formats/file_format"
 require_relative "../reports/page"
@@ -15,6 +16,7 @@ module GvlCoz
       def initialize(arguments)
         @json = false
         @by = nil
+        @focus = {}
         @source = "."
         @paths = parser.parse(arguments)
         raise UsageError, "report needs a profile or recording to read" if @paths.empty?
@@ -25,7 +27,7 @@ module GvlCoz
 
       def call
         @html&.then { |path| FileFormat.refuse_to_overwrite(path, "page") }
-        findings = Inputs.findings(@paths, by: @by)
+        findings = Inputs.findings(@paths, by: @by, **@focus)
         @html&.then { |path| write_page(findings, path) }
         return 0 if @html && !@json
 
@@ -44,9 +46,8 @@ module GvlCoz
 
       def parser
         CLI.option_parser(USAGE) do |parser|
-          CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true }, by: lambda { |metric|
-            @by = metric
-          })
+          CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true }, by: -> { @by = _1 })
+          FocusOptions.on(parser, @focus)
           parser.on("--html FILE", "Write one page that works offline, instead of text") { |path| @html = path }
           parser.on("--source FOLDER", "Where the page finds your code (default: here)") { |path| @source = path }
           parser.on("--no-source", "Quote no code in the page") { @source = nil }

@@ -2,10 +2,11 @@
 
 require_relative "change_options"
 require_relative "console"
+require_relative "focus_options"
+require_relative "inputs"
 require_relative "progress_line"
 require_relative "../reports/findings"
 require_relative "../reports/replay_findings"
-require_relative "../results/recording"
 
 module GvlCoz
   module CLI
@@ -26,7 +27,7 @@ module GvlCoz
         change = @change.to_h
         replay = ProgressLine.painting do |line|
           line&.paint("gvl_coz: reading")
-          recording = Recording.load(*@paths)
+          recording = Inputs.recording(@paths)
           Reports::ReplayFindings.new(recording, change, **@options) { |text| line&.paint("gvl_coz: #{text}") }
         end
         CLI.show_findings(Reports::Findings.new(replay:), json: @json, all: @all)
@@ -49,8 +50,7 @@ module GvlCoz
           @options[:traffic] = kind.to_sym
         end
         parser.on("--point NAME", "Answer for this point only") { |name| @options[:point] = name }
-        parser.on("--label NAME", "Give the latency of these units only") { |name| @options[:label] = name }
-        parser.on("--scope GLOB", "Look for targets in these files") { |glob| (@options[:scope] ||= []) << glob }
+        FocusOptions.on(parser, @options)
         parser.on("--seed N", Integer, "Seed for the intervals (default: 0)") { |seed| @options[:seed] = seed }
         CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true },
                                    by: ->(metric) { @options[:by] = metric })

@@ -12,11 +12,11 @@ module GvlCoz
       # A target with less of the time than this is too noisy to be taken for the cause.
       SMALLEST_SHARE = 0.01
 
-      # A target's time includes its waits for the GVL, so others fall with the one that was changed. Of those that
-      # fell nearly as far as any, it is taken to be the one that was predicted to gain most.
+      # The callers of a target that was changed fall with it, and a small one may fall by chance. Of those that fell
+      # nearly as far as any, it is taken to be the one that saved the most time.
       NEARLY = 0.7
 
-      # A target's seconds in each unit.
+      # A target's seconds in each unit, without its waits for the GVL.
       Shift = Struct.new(:target, :before, :after)
 
       # Neither engine predicts for more.
@@ -49,14 +49,14 @@ module GvlCoz
         Shift.new(target, seconds, after.seconds_in(target)) if seconds&.positive?
       end
 
-      # With other threads or processes, every target's waits change.
+      # With other threads or processes, waits for locks and services change too.
       def likeliest(ranks)
         return if settings.any?
 
         large = ranks.select { |rank| rank.share.to_f >= SMALLEST_SHARE }.map(&:target) - [Target::GVL]
         fallen = shifts.select { |shift| large.include?(shift.target) && fall(shift).to_f >= SMALLEST }
         furthest = fallen.map { |shift| fall(shift).to_f }.max.to_f
-        fallen.find { |shift| fall(shift).to_f >= furthest * NEARLY }
+        fallen.select { |shift| fall(shift).to_f >= furthest * NEARLY }.max_by { _1.before - _1.after.to_f }
       end
     end
   end

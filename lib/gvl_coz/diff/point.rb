@@ -17,12 +17,14 @@ module GvlCoz
 
       attr_reader :name, :cause
 
-      def initialize(before, after, name, target, speedup)
+      # `stated` is the target and speedup that the user gave. Profiles come with the focus already applied.
+      def initialize(before, after, name, stated, **focus)
         @before = before
         @name = name
-        @periods = [before, after].map { |side| side.period(name) }
-        ranks = recorded? ? before.ranking(point: name) : before.ranking.select { |rank| rank.point == name }
-        @cause = Cause.new(ranks, @periods, recorded? ? settings(before, after) : {}, target, speedup)
+        @focus = focus
+        @periods = [before, after].map { |side| recorded? ? side.period(name, focus[:label]) : side.period(name) }
+        ranks = recorded? ? before.ranking(point: name, **focus) : comparable_ranks(before, after)
+        @cause = Cause.new(ranks, @periods, recorded? ? settings(before, after) : {}, *stated)
       end
 
       def engine = recorded? ? :replay : :live
@@ -53,13 +55,20 @@ module GvlCoz
 
       def recorded? = @before.respond_to?(:what_if)
 
+      # If only one profile counts waits for the GVL in its methods and lines, they would all seem to have changed.
+      def comparable_ranks(*sides)
+        mixed = sides.one? { |side| side.warnings.any? { |warning| warning.code == "shares_include_waits" } }
+        @before.ranking.select { |rank| rank.point == name && !(mixed && Target.new(rank.target).sampled?) }
+      end
+
       def settings(*sides)
         before, after = sides.map { |side| side.what_if(point: name).recorded.to_h.slice(:threads, :processes) }
         after.reject { |key, value| before.fetch(key, value) == value }
       end
 
       def replayed
-        @before.what_if(point: name, speedup: cause.speedup && { cause.target => cause.speedup }, **cause.settings)
+        speedup = cause.speedup && { cause.target => cause.speedup }
+        @before.what_if(point: name, speedup:, **cause.settings, **@focus)
       end
 
       def predicted(metric, baseline)

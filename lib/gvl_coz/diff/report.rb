@@ -11,14 +11,16 @@ module GvlCoz
       # The busiest, as in a report. Each takes its own analysis or replays.
       POINTS = 5
 
-      attr_reader :points
+      attr_reader :points, :label
 
-      def initialize(before, after, target: nil, speedup: nil)
+      def initialize(before, after, target: nil, speedup: nil, **focus)
+        @label = focus[:label]
+        before, after = [before, after].map { |side| side.respond_to?(:focused) ? side.focused(**focus) : side }
         @sides = { "before" => before, "after" => after }
-        shared = (before.points & after.points).first(POINTS)
+        shared = @sides.map { |name, side| points_of(side, name) }.reduce(:&).first(POINTS)
         raise Error, "these files have no point in common: #{listed(before)}, and #{listed(after)}" if shared.empty?
 
-        @points = shared.map { |point| Point.new(before, after, point, target, speedup) }
+        @points = shared.map { |point| Point.new(before, after, point, [target, speedup], **focus) }
         return if target.nil? || points.any? { |point| point.cause.target }
 
         raise Error, "the file from before has nothing on #{target}; `gvl_coz report` lists its targets"
@@ -33,11 +35,15 @@ module GvlCoz
         end
       end
 
-      def to_h = { format: "gvl_coz.diff", version: 1, points: points.map(&:to_h), warnings: warnings.map(&:to_h) }
+      def to_h
+        { format: "gvl_coz.diff", version: 1, label:, points: points.map(&:to_h), warnings: warnings.map(&:to_h) }
+      end
+
       def to_s = Reports::DiffText.new(self).to_s
 
       private
 
+      def points_of(side, name) = label ? side.measurements.points_with(label, "file from #{name}") : side.points
       def listed(side) = side.points.first(POINTS).inspect
     end
   end

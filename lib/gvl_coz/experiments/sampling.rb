@@ -11,6 +11,7 @@ module GvlCoz
     # A profile's use of the sampler: it aims experiments at targets, and records their shares of time.
     class Sampling
       LIBRARIES_LISTED = 5
+      FILES_LISTED = 3
 
       # For the hint beside a misspelt target.
       NAMES_LISTED = 600
@@ -24,6 +25,7 @@ module GvlCoz
         @settings = settings
         @log = log
         @earlier_times = "".b
+        @waited = 0.0
       end
 
       def start
@@ -60,9 +62,10 @@ module GvlCoz
         tree = @tree or return
         ProcessFacts.follow_yjit
         tree.times = read_times(tree.refresh)
+        @waited = Native.gvl_waits
         shares = targets.to_h { |target| [target, describe(tree, target)] }.compact
         @log.write("survey", began: @began, at: Clock.now, screened:, seen: seen(targets), targets: shares,
-                             libraries: libraries(tree), names: names(tree))
+                             libraries: libraries(tree), names: names(tree), waited: @waited)
         code, message = Obstacles.sampler_trouble
         @log.warning(code, message) if code && message
       end
@@ -112,15 +115,23 @@ module GvlCoz
         end
       end
 
-      def share(tree, time) = time / [tree.places.active + tree.places.queued, 1e-9].max
+      def share(tree, time) = time / [tree.places.active + tree.places.queued + @waited, 1e-9].max
 
       def describe(tree, target)
         return unless Target.new(target).sampled?
 
-        spent = tree.time_under(stand_in(tree, target))
+        aimed = stand_in(tree, target)
+        spent = tree.time_under(aimed)
         return unless spent.last_seen.positive?
 
-        { share: share(tree, spent.active + spent.queued), first: spent.first_seen, last: spent.last_seen }
+        { share: share(tree, spent.active + spent.queued), first: spent.first_seen, last: spent.last_seen,
+          files: files(tree, aimed) }
+      end
+
+      # For a report's --scope, whose globs may be written for any of the spellings.
+      def files(tree, target)
+        paths = tree.aim_for(target).keys.filter_map { |number| tree.frames[number].path }.uniq
+        paths.first(FILES_LISTED).flat_map { |path| tree.scope.spellings(path) }
       end
 
       # A method and its blocks are several frames with one name.

@@ -27,8 +27,9 @@ module GvlCoz
       # Added to a pid that another process has. It is above any of Linux's, and leaves the real one readable.
       PID_STEP = 10_000_000
 
-      def initialize(tracks, timebase, from:, to:)
+      def initialize(tracks, timebase, from:, to:, label: nil, scope: nil)
         @tracks = tracks
+        @focus = { label: label && Text.valid(label.to_s), scope: Checks.globs(scope) }
         @timebase = timebase
         @length = tracks.map { |track| track.finish - offset(track) }.max.to_i
         @from = (Checks.seconds(from || 0, "from") * 1e9).round
@@ -77,7 +78,7 @@ module GvlCoz
           pid += PID_STEP while taken.include?(pid)
           taken << pid
           name = "#{track.fact("program")} #{track.pid}#{" on #{track.host}" if several_hosts}"
-          Process.new(Markers.new(track, range(track), spool), pid, name, offset(track))
+          Process.new(Markers.new(track, range(track), spool, **@focus), pid, name, offset(track))
         end
       end
 

@@ -26,7 +26,7 @@ module GvlCoz
         @lane = lane
         @first = first
         @recorded = process.markers.track.stacks
-        @scope = process.markers.track.scope
+        @scope = process.markers.scope
         @numbers = Hash.new { |tables, name| tables[name] = {} }
         @stacks = {}
         @leaves = Hash.new { |states, state| states[state] = {} }
@@ -108,14 +108,17 @@ module GvlCoz
           recorded = call[0]
         end
         missing.reverse.reduce(@stacks[recorded]) do |prefix, (own, (_parent, frame, line))|
-          @stacks[own] = add_call(prefix, @recorded.frame(frame), line.nonzero?, :held)
+          row = @recorded.frame(frame)
+          @stacks[own] = shown?(row[1]) ? add_call(prefix, row, line.nonzero?, :held) : prefix
         end
       end
+
+      def shown?(path) = !@scope.chosen? || (!path.nil? && @scope.include?(path))
 
       def add_call(prefix, frame, line, state)
         name, path, first_line = frame
         file = first_line && path && @scope.shorten(path)
-        title = name || (file ? "#{file}:#{first_line}" : "(unknown)")
+        title = name ? @scope.method_name(name, file && path) : (file && "#{file}:#{first_line}") || "(unknown)"
         func = number(:funcs, [number(:strings, title), file && number(:strings, file), first_line, nil, false, false,
                                -1])
         row = number(:frames, [func, line, category(state), 0, -1, 0, nil, 0, nil, nil])

@@ -15,10 +15,13 @@ module GvlCoz
       GATHERED = 500_000
       BATCHES = (64..8192)
 
-      attr_reader :track
+      attr_reader :track, :scope
 
-      def initialize(track, range, spool = Spool.new)
+      # A label leaves out the other units, but not their threads' states, which are what it waited behind.
+      def initialize(track, range, spool = Spool.new, label: nil, scope: nil)
         @track = track
+        @label = label && track.number_of("labels", label)
+        @scope = track.scope(scope)
         @from = range.begin
         @to = range.end
         @sides = {}
@@ -121,6 +124,8 @@ module GvlCoz
       def add_marks
         track.timeline.each_unit(@from, @to) do |*unit|
           number, start, finish, point, label, queued, finished = unit
+          next if @label && label != @label
+
           add(number, :units, [cut(start), cut(finish || start), finish ? Lane::UNIT : Lane::PROGRESS, point,
                                label || Lane::NONE, queued || Lane::NONE, finished ? 1 : 0])
         end

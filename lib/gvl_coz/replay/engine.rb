@@ -48,17 +48,18 @@ module GvlCoz
       end
 
       # Yields after each replay, with how many there are.
-      def ranking(by: nil, seed: 0)
-        metric = by ? Checks.known(by.to_sym, Prediction::METRICS, "metric", "recording") : usual_metric
-        all = targets.to_a.select { |target| Target.new(target).valid? }
+      def ranking(by: nil, label: nil, seed: 0)
+        label &&= Text.valid(label.to_s)
+        metric = Checks.known((by || (label ? :mean : usual_metric)).to_sym, Prediction::METRICS, "metric", "recording")
+        all = targets.for(label).select { |target| Target.new(target).valid? }
         predictions = all.map do |target|
-          predict(Change.new(speedup: { target => Target::USUAL_SPEEDUP }), seed:).tap do
+          predict(Change.new(speedup: { target => Target::USUAL_SPEEDUP }), label:, seed:).tap do
             yield all.size if block_given?
           end
         end
         predictions.sort_by { |prediction| order(prediction, metric) }.map do |prediction|
           target = prediction.target
-          RankRow.new(target, @predictor.point, metric, targets.share(target), prediction[metric].gain)
+          RankRow.new(target, @predictor.point, metric, targets.share(target, label), prediction[metric].gain)
         end
       end
 
@@ -78,15 +79,26 @@ module GvlCoz
       def rough_gain(speedup) = @predictor.rough_gain(Change.new(speedup:))
 
       # The working threads' time in it, without their waits for the GVL.
-      def seconds_per_unit(target)
-        targets.share(target) * Float(fleet.total(:work) / fleet.total(:visits)) if targets.seen?(target)
+      def seconds_per_unit(target, label = nil)
+        return unless targets.seen?(target)
+        return targets.seconds_in(target, label) / [units_with(label), 1].max if label
+
+        targets.share(target) * Float(fleet.total(:work) / fleet.total(:visits))
       end
 
       private
 
+      def units_with(label)
+        (@units ||= {})[label] ||= fleet.models.sum do |model|
+          track = model.track
+          wanted = [track.number_of("points", fleet.point), track.number_of("labels", label)]
+          track.timeline.to_enum(:each_unit, track.start, track.finish).count { |*unit| unit.values_at(3, 4) == wanted }
+        end
+      end
+
       # Where arrivals leave nothing else to gain, capacity decides.
       def order(prediction, metric)
-        gains = [prediction[metric].gain, prediction.capacity&.gain, targets.share(prediction.target)]
+        gains = [prediction[metric].gain, prediction.capacity&.gain, targets.share(prediction.target, prediction.label)]
         [*gains.map { |gain| gain ? -gain : Float::INFINITY }, prediction.target]
       end
 

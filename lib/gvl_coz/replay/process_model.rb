@@ -97,8 +97,9 @@ module GvlCoz
       def place(stack)
         frames = track.stacks.backtrace(stack)
         _, path, line = frames.find { |_name, file, _line| file && tree.scope.include?(file) }
-        frames = frames.drop_while { |name, _file, _line| name&.start_with?("GvlCoz::") }
-        innermost = frames.dig(0, 0) || "a wait with no stack"
+        frames = frames.drop_while { |own, _file, _line| own&.start_with?("GvlCoz::") }
+        name, file = frames.first
+        innermost = name ? @scope.method_name(name, file) : "a wait with no stack"
         [innermost, *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
       end
 

@@ -56,11 +56,13 @@ module GvlCoz
 
       def warnings
         lacks = RecordingFile::Warnings.for(tracks.flat_map(&:processes).sort_by(&:wall_start))
-        (@reader.warnings + lacks).map { |code, message| ReportWarning.new(code, message) }
+        (@reader.warnings + several_runs + lacks).map { |code, message| ReportWarning.new(code, message) }
       end
 
-      def period(point)
-        Analysis::RecordedBatches.new(tracks, point).period { |target| engine(point, nil, nil).seconds_per_unit(target) }
+      def period(point, label = nil)
+        Analysis::RecordedBatches.new(tracks, point, label).period do |target|
+          engine(point, nil, nil).seconds_per_unit(target, label)
+        end
       end
 
       def engine(point, traffic, scope)
@@ -68,6 +70,15 @@ module GvlCoz
 
         point = Checks.point(point, points, "recording").to_s
         @engines[[point, traffic, scope]] ||= Engine.new(tracks, point, traffic:, scope: Checks.globs(scope))
+      end
+
+      private
+
+      # The commands that replay have chosen among the runs, and have said so.
+      def several_runs
+        return [] if @reader.warnings.assoc("several_runs") || !@reader.runs.several?
+
+        [@reader.runs.pooled("A replay takes them for one, and may count the same clients once for each run.")]
       end
     end
   end

@@ -18,13 +18,21 @@ module GvlCoz
       def to_a
         @to_a ||= begin
           regions = @models.flat_map { |model| model.regions.keys }.uniq
-          sampled = Analysis::Candidates.new(@models.map(&:samples), @fleet.total(:duration)).to_a
-          sampled = sampled.map { |target| stand_in(target) || target }.uniq
-          regions + sampled + [Target::GC].select { |target| share(target) > WORTH_TRYING }
+          regions + sampled(nil, @fleet.total(:duration)) + [Target::GC].select { share(_1) > WORTH_TRYING }
         end
       end
 
-      def share(target) = @fleet.share(target)
+      # A label's own may be too small among all units. And the others' matter too, if it waits for the GVL behind them.
+      def for(label) = label ? sampled(label, label_times(label).sum(0.0, &:own_time)) | to_a : to_a
+
+      # With a label, of those units' time.
+      def share(target, label = nil)
+        return @fleet.share(target) unless label
+
+        seconds_in(target, label) / label_times(label).sum(1e-9) { |row| row.own_time + row.waited + row.queued }
+      end
+
+      def seconds_in(target, label) = @models.sum(0.0) { |model| model.cover([target], label).all }
       def seen?(target) = @models.any? { |model| model.seen?(target) }
       def stand_in(target) = @models.first&.stand_in(target)
 
@@ -38,6 +46,13 @@ module GvlCoz
       end
 
       private
+
+      def label_times(label) = @models.flat_map(&:expenses).select { |row| row.of_job && row.label == label }
+
+      def sampled(label, seconds)
+        found = Analysis::Candidates.new(@models.map { |model| model.samples(label) }, seconds).to_a
+        found.map { |target| stand_in(target) || target }.uniq
+      end
 
       def check_resource(kind, name)
         each_has = @models.map { |model| model.resources.to_a.select { |resource| resource.kind == kind } }

@@ -23,7 +23,8 @@ module GvlCoz
           [[lead(point), cause(point), gap(point)].compact.flat_map { |text| Sections.wrap(text) }, metrics(point),
            targets(point.cause)]
         end
-        Sections.join(*sections, [CAVEAT], Sections.warnings(@report.warnings))
+        focus = @report.label&.then { |label| Text.printable("The latencies are those of #{label} alone.") }
+        Sections.join(*sections, [*focus, CAVEAT], Sections.warnings(@report.warnings))
       end
 
       private
@@ -86,7 +87,7 @@ module GvlCoz
         end
         return [] if rows.empty?
 
-        ["Time in each unit, with waits for the GVL", *Table.lines([%w[target before after change], *rows], left: [0]),
+        ["Time in each unit, without waits for the GVL", *Table.lines([%w[target before after change], *rows], left: [0]),
          *Sections.more(cause.shifts.size - rows.size, "ranked lower")]
       end
     end

@@ -12,29 +12,55 @@ module GvlCoz
       # LiveFindings and ReplayFindings. Either may be nil.
       attr_reader :live, :replay
 
-      def initialize(profile: nil, replay: nil, by: nil)
+      # `warnings` are about the files that were given.
+      def initialize(profile: nil, replay: nil, by: nil, warnings: [])
         @replay = replay
+        @about_files = warnings
 
         # A whole recording supersedes the profile's replay of its first seconds.
         profile = profile.without_replay_at(replay.answered_points) if profile && replay
-        @live = profile && LiveFindings.new(profile, by)
+        @live = profile && LiveFindings.new(profile, by, replay&.answered_points.to_a)
       end
 
       def predictions = [live, replay].compact.flat_map(&:predictions)
-      def statements = [live, replay].compact.flat_map(&:statements)
-      def label = replay&.label
+      def label = replay&.label || live&.profile&.label
 
-      # A prediction that has what was measured at the point.
-      def baseline(point) = predictions.find { |prediction| prediction.point == point && prediction.label.nil? }
+      # Experiments come first, since they assume less, unless only the replay has an answer.
+      def replay_leads?(point) = replay&.answered_points.to_a.include?(point) && !live&.conclusive?(point)
 
-      # For each point. A recording shows more than a profile does.
-      def diagnoses
-        @diagnoses ||= [replay, live].compact.flat_map(&:diagnoses).uniq(&:point)
+      # Points with an answer come first, and at each the engine that has it. What was measured is said once.
+      def statements
+        @statements ||= begin
+          points = engines.flat_map(&:statements).map(&:point).uniq.partition { |point| answered?(point) }.flatten
+          points.flat_map { |point| statements_at(point) }
+        end
       end
 
-      def warnings = @warnings ||= ([live, replay].compact.flat_map(&:warnings) + disagreements).uniq
+      # A prediction that has what was measured at the point.
+      def baseline(point)
+        engines(point).flat_map(&:predictions).find { |prediction| prediction.point == point && prediction.label == label }
+      end
+
+      # For each point. A recording shows more than a profile does, if it shows anything.
+      def diagnoses
+        @diagnoses ||= [replay, live].compact.flat_map(&:diagnoses).group_by(&:point).values.map do |both|
+          (both.find { |one| one.causes.any? || replay_leads?(one.point) } unless both.one?) || both.fetch(0)
+        end
+      end
+
+      def warnings = @warnings ||= (@about_files + engines.flat_map(&:warnings) + disagreements).uniq
 
       private
+
+      def engines(point = nil) = (replay_leads?(point) ? [replay, live] : [live, replay]).compact
+      def answered?(point) = !(live && replay) || replay_leads?(point) || live&.conclusive?(point)
+
+      def statements_at(point)
+        own = engines(point).map { |engine| engine.statements.select { |statement| statement.point == point } }
+        first, second = own #: [Array[Statement], Array[Statement]?]
+        measured = first.any? { |statement| statement.engine.nil? }
+        first + second.to_a.reject { |statement| measured && statement.engine.nil? }
+      end
 
       # Each engine's prediction for the same change.
       def twins

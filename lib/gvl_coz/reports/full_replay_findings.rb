@@ -14,21 +14,18 @@ module GvlCoz
       SPEEDUPS = [0.25, Target::USUAL_SPEEDUP, 0.75, 0.9].freeze
 
       # `rivals` has, for each point, the targets that another engine ranks first. They get curves too.
-      def initialize(recording, excerpt, by: nil, rivals: {}, &progress)
+      def initialize(recording, excerpt, rivals: {}, **asked, &progress)
         @excerpt = excerpt
         @rivals = rivals
-        super(recording, {}, by:, &progress)
+        super(recording, {}, **asked, &progress)
       end
 
       def predictions = super | curves
 
-      # A profile has already said how much the GVL was used.
-      def statements = super.reject { |statement| statement.engine.nil? && @rivals.key?(statement.point) }
-
       def label_predictions
         @label_predictions ||= parts.flat_map do |part|
           Labels.predict(recording.measurements.labelled(part.point), part.ranked) do |prediction, label|
-            replayed.what_if(point: part.point, label:, speedup: prediction.speedups)
+            replayed.what_if(point: part.point, label:, speedup: prediction.speedups, **@assumed)
           end
         end
       end

@@ -31,7 +31,7 @@ module GvlCoz
         replayed = @findings.replay&.then { |replay| replay_keys(replay) }
         both = combine(own, replayed) if own && replayed
         all = both || own || replayed.to_h
-        all.merge(advice, warnings: @findings.warnings.map(&:to_h))
+        all.merge(advice, answers: @findings.statements.map(&:to_h), warnings: @findings.warnings.map(&:to_h))
       end
 
       private
@@ -48,15 +48,14 @@ module GvlCoz
         { **HEADING, predictions:, ranking: live.ranks.values.flatten.map(&:to_h), **JsonReport.contention(profile),
                      settled: live.settled?,
                      library_methods: profile.library_methods.map { |name, share| { name:, share: } },
-                     warnings: [], answers: live.statements.map(&:to_h), label_predictions: label_predictions(live),
+                     warnings: [], answers: [], label_predictions: label_predictions(live),
                      **profile.measurements.to_h }
       end
 
       def replay_keys(replay)
         keys = JsonReport.measured(replay.recording).merge(
           predictions: replay.predictions.map { |prediction| prediction.to_h(by: replay.metric_for(prediction)) },
-          ranking: replay.parts.flat_map(&:ranks).map(&:to_h), sizing: replay.parts.filter_map(&:sizing).map(&:to_h),
-          answers: replay.statements.map(&:to_h)
+          ranking: replay.parts.flat_map(&:ranks).map(&:to_h), sizing: replay.parts.filter_map(&:sizing).map(&:to_h)
         )
         replay.full? ? keys.merge(label_predictions: label_predictions(replay)) : keys
       end
@@ -65,10 +64,18 @@ module GvlCoz
 
       def combine(own, replayed)
         shared = replayed.slice(*SHARED_KEYS)
-        points = own.fetch(:ranking).map { |rank| rank[:point] }.uniq
-        shared[:ranking] = replayed.fetch(:ranking).reject { |rank| points.include?(rank[:point]) }
         both = own.merge(shared) { |_key, one, other| one.is_a?(Array) ? one + other : one }
-        both.merge(recording: replayed.except(*SHARED_KEYS))
+        both.merge(ranking: ranking(own[:ranking], replayed[:ranking]), recording: replayed.except(*SHARED_KEYS))
+      end
+
+      # Where the replay leads, the targets that only the profile has follow its own.
+      def ranking(live, replayed)
+        live, replayed = [live, replayed].map { |ranks| ranks.group_by { |rank| rank[:point] } }
+        (live.keys | replayed.keys).flat_map do |point|
+          next live[point] || replayed[point] unless @findings.replay_leads?(point)
+
+          [*replayed[point], *live[point]].uniq { |rank| rank[:target] }
+        end
       end
     end
   end

@@ -10,7 +10,8 @@ module GvlCoz
   module Reports
     # The sentences that a profile's report opens with, about one point.
     class LiveAnswer
-      def initialize(profile, point, ranks, metric)
+      def initialize(profile, point, ranks, metric, answered_elsewhere: false)
+        @answered_elsewhere = answered_elsewhere
         @profile = profile
         @point = point
         @metric = metric
@@ -19,9 +20,12 @@ module GvlCoz
 
       def statements
         fix = say(lead, basis) unless @profile.targets == [Target::GVL] && without_gvl
-        [fix, replayed, SharedAnswers.decoy(@rows, @metric),
+        [*(all?(:arrival_limited) ? [fix, replayed] : [replayed, fix]), SharedAnswers.decoy(@rows, @metric),
          SharedAnswers.gvl_use(@profile.measurements, @point, @profile.points), without_gvl, standing].compact
       end
+
+      # Whether the experiments say which target would help, or that none would.
+      def conclusive? = !best.nil? || all?(:no_effect, :hurts)
 
       private
 
@@ -42,7 +46,8 @@ module GvlCoz
         return "No target would improve #{subject}, even #{faster}." if all?(:no_effect, :hurts)
         return "#{@point} has no latency to rank by: mark its units with GvlCoz.latency." if lacks_latency?
 
-        "There is no answer yet#{" at #{@point}" if @profile.points.size > 1}; the warnings below say why."
+        opening = @answered_elsewhere || replayed ? "The experiments have" : "There is"
+        "#{opening} no answer yet#{" at #{@point}" if @profile.points.size > 1}; the warnings below say why."
       end
 
       def gain(prediction)
@@ -55,7 +60,7 @@ module GvlCoz
 
       # Where live experiments can say nothing, replay still can.
       def replayed
-        return unless all?(:arrival_limited)
+        return if conclusive?
 
         at_point = @profile.replayed_predictions.select { |prediction| prediction.point == @point }
         helpful = at_point.select { |prediction| prediction.verdict == :helps }
@@ -87,7 +92,7 @@ module GvlCoz
 
       def all?(*verdicts) = @rows.any? && with_verdict(*verdicts).size == @rows.size
       def lacks_latency? = @metric != :throughput && @rows.any? { |_rank, prediction| prediction.latency.nil? }
-      def subject = "#{Figures::METRICS.fetch(@metric)} at #{@point}"
+      def subject = "#{Figures::METRICS.fetch(@metric)}#{" for #{@profile.label}" if @profile.label} at #{@point}"
 
       def faster = Figures.faster(@profile.ranking_speedup)
     end

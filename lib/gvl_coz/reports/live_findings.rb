@@ -14,7 +14,9 @@ module GvlCoz
 
       attr_reader :profile
 
-      def initialize(profile, by)
+      # A recording has an answer at the points `replayed`.
+      def initialize(profile, by, replayed = [])
+        @replayed = replayed
         @profile = profile
         @by = by
       end
@@ -24,9 +26,11 @@ module GvlCoz
 
       def statements
         @statements ||= (profile.points.empty? ? [nil] : profile.points.first(POINTS)).flat_map do |point|
-          LiveAnswer.new(profile, point, ranks.fetch(point, []), metric_at(point)).statements
+          answer(point).statements
         end
       end
+
+      def conclusive?(point) = ranks.key?(point) && answer(point).conclusive?
 
       def label_predictions
         @label_predictions ||= ranks.first(POINTS).flat_map do |point, own|
@@ -49,6 +53,13 @@ module GvlCoz
       def warnings = profile.warnings
       def metric_at(point) = profile.ranked_by(@by, point:)
       def settled? = profile.settled?(by: @by)
+
+      private
+
+      def answer(point)
+        answered_elsewhere = point ? @replayed.include?(point) : @replayed.any?
+        LiveAnswer.new(profile, point, ranks.fetch(point, []), metric_at(point), answered_elsewhere:)
+      end
     end
   end
 end

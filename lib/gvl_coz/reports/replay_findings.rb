@@ -28,7 +28,7 @@ module GvlCoz
         @by = by
         @label = label
         @assumed = assumed
-        points = point ? [point] : replayed.points.first(POINTS)
+        points = point ? [point] : (recording.points_with(label) & replayed.points).first(POINTS)
         @parts = points.map do |name|
           change.empty? ? rank_all(name, &progress) : Part.new(name, ask(name, change), [], [])
         end
@@ -52,8 +52,8 @@ module GvlCoz
       end
 
       def diagnoses = @diagnoses ||= parts.map { |part| replayed.diagnosis(part.point, by:, **@assumed) }
-      def answered_points = parts.reject(&:hopeless?).map(&:point)
-      def metric_for(prediction) = by || prediction.ranked_by
+      def answered_points = parts.reject { |part| part.asked || part.hopeless? }.map(&:point)
+      def metric_for(prediction) = by || (prediction.label ? :mean : prediction.ranked_by)
 
       # Whether it has curves and labels too.
       def full? = false
@@ -67,7 +67,7 @@ module GvlCoz
 
       def rank_all(point)
         done = 0
-        ranks = replayed.ranking(by:, point:, **@assumed) do |count|
+        ranks = replayed.ranking(by:, point:, label:, **@assumed) do |count|
           yield "replayed #{done += 1} of #{count} targets" if block_given?
         end
         yield "replaying thread counts" if block_given?

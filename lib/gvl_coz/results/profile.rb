@@ -84,6 +84,8 @@ module GvlCoz
     def opening_limits(point) = results.opening_limits(point)
     def rounds(target, point) = results.rounds(target, point)
     def without_replay_at(points) = Profile.new { results.without_replay_at(points) }
+    def focused(label: nil, scope: nil) = Profile.new { results.focused(label:, scope:) }
+    def label = results.label
 
     def inspect = "#<#{self.class} #{duration.round(1)} s, points: #{points.inspect}, targets: #{targets.inspect}>"
 

@@ -10,8 +10,7 @@ module GvlCoz
 
       Extension.require_support
       Parts.load("formats/recording/reader")
-      reader = RecordingFile::Reader.new
-      paths.flatten.each { |path| reader.read_file(File.path(path)) }
+      reader = RecordingFile::Reader.of(paths.flatten)
       new { reader }
     end
 
@@ -44,8 +43,11 @@ module GvlCoz
     end
 
     # Every target, best first within each point. Yields after each replay, with how many that point needs.
-    def ranking(by: nil, point: nil, traffic: nil, scope: nil, seed: 0, &progress)
-      (point ? [point] : points).flat_map { |name| results.engine(name, traffic, scope).ranking(by:, seed:, &progress) }
+    # With a label, the best is by default what would most shorten the mean latency of those units.
+    def ranking(by: nil, point: nil, label: nil, traffic: nil, scope: nil, seed: 0, &progress)
+      (point ? [point] : points_with(label)).flat_map do |name|
+        results.engine(name, traffic, scope).ranking(by:, label:, seed:, &progress)
+      end
     end
 
     # What limits each point, the worst first within each, with its cure.
@@ -63,10 +65,12 @@ module GvlCoz
     end
 
     # Writes a timeline for :firefox or :perfetto. `from` and `to` are seconds since the recording began.
-    def export(output, format:, from: nil, to: nil, force: false)
+    # `label` keeps only the units that have it, and `scope` only the frames in those files.
+    def export(output, format:, from: nil, to: nil, force: false, label: nil, scope: nil)
       Parts.load("exports/export")
       Native::Timeline.spilling(Files.temporary_folder) do
-        export = Exports::Export.new(results.tracks, results.timebase, from:, to:)
+        points_with(label) if label
+        export = Exports::Export.new(results.tracks, results.timebase, from:, to:, label:, scope:)
         export.write(output, format, warnings.map(&:message), force:)
       end
     end
@@ -78,7 +82,8 @@ module GvlCoz
     # For gvl_coz's own reports; these may change. The JSON report has what they measure.
     def summary = results.summary
     def measurements = summary.measurements
-    def period(point) = results.period(point)
+    def period(point, label = nil) = results.period(point, label)
+    def points_with(label) = label ? measurements.points_with(label, "recording") : points
 
     def diagnosis(point, by: nil, traffic: nil, scope: nil, seed: 0)
       Parts.load("diagnosis/point_diagnosis")

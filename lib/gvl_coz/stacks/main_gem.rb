@@ -51,9 +51,12 @@ module GvlCoz
     def under_rails? = @tree.frames.rows.any? { |_name, path| path && file(path).rails? }
 
     def running
-      @running ||= @tree.times.unpack("d*").each_slice(DOUBLES_IN_A_TIME).filter_map do |stack, seconds|
-        [stack.to_i, seconds] if seconds.positive? && stack < paths.size
-      end.to_h
+      @running ||= begin
+        times = @tree.times.unpack("d*") #: untyped
+        times.each_slice(DOUBLES_IN_A_TIME).with_object(Hash.new(0.0)) do |(stack, seconds), sums|
+          sums[stack.to_i] += seconds if seconds.positive? && stack < paths.size
+        end
+      end
     end
 
     # Those beneath the user's innermost code, by their gem's folder.

@@ -65,7 +65,7 @@ module GvlCoz
 
     # Always the end of the path, and the same on every machine.
     def shorten(path)
-      [path.delete_prefix(@root), *GemFile.new(path).short_path].min_by(&:bytesize).to_s
+      [path.delete_prefix(@root), GemFile.new(path).short_path].compact.min_by(&:bytesize).to_s
     end
 
     # Every way in which a user may write the whole of it.

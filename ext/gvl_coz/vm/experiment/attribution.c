@@ -21,6 +21,9 @@ static participant *_Atomic runner;
 static uint32_t slice_from;
 static int64_t slice_began;
 
+/* They are part of the threads' time, but of no stack's. */
+static _Atomic int64_t gvl_waits;
+
 /* Times measured among delays would show our own doing. */
 static bool counting(void) { return experiment.clock.speedup == 0; }
 
@@ -62,7 +65,7 @@ static void count_wait(const participant *part, const gvl_coz_event *event, bool
     int64_t waited = counting() ? event->time_ns - later(event->since_ns, began) : 0;
     call_tree_spend(stacks, part->released_in, signalled ? SPENT_QUEUED : SPENT_OUTSIDE, blocked,
                     event->time_ns);
-    call_tree_spend(stacks, part->released_in, SPENT_QUEUED, later(waited, 0), event->time_ns);
+    gvl_waits += later(waited, 0);
 }
 
 void attribution_acquired(participant *part, const gvl_coz_event *event, bool signalled) {
@@ -138,6 +141,7 @@ static void forget_earlier_profile(void) {
     for (uint32_t i = 0; i < stacks->frame_count; i++) stacks->frames[i].aim = AIM_NOWHERE;
     call_tree_retarget(stacks);
     memset(stacks->times, 0, (stacks->node_count + 1) * sizeof(call_times));
+    gvl_waits = 0;
 }
 
 const char *attribution_start_sampling(bool native) {
@@ -155,6 +159,8 @@ const char *attribution_start_sampling(bool native) {
 }
 
 bool attribution_sampling(void) { return running != NULL; }
+
+int64_t attribution_gvl_waits(void) { return gvl_waits; }
 
 void attribution_after_fork(void) {
     runner = NULL;

@@ -13,6 +13,9 @@ const char *attribution_start_sampling(bool native);
 void attribution_stop_sampling(void);
 bool attribution_sampling(void);
 
+/* Nanoseconds, from the same threads and periods as the stacks' times. */
+int64_t attribution_gvl_waits(void);
+
 /* In the signal handler. */
 void attribution_sampled(uint32_t stack);
 

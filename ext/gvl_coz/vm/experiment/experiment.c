@@ -58,7 +58,9 @@ static void on_acquired(participant *part, const gvl_coz_event *event) {
                            event->time_ns);
     if (part->clock.phase != VIRTUAL_UNPAID) return;
 
-    experiment.window.waited += event->time_ns - later(event->since_ns, experiment.opened_at);
+    int64_t waited = event->time_ns - later(event->since_ns, experiment.opened_at);
+    experiment.window.waited += waited;
+    tally_wait(experiment.counts, &part->regions, later(waited, 0));
     attribution_acquired(part, event, signalled);
     if (experiment.pays) {
         delays_request_payment(part);

@@ -4,6 +4,7 @@ require_relative "records"
 require_relative "run"
 require_relative "../../stacks/target"
 require_relative "../file_format"
+require_relative "../file_runs"
 require_relative "../input_file"
 
 module GvlCoz
@@ -16,16 +17,24 @@ module GvlCoz
       BYTE_ORDER_MARK = "\xEF\xBB\xBF".b.freeze
       RECORD_START = /(?=\{"type":")/n
 
-      attr_reader :warnings
-
       def initialize
         @runs = {}
+        @files = []
         @warnings = []
       end
 
       def runs = @runs.values
 
+      def warnings
+        parts = @files.map { |path, run| FileRuns::Part.new(path, run.began, run.began + run.duration, run.host, run.pid) }
+        found = FileRuns.new(parts)
+        return @warnings unless found.several?
+
+        [found.pooled("That narrows the intervals, and is right only for the same code under the same load."), *@warnings]
+      end
+
       def read_file(path)
+        @path = path
         require "json" # Not before: the program's Gemfile may yet choose its version.
         InputFile.open(path, @warnings) { |file, name| read_lines(lines_of(file), name) }
       end
@@ -35,13 +44,15 @@ module GvlCoz
         return false unless record && Records.sound?(record) && target_spelt?(record)
         return true unless Records::SHAPES.key?(record["type"])
 
-        @runs[record["run"]] ||= Run.new(record) if record["type"] == "header"
+        begin_run(record) if record["type"] == "header"
         run = @runs[record["run"]]
         run&.add(record)
         !run.nil?
       end
 
       private
+
+      def begin_run(header) = @files << [@path.to_s, @runs[header["run"]] ||= Run.new(header)]
 
       def target_spelt?(record)
         target = record["target"] if record["type"] == "experiment"

@@ -48,13 +48,15 @@ module GvlCoz
         "experiment" => { "round" => COUNT, "kind" => String, "target" => maybe(String), "speedup" => 0..0.9,
                           "at" => AMOUNT, "real" => AMOUNT, "elapsed" => Numeric, "work" => AMOUNT, "held" => Numeric,
                           "preempted" => AMOUNT, "gc" => maybe(Numeric), "waited" => maybe(Numeric),
-                          "points" => table(POINT), "regions" => table(AMOUNT), "crew" => maybe(String) },
+                          "points" => table(POINT), "regions" => table(AMOUNT), "crew" => maybe(String),
+                          "region_waits" => maybe(table(AMOUNT)) },
         "summary" => { "duration" => AMOUNT, "visits" => table(COUNT), "regions" => list(String),
                        "threads" => list(THREAD), "blame" => maybe(BLAME), "allocations" => maybe(table(Numeric)),
                        "handover" => maybe(AMOUNT), "wait_histogram" => HISTOGRAM, "hold_histogram" => HISTOGRAM },
         "survey" => { "began" => AMOUNT, "at" => AMOUNT, "screened" => COUNT, "seen" => list(String),
-                      "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT }),
-                      "libraries" => table(AMOUNT), "names" => list(String) },
+                      "targets" => table({ "share" => AMOUNT, "first" => AMOUNT, "last" => AMOUNT,
+                                           "files" => maybe(list(String)) }),
+                      "libraries" => table(AMOUNT), "names" => list(String), "waited" => maybe(AMOUNT) },
         "replay" => { "visits" => COUNT, "predictions" => list(REPLAYED), "limits" => maybe(LIMITS) },
         "warning" => { "code" => String, "message" => String }
       }.freeze

@@ -47,6 +47,8 @@ module GvlCoz
       def library_shares = @survey["libraries"]
       def sampled_names = @survey["names"]
       def sampled_share(target) = @survey["targets"].dig(target, "share")
+      def files_of(target) = @survey["targets"].dig(target, "files") || []
+      def sampled_with_waits? = @survey["targets"].any? && @survey["waited"].nil?
       def windows = @windows.values
       def labels(point) = windows.flat_map { |window| window.labels(point) }.uniq
       def undelayed_windows = windows.select { |window| window.usable? && !window.delayed? }

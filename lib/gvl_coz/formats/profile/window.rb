@@ -40,6 +40,11 @@ module GvlCoz
         @record[target == Target::GC ? "gc" : "waited"].to_f
       end
 
+      # The part of that which was spent waiting for the GVL, or nil in a profile that did not count it.
+      def waited_in(target)
+        Target.new(target).region? ? @record["region_waits"]&.fetch(Target.new(target).region_name, 0)&.to_f : 0.0
+      end
+
       def latencies(point, label)
         label ? @record["points"].dig(point, "labels", label) : @record["points"].dig(point, "latency")
       end

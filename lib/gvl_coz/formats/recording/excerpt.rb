@@ -13,12 +13,12 @@ module GvlCoz
       # `fraction` of the events is kept. Quiet processes keep all of theirs, and the others share the rest.
       def initialize(paths, fraction)
         @fraction = fraction
-        @reader = Reader.new
-        paths.each { |path| @reader.read_file(path) }
+        @reader = Reader.of(paths)
       end
 
       # The whole recording's reader has already given them.
       def warnings = []
+      def runs = FileRuns.new([])
 
       # Short children are kept or left out whole, and their parents are needed between them.
       def workloads

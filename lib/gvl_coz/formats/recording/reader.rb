@@ -5,6 +5,7 @@ require_relative "shared_calls"
 require_relative "successions"
 require_relative "track"
 require_relative "../file_format"
+require_relative "../file_runs"
 require_relative "../input_file"
 require_relative "../../support/spool"
 
@@ -32,10 +33,13 @@ module GvlCoz
 
       attr_reader :warnings
 
+      def self.of(paths, warnings = []) = new(warnings).tap { |reader| paths.each { reader.read_file(File.path(_1)) } }
+
       def initialize(warnings = [], only: nil)
         @warnings = warnings
         @only = only
         @tracks = {}
+        @files = {}
         @shared = SharedCalls.new
         @spool = Spool.new(EVENTS_IN_MEMORY)
         @wasted = 0
@@ -46,7 +50,16 @@ module GvlCoz
       # The same, but with each succession of short children as one.
       def workloads = Successions.new(tracks, @shared).to_a
 
+      def tracks_in(path) = @files.fetch(path).keys.filter_map { |stream| @tracks[stream] }.select(&:header)
+
+      # Dumps of one recording have the same track, and so the same times, however far apart they were made.
+      def runs
+        paths = @files.size > 1 ? @files.keys : []
+        @runs ||= FileRuns.new(paths.flat_map { |path| tracks_in(path).map { |track| part(path, track) } })
+      end
+
       def read_file(path)
+        @streams = @files[path] ||= {}
         InputFile.open(path, @warnings) do |file, name|
           raise Errno::EISDIR if file.stat.directory?
           raise FileError, "#{name} is not a plain file: save the recording to one" unless file.stat.file?
@@ -76,6 +89,12 @@ module GvlCoz
 
       private
 
+      def part(path, track)
+        finish = track.ending&.fetch("at", nil) || track.outline.finish
+        from, to = [track.start, finish].map { |time| (time - track.start + track.wall_start) / 1e9 }
+        FileRuns::Part.new(path, from, to, track.host, track.pid, track.fact("parent"))
+      end
+
       def check_start(file, name)
         raise FileError, "#{name} is empty: the program wrote no recording" unless file.size.positive?
         raise FileError, "#{name} is larger than 4 GB: record for less time" if file.size > InputFile::LARGEST
@@ -99,6 +118,7 @@ module GvlCoz
         return count_waste(size, file, name) unless Native.checksum(payload) == checksum
 
         FileFormat::RECORDING.check_version(version, name)
+        @streams&.store(stream, true)
         HEADER_BYTES + size if (@tracks[stream] ||= Track.new(@shared, @spool)).accept?(kind, payload)
       end
 
