@@ -77,6 +77,12 @@ class CausesTest < GvlCozTest
     end
   end
 
+  def test_stalls_do_not_hide_longer_waits_while_the_gvl_has_room
+    kinds = causes(app(1, [:run, 1, *RENDER], [:coreless, 2, *RENDER], [:wait, 7, *QUERY])).map(&:kind)
+
+    assert_equal %i[too_few_threads service cpu_starved], kinds
+  end
+
   def test_a_cause_is_measured_where_replay_refuses
     few = recording(app(2, [:run, 40, *RENDER], [:wait, 4, *QUERY], seconds: 1))
 

@@ -23,8 +23,9 @@ module GvlCoz
       BUSY = 0.9
       MOSTLY = 0.4
 
-      # More threads would only lengthen these queues.
-      QUEUES = %i[hog holder_asleep cpu_starved pool lock fiber_stall].freeze
+      # More threads would only lengthen these queues. Stalls make one only where the GVL is full.
+      QUEUES = %i[hog pool lock fiber_stall].freeze
+      STALLS = %i[holder_asleep cpu_starved].freeze
 
       # `trial` asks what-ifs. It answers nil where there is no replay.
       def initialize(point, limits, trial)
@@ -39,7 +40,7 @@ module GvlCoz
       def to_a = @to_a ||= chosen.map { |limit| cause(limit) }
 
       # Whether the threads queue for something other than an ordinary turn at the GVL.
-      def queue? = major.any? { |limit| QUEUES.include?(limit.kind) }
+      def queue? = major.any? { |limit| QUEUES.include?(limit.kind) || (gvl_full? && STALLS.include?(limit.kind)) }
 
       # The cures that would help. A shorter wait is among the fixes.
       def recommendations
@@ -50,10 +51,10 @@ module GvlCoz
 
       private
 
-      # GC is no queue of its own, so waits for services can matter beside it.
+      # Behind a queue, a shorter wait for a service would only make the queue longer.
       def chosen
         @chosen ||= begin
-          first = major.all? { |limit| limit.kind == :gc } ? major + waits : major
+          first = queue? || gvl_full? ? major : major + waits
           first.sort_by.with_index { |limit, index| [-limit.share, index] } | obstacles
         end
       end
