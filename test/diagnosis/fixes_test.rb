@@ -63,6 +63,10 @@ class FixesTest < GvlCozTest
                  targets[nil]
   end
 
+  def test_a_label_that_the_recording_lacks_is_refused
+    assert_match(/no label "posts#show"/, assert_raises(ArgumentError) { shop(seconds: 1).fixes(label: "posts#show") }.message)
+  end
+
   def test_a_few_calls_or_one_preload_are_no_repeat
     preload = [:wait, 1, *SHOW, "ActiveRecord::Associations::Preloader#call #{GEMS}/p.rb:1", *QUERY]
     made_up = MadeUpApp.new.threads(1, { "few" => index(2), "preloads" => [[:run, 0.5, *SHOW], preload] * 15 })

@@ -53,6 +53,7 @@ module Fuzz
     def report_on_recording
       recording = GvlCoz::Recording.load(INPUT)
       JSON.generate([recording.to_h, recording.to_s, recording.what_if(threads: 2, point: recording.points.first).to_h])
+      JSON.generate([*recording.causes, *recording.fixes].map(&:to_h))
       recording.export("#{INPUT}.json", format: pick(%i[firefox perfetto]), to: 0.05)
     end
 

@@ -6,6 +6,7 @@
 #include "offline/replay/replay.h"
 
 #define BLOCKS 3
+#define AIM_KINDS (AT_CALLS_OF_FRAME + 1)
 
 /* An input begins with these, and the rest is split into blocks of events. */
 typedef struct {
@@ -26,7 +27,7 @@ static void decode(timeline *line, const knobs *set, const uint8_t *bytes, size_
 }
 
 static void replay_with(const model *program, const knobs *set) {
-    aim target = {(aim_kind)(set->aim % 4), set->aim / 4 % 4, 0, EVERY_LINE};
+    aim target = {(aim_kind)(set->aim % AIM_KINDS), set->aim / AIM_KINDS % 4, 0, EVERY_LINE};
     scenario change = {.faster = {&target, 1, {set->speedup / 255.0}},
                        .workers = 1 + set->workers % 8,
                        .processes = 1 + set->processes % 3,
@@ -35,9 +36,11 @@ static void replay_with(const model *program, const knobs *set) {
                        .load = 0.5 * (1 + (set->switches >> 6)),
                        .backlog = set->switches & 1,
                        .no_gvl = set->switches & 2,
+                       .sizes = {set->workers / 64},
                        .wary = set->switches & 4,
                        .isolated = set->switches & 8 ? 0 : NO_NAME,
                        .label = set->switches & 16 ? 0 : NO_NAME};
+    CHECK(time_saved(program, &change.faster, change.label, &(saving){0}));
     outcome changed = {0};
     outcome recorded = {0};
     double values[METRICS];
@@ -52,14 +55,22 @@ static void replay_with(const model *program, const knobs *set) {
 
 static void model_and_replay(const timeline *line, const knobs *set) {
     uint8_t roles[sizeof set->roles];
-    for (size_t i = 0; i < sizeof roles; i++) roles[i] = set->roles[i] % (ROLE_WRITE + 1);
+    for (size_t i = 0; i < sizeof roles; i++) roles[i] = set->roles[i] % (ROLE_SCHEDULER + 1);
     int8_t *priorities = malloc(line->threads.count + 1);
     memset(priorities, set->priority % 7 - 3, line->threads.count + 1);
 
     model program;
     model_build(&program, line,
-                &(model_input){calls, roles, priorities, 4, sizeof roles, 0, 2, 10 * MILLISECOND,
-                               (traffic_kind)(set->traffic % (TRAFFIC_ARRIVALS + 1))});
+                &(model_input){.calls = calls,
+                               .roles = roles,
+                               .priorities = priorities,
+                               .call_count = 4,
+                               .frame_count = sizeof roles,
+                               .cores = 2,
+                               .timeslice = 10 * MILLISECOND,
+                               .has_fibers = set->traffic & 64,
+                               .served = set->traffic & 128,
+                               .traffic = (traffic_kind)(set->traffic % (TRAFFIC_ARRIVALS + 1))});
     if (program.jobs.count && !program.failed) replay_with(&program, set);
     model_free(&program);
     free(priorities);

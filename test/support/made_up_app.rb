@@ -11,7 +11,7 @@ class MadeUpApp
   Worker = Struct.new(:id, :point, :kinds, :ready, :steps, :unit)
   MILLISECOND = 1_000_000
 
-  def initialize(seconds: 12, **header)
+  def initialize(seconds: 5, **header)
     @seconds = seconds
     @header = header
     @workers = []

@@ -44,7 +44,7 @@ module GvlCoz
       def processes
         doubled = [@setup.processes * 2, Native::Model::MAX_PROCESSES].min
         count = spare_cores.positive? ? [doubled, @setup.cores.to_i].min : doubled
-        cores = count if !spare_cores.positive? && !@setup.forks
+        cores = count if @setup.cores && !spare_cores.positive? && !@setup.forks
         title = "Run #{count} processes#{" on #{cores} cores" if cores}"
         Cure.new(:processes, title, "#{title}, each with a GVL of its own#{@setup.server.hint(:processes, count)}.",
                  { processes: count, cores: }.compact)

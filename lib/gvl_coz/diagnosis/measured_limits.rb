@@ -41,7 +41,7 @@ module GvlCoz
         Setup.new(threads: @opening["threads"], busy: @opening["busy"], processes: @processes.size,
                   cores: process.cores, ruby: process.ruby, timeslice: process.timeslice, server: Server::UNKNOWN,
                   gvl_taken: (total(:held) + total(:handover)) / total(:measured),
-                  gvl_waits: share(@unit.waited * (1 - of_waiting(hog&.cost))))
+                  gvl_waits: share(@unit.waited * (1 - of_waiting(behind_hog))))
       end
 
       private
@@ -50,7 +50,7 @@ module GvlCoz
 
       def timed
         gc = @unit.gc + (@unit.waited * of_waiting(@source.allocations&.gc_waited))
-        hogged = @unit.waited * of_waiting(hog&.cost)
+        hogged = @unit.waited * of_waiting(behind_hog)
         { gc:, hog: hogged, gvl_full: @unit.held + @unit.waited - gc - hogged, service: @unit.blocked }
       end
 
@@ -62,6 +62,11 @@ module GvlCoz
       def total(part) = Float(@processes.sum { |process| process[part].to_f })
       def share(seconds) = (seconds / @unit.wall).clamp(0.0, 1.0)
       def of_waiting(seconds) = [seconds.to_f / [total(:waited), 1e-9].max, 1.0].min
+
+      def behind_hog
+        holder = hog&.holder
+        @source.blame.to_a.select { |row| row.holder_label == holder && row.victim_label != holder }.map(&:seconds).sum(0.0)
+      end
 
       # Units that all hold for long only fill the GVL.
       def hog

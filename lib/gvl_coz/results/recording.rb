@@ -55,7 +55,9 @@ module GvlCoz
 
     # Up to three changes to code for each point, and as many for each of its labels.
     def fixes(point: nil, label: nil, **assumed)
-      (point ? [point] : points).flat_map { |name| diagnosis(name, **assumed).fixes(label&.to_s) }
+      label &&= Text.valid(label.to_s)
+      having = points_with(label)
+      (point ? [point] : having).flat_map { |name| diagnosis(name, **assumed).fixes(label) }
     end
 
     # How many threads to run.
