@@ -175,6 +175,28 @@ class DatabaseCases < RailsCase
     assert_operator held_up.sum(&:seconds), :>, 0.05
   end
 
+  N_PLUS_ONE = __LINE__ + 1
+  def prices = (1..12).map { |id| Product.where(id:).where("'a secret' <> ''").first.price }
+
+  # The second round comes from the query cache. Beside other threads, pg's replies are hidden.
+  def test_an_n_plus_one_is_found_with_its_name_and_the_file_has_no_sql
+    app = proc { Product.cache { [prices, prices] }.then { [200, {}, []] } }
+    client = Rack::MockRequest.new(GvlCoz::Middleware.new(app))
+    serve = -> { Rails.application.executor.wrap { client.get("/") } }
+    Product.connection_pool.release_connection
+    [1, 3].each do |threads|
+      Array.new(threads) { Thread.new(&serve) }.each(&:join)
+      Dir.mktmpdir do |folder|
+        output = File.join(folder, "app.gvlrec")
+        GvlCoz.record(output:) { Array.new(threads) { Thread.new { 80.times { serve.call } } }.each(&:join) }
+        fix = GvlCoz::Recording.load(output).fixes(scope: [__FILE__]).find { _1.kind == :repeated_call }
+
+        assert_match(/rails_cases.rb:#{N_PLUS_ONE} runs \d+ queries \(Product Load\)/, fix.to_s)
+        refute_match(/SELECT|a secret/n, File.binread(output))
+      end
+    end
+  end
+
   # The queries are long, so that the pool sets the pace however busy the machine is.
   def test_active_records_pool_at_three_under_ten_threads_replays
     pool = Product.connection_pool.tap(&:release_connection)

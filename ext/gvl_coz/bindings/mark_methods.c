@@ -99,24 +99,19 @@ static VALUE native_leave_event(VALUE self, VALUE region) {
     return Qnil;
 }
 
-/* Anyone can publish the event, with any payload. A cached query makes no call. */
-static VALUE query_name_in(VALUE payload) {
-    if (!RB_TYPE_P(payload, T_HASH)) return Qnil;
-    if (RTEST(rb_hash_lookup(payload, ID2SYM(cached_id)))) return Qnil;
-
-    VALUE name = rb_hash_lookup(payload, ID2SYM(name_id));
-    return RB_SYMBOL_P(name) || RB_TYPE_P(name, T_STRING) ? name : Qnil;
-}
-
-/* Takes the payload of sql.active_record, and reads nothing of the query but its name. */
+/*
+ * Takes the payload of sql.active_record, and reads nothing of the query but its name. Anyone can
+ * publish that event, with any payload.
+ */
 static VALUE native_enter_query(VALUE self, VALUE payload) {
     if (!recorder_running()) return Qnil;
 
-    VALUE text = query_name_in(payload);
+    bool calls = RB_TYPE_P(payload, T_HASH) && !RTEST(rb_hash_lookup(payload, ID2SYM(cached_id)));
+    VALUE text = calls ? rb_hash_lookup(payload, ID2SYM(name_id)) : Qnil;
     short_name name;
     name.length = 0;
-    if (!NIL_P(text)) identity_copy_name(&name, text);
-    marks_enter_query(name.length ? &name : NULL);
+    if (RB_SYMBOL_P(text) || RB_TYPE_P(text, T_STRING)) identity_copy_name(&name, text);
+    marks_enter_query(&name, calls);
     return Qnil;
 }
 

@@ -23,7 +23,7 @@ typedef enum {
     EVENT_ACQUIRED,     /* ACQUIRED_ flags */
     EVENT_RELEASED, /* stack; whether it sleeps in Ruby, not in I/O or C code; the recorder's own
                        µs; the µs of the hold in which it did not run; whether it slept then;
-                       the name of the query that it is in */
+                       the name of the query that it is in; a query_part */
     EVENT_SAMPLE,   /* stack */
     EVENT_GC_ENTER, /* stack */
     EVENT_GC_EXIT,
@@ -47,6 +47,9 @@ typedef enum { LOOK_NONE, LOOK_QUIET, LOOK_SENT } look_outcome;
 
 #define BRIEF_RELEASE (300 * MICROSECOND)
 
+/* Of a query's releases for I/O or C code. Counting the first ones counts the queries. */
+typedef enum { QUERY_NONE, QUERY_FIRST, QUERY_LATER } query_part;
+
 /* POOL_WATCHED: a kind of pool is followed from now on. POOL_GIVING is never logged. */
 typedef enum { POOL_WATCHED, POOL_ASKED, POOL_TAKEN, POOL_GIVEN, POOL_GIVING } pool_action;
 
@@ -54,7 +57,7 @@ enum { POOL_OF_ACTIVE_RECORD = 1 << 0, POOL_SIZED_BY_THREADS = 1 << 1 };
 
 enum { ACQUIRED_PREEMPTED = 1 << 0, ACQUIRED_SIGNALLED = 1 << 1 };
 
-#define EVENT_FIELDS 6
+#define EVENT_FIELDS 7
 #define MAX_VARINT_BYTES 10
 #define MAX_EVENT_BYTES (2 + (2 + EVENT_FIELDS) * MAX_VARINT_BYTES)
 #define BLOCK_HEADER_BYTES 24

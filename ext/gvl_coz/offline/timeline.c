@@ -222,6 +222,7 @@ static void on_released(timeline *line, uint32_t thread, const recorded_event *e
     blocked->stack = stack;
     blocked->why = event->fields[1] ? WHY_SLEEP : WHY_OUTSIDE;
     blocked->recording = (uint8_t)earlier(to_count(event->fields[2]), UINT8_MAX);
+    blocked->query = event->fields[6] <= QUERY_LATER ? event->fields[6] : QUERY_NONE;
     if (event->fields[5]) {
         count_stack(line, &line->queries, (stack_count){stack, to_name(event->fields[5]), 1});
     }

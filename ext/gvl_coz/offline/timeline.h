@@ -50,6 +50,7 @@ typedef struct {
     bool continues : 1;  /* the span before is part of the same hold */
     bool asleep : 1;     /* held: while it did not run, it slept. Otherwise it had no core */
     uint8_t between : 2; /* a between_kind */
+    uint8_t query : 2;   /* blocked: a query_part */
 } span;
 
 typedef struct {

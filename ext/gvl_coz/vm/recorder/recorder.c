@@ -127,7 +127,9 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
     fields[1] = !share->outside;
     fields[3] = (uint64_t)(stalled.length / MICROSECOND);
     fields[4] = stalled.asleep;
-    if (share->stack != ROOT_NODE) fields[5] = open_queries_innermost(&share->queries);
+    open_query query = open_queries_release(&share->queries, share->outside);
+    fields[5] = with_stacks ? query.name : 0;
+    fields[6] = query.part;
     if (share->outside) replies_begin_look(&share->replies, event->time_ns);
     if (!with_stacks) return;
 

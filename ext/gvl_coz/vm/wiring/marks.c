@@ -158,15 +158,17 @@ void marks_leave_named(const short_name *name) {
     }
 }
 
-void marks_enter_query(const short_name *name) {
+void marks_enter_query(const short_name *name, bool calls) {
     thread_record *record = recorder_running() ? activities_current_thread() : NULL;
     if (!record) return;
 
+    open_query query = {0};
     /* Under a scheduler, the thread's next releases are other fibers'. */
-    bool named = name && NIL_P(rb_fiber_scheduler_current());
-    int number = named ? activities_number(NAMES_OF_QUERIES, name) : NO_NAME;
-    if (number == FOLDED_NAME) number = NO_NAME;
-    open_queries_enter(&record->recorded.queries, (uint16_t)field_for(number));
+    if (calls && NIL_P(rb_fiber_scheduler_current())) {
+        int number = name->length ? activities_number(NAMES_OF_QUERIES, name) : NO_NAME;
+        query = (open_query){number == FOLDED_NAME ? 0 : (uint16_t)field_for(number), QUERY_FIRST};
+    }
+    open_queries_enter(&record->recorded.queries, query);
 }
 
 void marks_leave_query(void) {

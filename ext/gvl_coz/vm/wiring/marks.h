@@ -43,8 +43,8 @@ void marks_leave(const region_mark *mark);
 /* For a region whose mark was not kept. Does nothing unless the thread is in it. */
 void marks_leave_named(const short_name *name);
 
-/* A recording gives the name, which may be NULL, to the thread's releases in between. */
-void marks_enter_query(const short_name *name);
+/* A recording gives the name, which may be empty, to the releases of one that makes `calls`. */
+void marks_enter_query(const short_name *name, bool calls);
 void marks_leave_query(void);
 
 #endif
