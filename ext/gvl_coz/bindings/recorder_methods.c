@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "vm/base/activities.h"
+#include "vm/base/clock.h"
 #include "vm/base/identity.h"
 #include "vm/base/sampler.h"
 #include "vm/base/stacks.h"
@@ -115,35 +116,55 @@ typedef struct {
     short_name name;
 } thread_description;
 
-static size_t describe(const record_list *list, bool all, thread_description *rows) {
-    size_t count = 0;
-    for (thread_record *each = list->first; each; each = each->next) {
-        if (each->ractor != RACTOR_MAIN || (each->recorded.described && !all)) continue;
+static bool is_due(const thread_record *thread, bool all) {
+    return thread->ractor == RACTOR_MAIN && (all || thread->renamed || !thread->recorded.described);
+}
 
-        each->recorded.described = each->finished;
-        rows[count++] = (thread_description){each->id,       each->recorded.kernel_id,
-                                             each->priority, each->named,
-                                             each->is_main,  each->name};
+static thread_description describe(thread_record *thread) {
+    thread->recorded.described = true;
+    thread->renamed = false;
+    return (thread_description){thread->id,       thread->recorded.kernel_id,
+                                thread->priority, thread->named,
+                                thread->is_main,  thread->name};
+}
+
+/* Without `rows`, it only counts them. */
+static size_t describe_due(bool all, thread_description *rows, size_t room) {
+    if (!take(&registry.lock)) return 0;
+
+    size_t count = 0;
+    thread_record *lists[] = {registry.live.first, registry.finished.first};
+    for (size_t list = 0; list < sizeof lists / sizeof lists[0]; list++) {
+        for (thread_record *each = lists[list]; each && count < room; each = each->next) {
+            if (!is_due(each, all)) continue;
+            if (rows) rows[count] = describe(each);
+            count++;
+        }
     }
+    give(&registry.lock);
     return count;
 }
 
-/* The live threads, and those that have finished since the last call or, with `all`, lately. */
+/* Asking thousands of idle threads for their names is costly, so they wait for the end. */
+static void refresh_names(bool all) {
+    static int64_t refreshed_at;
+    int64_t since = refreshed_at;
+    refreshed_at = clock_now();
+    if (all || !recorder_running()) {
+        identity_refresh_all();
+    } else {
+        identity_refresh_active(since);
+    }
+}
+
+/* The threads that are new or changed since the last call or, with `all`, each that is known. */
 static VALUE native_recorded_threads(VALUE self, VALUE all) {
-    identity_refresh_all();
+    refresh_names(RTEST(all));
     VALUE threads = rb_ary_new();
     VALUE scratch;
-    /* Only a thread with the GVL can add to the live ones of this Ractor. */
-    size_t room = registry.live.count + FINISHED_THREADS_KEPT;
-    thread_description *rows = RB_ALLOCV_N(thread_description, scratch, room);
-    size_t count = 0;
-    if (take(&registry.lock)) {
-        if (registry.live.count + registry.finished.count <= room) {
-            count = describe(&registry.live, true, rows);
-            count += describe(&registry.finished, RTEST(all), rows + count);
-        }
-        give(&registry.lock);
-    }
+    size_t room = describe_due(RTEST(all), NULL, SIZE_MAX);
+    thread_description *rows = RB_ALLOCV_N(thread_description, scratch, room + 1);
+    size_t count = describe_due(RTEST(all), rows, room);
     for (const thread_description *row = rows; row < rows + count; row++) {
         VALUE name = row->named ? name_to_string(&row->name) : Qnil;
         rb_ary_push(threads,

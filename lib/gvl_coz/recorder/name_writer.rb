@@ -14,7 +14,6 @@ module GvlCoz
         @writer = writer
         @shared = shared
         @sent = Hash.new(0).merge!("calls" => 1)
-        @threads = {}
       end
 
       def pass_on(all_threads:)
@@ -33,9 +32,7 @@ module GvlCoz
       private
 
       def pass_on_threads(all)
-        rows = Native.recorded_threads(all).to_h { |row| [row.first, row] }
-        changed = rows.values.reject { |row| @threads[row.first] == row }
-        @threads = rows
+        changed = Native.recorded_threads(all)
         @writer.note("threads", threads: changed) if changed.any?
       end
 

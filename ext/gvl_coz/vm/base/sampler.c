@@ -33,7 +33,8 @@ static pthread_t ticker;
 static _Atomic hold_set tick_held_for;
 static hold_set signal_held_for;
 static _Atomic int64_t recording_period = SAMPLER_PERIOD;
-static atomic_bool ticking, signal_pending, lost, beside_ractors;
+static atomic_int ticking; /* a futex, which a fork cannot leave locked */
+static atomic_bool signal_pending, lost, beside_ractors;
 static _Thread_local bool left_to_fork;
 static atomic_int chosen_signal;
 static unsigned generation; /* of the sampler: a fork in between changes a thread's kernel id */
@@ -117,9 +118,20 @@ static long own_kernel_id(void) {
     asked_in = generation;
     return id;
 }
+
+/* The kernel's headers, which name these, are not installed everywhere. */
+enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
+
+static void pause_ticker(int64_t length) {
+    syscall(SYS_futex, &ticking, FUTEX_WAIT_PRIVATE, true, &(struct timespec){.tv_nsec = length});
+}
+
+static void wake_ticker(void) { syscall(SYS_futex, &ticking, FUTEX_WAKE_PRIVATE, 1); }
 #else
 long sampler_kernel_id(void) { return 0; }
 static long own_kernel_id(void) { return 0; }
+static void pause_ticker(int64_t length) { nanosleep(&(struct timespec){.tv_nsec = length}, NULL); }
+static void wake_ticker(void) {}
 #endif
 
 /* While the holder cannot leave. From a thread that is not Ruby's, a trigger flags the holder. */
@@ -164,7 +176,7 @@ static void *tick(void *unused) {
         int64_t period = tick_held_for == HOLD_RECORDING ? recording_period : SAMPLER_PERIOD;
         int64_t shortest = period * 3 / 4;
         int64_t pause = shortest + (noise >> 8) % (period / 2);
-        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+        pause_ticker(pause);
         if (!lost && !beside_ractors && !faulted()) signal_holder();
         listener.on_tick();
     }
@@ -226,7 +238,10 @@ void sampler_stop(hold_reason reason) {
     sampler_leave_this_thread();
     tick_held_for &= ~(hold_set)reason;
     signal_held_for &= ~(hold_set)reason;
-    if (!tick_held_for && atomic_exchange(&ticking, false)) succeeded(pthread_join(ticker, NULL));
+    if (!tick_held_for && atomic_exchange(&ticking, false)) {
+        wake_ticker();
+        succeeded(pthread_join(ticker, NULL));
+    }
     fault_warn(); /* The ticker has no standard error. */
     if (signal_held_for) return;
 
@@ -275,7 +290,8 @@ void sampler_resume_after_fork(void) {
 
 void sampler_after_fork(void) {
     holder.state = NOBODY;
-    ticking = signal_pending = beside_ractors = false;
+    ticking = false;
+    signal_pending = beside_ractors = false;
     tick_held_for = signal_held_for = 0;
     give_signal_back();
 }

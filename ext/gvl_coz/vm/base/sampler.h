@@ -34,7 +34,7 @@ const char *sampler_start_ticking(hold_reason reason);
 const char *sampler_start_signalling(hold_reason reason);
 void sampler_stop(hold_reason reason);
 
-/* The period while only a recording wants ticks. Stopping can wait for that long. */
+/* The period while only a recording wants ticks. Off Linux, stopping can wait for that long. */
 void sampler_pace_recording(int64_t period);
 
 /* The calling thread's id in the kernel, or 0 off Linux. A system call. */

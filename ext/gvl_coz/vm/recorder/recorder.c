@@ -91,7 +91,10 @@ void recorder_check_for_fibers(void) {
 static void follow(thread_record *thread) {
     atomic_store_explicit(&holder_native, native_thread(), memory_order_relaxed);
     atomic_store_explicit(&holder, thread, memory_order_release);
-    if (!thread->recorded.kernel_id) thread->recorded.kernel_id = sampler_kernel_id();
+    if (!thread->recorded.kernel_id) {
+        thread->recorded.kernel_id = sampler_kernel_id();
+        if (thread->recorded.kernel_id) thread->recorded.described = false;
+    }
     if (thread->ending) return;
 
     if (with_stacks) sampler_follow_this_thread();
@@ -181,6 +184,7 @@ void recorder_log_states(void) {
 static void clear_shares(const record_list *list, bool described) {
     for (thread_record *each = list->first; each; each = each->next) {
         each->recorded = (recorder_share){.described = described};
+        each->renamed = false;
     }
 }
 
