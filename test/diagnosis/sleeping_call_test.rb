@@ -35,8 +35,9 @@ class SleepingCallTest < GvlCozTest
 
   def test_the_line_with_the_most_sleep_is_chosen
     other = [JOB, LIBRARY.last.sub(":20", ":30")]
+    _name, where = sleeper([:asleep, 5, "Job#run job.rb:3"], [:asleep, 4, *LIBRARY], [:asleep, 4, *other])
 
-    assert_equal "job.rb:7", sleeper([:asleep, 5, "Job#run job.rb:3"], [:asleep, 4, *LIBRARY], [:asleep, 4, *other]).last
+    assert_equal "job.rb:7", where
   end
 
   def test_a_sleep_with_no_stack_or_one_that_a_damaged_file_lacks_has_no_place
