@@ -33,10 +33,13 @@ class SharesTest < GvlCozTest
   end
 
   def test_an_older_profiles_methods_are_flagged_and_not_compared_with_a_newer_ones
-    old, new, faster = with_survey("old", 0.5), with_survey("new", 0.3, waited: 1), with_survey("next", 0.1, waited: 1)
+    old = with_survey("old", 0.5)
+    new = with_survey("new", 0.3, waited: 1)
+    faster = with_survey("next", 0.1, waited: 1)
 
     assert_equal([true, false], [old, new].map { codes(GvlCoz::Profile.load(_1)).include?("shares_include_waits") })
-    assert_equal([nil, "method:Shop#list"], [old, new].map { json("diff", _1, faster).dig("points", 0, "cause", "target") })
+    assert_equal([nil, "method:Shop#list"],
+                 [old, new].map { json("diff", _1, faster).dig("points", 0, "cause", "target") })
   end
 
   # Each nap of 1 ms is followed by a whole timeslice of waiting behind the spinning thread.

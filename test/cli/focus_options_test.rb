@@ -57,7 +57,7 @@ class FocusOptionsTest < GvlCozTest
   def test_a_scope_chooses_a_recordings_targets_and_filters_a_profiles
     assert_equal ["method:Csv#write"], ranked("report", "--scope", "lib", recording)
     assert_equal %w[region:price method:Shop#list], ranked("report", "--scope", "app", profile)
-    assert_match(/leave some out: 1 of 3.*1 method came from/, squeeze(output("report", "--scope", "app", profile)))
+    assert_match(/leave some out: 1 of 3.*keeps 1 method/, squeeze(output("report", "--scope", "app", profile)))
   end
 
   def test_a_diff_compares_one_labels_latency_and_finds_its_cause
@@ -66,10 +66,10 @@ class FocusOptionsTest < GvlCozTest
     mean = point.dig("metrics", "mean")
 
     assert_equal ["method:Shop#price", "as_predicted"], [point.dig("cause", "target"), mean["outcome"]]
-    [[0.004, mean["before"]], [0.0025, mean["after"]], [0.003, point.dig("targets", 0, "before")]].each do |truth, found|
-      assert_in_epsilon truth, found, 0.05
-    end
-    assert_equal(["method:Csv#write"], json("diff", "--scope", "lib", *paths).dig("points", 0, "targets").map { _1["target"] })
+    { 0.004 => mean["before"], 0.0025 => mean["after"], 0.003 => point.dig("targets", 0, "before") }
+      .each { |truth, found| assert_in_epsilon truth, found, 0.05 }
+    assert_equal(["method:Csv#write"],
+                 json("diff", "--scope", "lib", *paths).dig("points", 0, "targets").map { _1["target"] })
     assert_equal "show", json("diff", "--label", "show", "--scope", "app", profile, profile)["label"]
   end
 
@@ -91,7 +91,7 @@ class FocusOptionsTest < GvlCozTest
     [recording, profile].each do |path|
       timeline = path.end_with?(".gvlrec") ? [["whatif"], ["export", "--format=firefox", "-o", out]] : []
       [["report"], ["diff", path], ["export", "--format=coz", "-o", out], *timeline].each do |arguments|
-        assert_match(/has no label "shwo"; it has .*"show"/, command(*arguments, "--label", "shwo", path).err, arguments)
+        assert_match(/has no label "shwo"; it has .*"show"/, command(*arguments, "--label", "shwo", path).err)
       end
     end
   end
@@ -99,6 +99,7 @@ class FocusOptionsTest < GvlCozTest
   def test_a_file_without_the_label_is_left_out_with_a_word
     report = json("report", "--label", "export", profile, recording)
 
-    assert_equal %w[method:Csv#write label_missing], [report.dig("ranking", 0, "target"), report.dig("warnings", 0, "code")]
+    assert_equal %w[method:Csv#write label_missing],
+                 [report.dig("ranking", 0, "target"), report.dig("warnings", 0, "code")]
   end
 end

@@ -27,7 +27,8 @@ class InputsTest < GvlCozTest
       report = json(name, *paths)
 
       assert_equal [3, 4], pids(report)
-      assert_match(/2 runs.* used: new.gvlrec and 1 more \(1970-01-01 00:01:30 UTC\). Left out: old.gvlrec/, runs(report))
+      assert_match(/2 runs.* used: new.gvlrec and 1 more \(1970-01-01 00:01:30 UTC\). Left out: old.gvlrec/,
+                   runs(report))
     end
   end
 
@@ -43,7 +44,8 @@ class InputsTest < GvlCozTest
     first = recording("first", at: 0, pid: 1, parent: 9)
     children = [20, 21].map { |pid| recording("child#{pid}", at: pid - 20, seconds: 0.5, pid:, parent: 8) }
     later = recording("later", at: 60, pid: 5)
-    together = [[first, recording("daemon", at: 2.5, pid: 2, parent: 1)], children, [first, write("dump", File.binread(first))],
+    together = [[first, recording("daemon", at: 2.5, pid: 2, parent: 1)], children,
+                [first, write("dump", File.binread(first))],
                 [write("both", File.binread(first) + File.binread(later))]]
 
     together.each { |paths| refute_includes codes(GvlCoz::Recording.load(paths)), "several_runs", paths }

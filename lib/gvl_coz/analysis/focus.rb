@@ -28,7 +28,7 @@ module GvlCoz
 
         all = @dataset.targets
         unplaced = all.count { |target| Target.new(target).kind == "method" && files(target).empty? }
-        kept = " It does not say where #{Text.count(unplaced, "method")} came from, so those stay." if unplaced.positive?
+        kept = " It keeps #{Text.count(unplaced, "method")} whose file is not known." if unplaced.positive?
         [["scope_filters", "A profile's targets were chosen while it ran, so --scope can only leave some out: " \
                            "#{all.size - targets(all).size} of #{all.size}.#{kept} To look for others, use " \
                            "`gvl_coz run --scope`, or a recording."]]

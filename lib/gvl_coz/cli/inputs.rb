@@ -39,11 +39,19 @@ module GvlCoz
           raise Error, e.message
         end
 
-        def latest_run(paths) = Extension.require_support.then { RecordingFile::LatestRun.new(paths) }
+        def latest_run(paths)
+          Extension.require_support
+          RecordingFile::LatestRun.new(paths)
+        end
+
         def recording(paths) = latest_run(paths).then { |run| Recording.new { run.reader } }
 
         # Yields a line of progress now and then.
-        def replay(paths, **options, &) = replay_run(latest_run(paths), **options, &)
+        def replay(paths, **options, &)
+          run = latest_run(paths)
+          replay_run(run, Recording.new { run.reader }, **options, &)
+        end
+
         def load(path) = recording?(path) ? Recording.load(path) : Profile.load(path)
 
         # One that has lost its first note is still no profile.
@@ -75,7 +83,7 @@ module GvlCoz
           labels.reject { |_name, own| own.include?(label) }.keys
         end
 
-        def replay_run(run, recording = Recording.new { run.reader }, profile: nil, most_events: MOST_EVENTS, **asked, &)
+        def replay_run(run, recording, profile: nil, most_events: MOST_EVENTS, **asked, &)
           fraction = [EXCERPT_EVENTS, most_events].min.fdiv(recording.events) if recording.events > most_events
           excerpt = fraction && Recording.new { RecordingFile::Excerpt.new(run.paths, fraction) }
           rivals = profile&.ranking(by: asked[:by]).to_a.group_by(&:point).transform_values { _1.map(&:target) }

@@ -24,7 +24,8 @@ module GvlCoz
         @focus = focus
         @periods = [before, after].map { |side| recorded? ? side.period(name, focus[:label]) : side.period(name) }
         ranks = recorded? ? before.ranking(point: name, **focus) : comparable_ranks(before, after)
-        @cause = Cause.new(ranks, @periods, recorded? ? settings(before, after) : {}, *stated)
+        target, speedup = stated
+        @cause = Cause.new(ranks, @periods, recorded? ? settings(before, after) : {}, target, speedup)
       end
 
       def engine = recorded? ? :replay : :live

@@ -3,7 +3,7 @@
 module GvlCoz
   # Sorts files into the runs that they came from. One file is never split, since one command wrote it.
   class FileRuns
-    # One process's part of a file. Times are seconds since 1970, and `parent` is a pid or nil.
+    # One process's part of a file. Times are seconds since 1970, and `parent` is a pid. A profile has only times.
     Part = Struct.new(:path, :from, :to, :host, :pid, :parent)
     Run = Struct.new(:paths, :from, :to)
 
@@ -46,7 +46,8 @@ module GvlCoz
 
     # For a reader that has used them all.
     def pooled(advice)
-      ["several_runs", "These files are from #{to_a.size} runs, and all were used: #{FileRuns.describe(to_a)}. #{advice}"]
+      names = FileRuns.describe(to_a)
+      ["several_runs", "These files are from #{to_a.size} runs, and all were used: #{names}. #{advice}"]
     end
 
     private

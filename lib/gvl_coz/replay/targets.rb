@@ -29,7 +29,8 @@ module GvlCoz
       def share(target, label = nil)
         return @fleet.share(target) unless label
 
-        seconds_in(target, label) / label_times(label).sum(1e-9) { |row| row.own_time + row.waited + row.queued }
+        whole = label_times(label).map { |row| row.own_time + row.waited + row.queued }.sum(1e-9)
+        Float(seconds_in(target, label) / whole)
       end
 
       def seconds_in(target, label) = @models.sum(0.0) { |model| model.cover([target], label).all }

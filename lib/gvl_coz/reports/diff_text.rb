@@ -24,7 +24,7 @@ module GvlCoz
            targets(point.cause)]
         end
         focus = @report.label&.then { |label| Text.printable("The latencies are those of #{label} alone.") }
-        Sections.join(*sections, [*focus, CAVEAT], Sections.warnings(@report.warnings))
+        Sections.join(*sections, [focus, CAVEAT].compact, Sections.warnings(@report.warnings))
       end
 
       private
@@ -87,7 +87,8 @@ module GvlCoz
         end
         return [] if rows.empty?
 
-        ["Time in each unit, without waits for the GVL", *Table.lines([%w[target before after change], *rows], left: [0]),
+        ["Time in each unit, without waits for the GVL",
+         *Table.lines([%w[target before after change], *rows], left: [0]),
          *Sections.more(cause.shifts.size - rows.size, "ranked lower")]
       end
     end

@@ -38,7 +38,8 @@ module GvlCoz
 
       # A prediction that has what was measured at the point.
       def baseline(point)
-        engines(point).flat_map(&:predictions).find { |prediction| prediction.point == point && prediction.label == label }
+        all = engines(point).flat_map(&:predictions)
+        all.find { |prediction| prediction.point == point && prediction.label == label }
       end
 
       # For each point. A recording shows more than a profile does, if it shows anything.

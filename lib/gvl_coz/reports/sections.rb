@@ -40,7 +40,8 @@ module GvlCoz
             "#{metric} #{Figures.time(prediction[metric].baseline)}" if prediction[metric].baseline
           end
           figures = [*("#{Figures.number(rate)} a second" if rate), *latencies]
-          Text.printable("Point #{[prediction.point, *prediction.label].join(", latency of ")}#{": " if figures.any?}#{figures.join(", ")}")
+          subject = [prediction.point, prediction.label].compact.join(", with the latency of ")
+          Text.printable("Point #{subject}#{": " if figures.any?}#{figures.join(", ")}")
         end
 
         def contention(source, qualifier = "")

@@ -26,11 +26,12 @@ module GvlCoz
       def runs = @runs.values
 
       def warnings
-        parts = @files.map { |path, run| FileRuns::Part.new(path, run.began, run.began + run.duration, run.host, run.pid) }
+        parts = @files.map { |path, run| FileRuns::Part.new(path, run.began, run.began + run.duration) }
         found = FileRuns.new(parts)
         return @warnings unless found.several?
 
-        [found.pooled("That narrows the intervals, and is right only for the same code under the same load."), *@warnings]
+        advice = "That narrows the intervals, and is right only for the same code under the same load."
+        [found.pooled(advice), *@warnings]
       end
 
       def read_file(path)

@@ -40,6 +40,7 @@ module GvlCoz
         @only = only
         @tracks = {}
         @files = {}
+        @streams = {}
         @shared = SharedCalls.new
         @spool = Spool.new(EVENTS_IN_MEMORY)
         @wasted = 0
@@ -118,7 +119,7 @@ module GvlCoz
         return count_waste(size, file, name) unless Native.checksum(payload) == checksum
 
         FileFormat::RECORDING.check_version(version, name)
-        @streams&.store(stream, true)
+        @streams[stream] = true
         HEADER_BYTES + size if (@tracks[stream] ||= Track.new(@shared, @spool)).accept?(kind, payload)
       end
 
