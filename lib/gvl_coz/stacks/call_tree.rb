@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "frame_names"
+require_relative "scope"
 require_relative "target"
 
 module GvlCoz
