@@ -85,6 +85,13 @@ class ReadingCheck < BrowserCase
     assert_empty browser.texts("#targets .withheld")
   end
 
+  def test_a_recording_says_why_it_has_no_p95_for_targets_labels_or_thread_counts
+    browser.visit(page(server_recording(seconds: 11, render: 0.15, query: 0.2)))
+    browser.click("#targets label", "p95")
+
+    %w[#targets #units #sizing].each { assert_match(/p95.*it takes 100/, browser.texts("#{_1} .withheld").join) }
+  end
+
   def test_dashes_are_not_blamed_on_too_few_units_when_units_outlasted_the_experiments
     profile = MadeUpProfile.new({ "region:db" => 0.3 }, rounds: 8, rate: 2000, labels: %w[a b])
     profile.each_experiment do |experiment|

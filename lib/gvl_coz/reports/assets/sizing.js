@@ -27,6 +27,7 @@ function sweep({ point, recommended, advice }) {
     .filter((metric) => predictions.some((each) => known(estimateOf(each, metric))));
   return metrics.length > 0 && card(["Threads at ", h("code", point)], h("p", advice),
     h("div.pair", metrics.map((metric) => sweepChart(predictions, metric, recommended))),
+    !metrics.includes("p95") && h("p.note.withheld", "The p95 latency is not predicted. ", whyWithheld(predictions.at(-1), "p95")),
     note("By replay, against the count that was recorded. Bands are 95% intervals."),
     details("Figures", table("Thread counts", [
       ["Threads", (each) => [each.threads, each.threads === recommended && " (recommended)"]],
