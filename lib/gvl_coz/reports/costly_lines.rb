@@ -28,7 +28,7 @@ module GvlCoz
         paths = model.paths
         model.expenses.group_by { |row| paths.own(row.stack) }.each do |innermost, rows|
           own = Enumerator.produce(innermost) { |stack| paths.own_caller(stack) }.take_while(&:positive?)
-          time = rows.map(&:own_time).sum(0.0)
+          time = Float(rows.sum(0.0, &:own_time))
           targets = own.select { |stack| paths.template?(stack) }.flat_map { |stack| paths.targets(stack) }
           targets.uniq.each { |target| seconds[target] += time }
         end

@@ -31,7 +31,7 @@ module GvlCoz
       # Seconds held, waited and blocked: three lists, of the time in each call and in all that it calls.
       def times(label)
         lists = Array.new(3) { Array.new(@callers.size, 0.0) }
-        (label ? @spent[label] : @spent.values.flatten(1)).each do |call, *seconds|
+        (label ? @spent[label] : @spent.values.flat_map(&:itself)).each do |call, seconds|
           lists.each_with_index { |list, state| list[call] = list.fetch(call) + seconds.fetch(state) }
         end
         lists.each { |list| (list.size - 1).downto(1) { |call| list[@callers.fetch(call)] += list.fetch(call) } }
@@ -45,8 +45,8 @@ module GvlCoz
         calls = calls_in(model.paths)
         model.expenses.select(&:of_job).each do |row|
           call = calls[row.stack] || ROOT
-          @spent[row.label] << [call, row.running, row.waited, row.outside + row.queued]
-          @spent[row.label] << [enter(call, @gc), row.gc, 0.0, 0.0] if row.gc.positive?
+          @spent[row.label] << [call, [row.running, row.waited, row.outside + row.queued]]
+          @spent[row.label] << [enter(call, @gc), [row.gc, 0.0, 0.0]] if row.gc.positive?
         end
       end
 
