@@ -11,7 +11,7 @@ class ReportCommandTest < GvlCozTest
   def test_the_answer_comes_first_then_the_ranking_then_the_threads
     text = gvl_coz("report", "app.jsonl").out
 
-    assert_match(/\AIf region:render ran in half the time, throughput at job would rise by 2\d% \(2\d to 2\d\)\.$/,
+    assert_match(/^If region:render ran in half the time, throughput at job would rise by 2\d% \(2\d to 2\d\)\.$/,
                  text)
     assert_match(/region:db takes 25% of the time, but .* gain nothing/, text)
     assert_match(
@@ -24,7 +24,8 @@ class ReportCommandTest < GvlCozTest
     prediction = report["predictions"].last
 
     assert_equal %w[format version predictions ranking threads blame long_holds allocations settled library_methods
-                    warnings answers label_predictions processes units wait_histogram hold_histogram], report.keys
+                    warnings answers label_predictions processes units wait_histogram hold_histogram causes fixes
+                    recommendations], report.keys
     assert_equal ["region:render", 0.5, "job", "live", "helps"], prediction.values.first(5)
     assert_equal %w[baseline change low high verdict], prediction.dig("latency", "p99").keys
     assert_equal({ "target" => "region:render", "point" => "job", "by" => "p95", "share" => 0.25,

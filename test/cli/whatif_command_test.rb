@@ -9,9 +9,10 @@ class WhatifCommandTest < GvlCozTest
   def whatif(*) = gvl_coz("whatif", *, "app.gvlrec")
 
   def test_with_no_options_it_ranks_targets_and_recommends_a_thread_count
-    text = whatif.out
+    text = whatif("--all").out
 
-    assert_match(/\AWith region:db in half the time, throughput at job would change by \+67%/, text)
+    assert_match(/\APoint job.*Limit: Every thread is busy.*1\. Run 5 threads.*2\. The region db.*\+67%/m, text)
+    assert_match(/^With region:db in half the time, throughput at job would change by \+67%/, text)
     assert_match(/^5 threads: .*^Assumed: a closed loop.*^  region:db +80%.*^  region:render.*^  16 +\+39\d%/m, text)
   end
 

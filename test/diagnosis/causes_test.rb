@@ -20,7 +20,8 @@ class CausesTest < GvlCozTest
 
   def hogged(**header)
     export = [[:run, 80, "Export#to_csv export.rb:7"], [:wait, 0.01, "Export#to_csv export.rb:8"]]
-    app(3, [:run, 0.2, *RENDER], [:wait, 1, *QUERY], seconds: 12, **header).threads(1, { "Export" => export }, point: "export")
+    pages = app(3, [:run, 0.2, *RENDER], [:wait, 1, *QUERY], seconds: 12, **header)
+    pages.threads(1, { "Export" => export }, point: "export")
   end
 
   def test_a_full_gvl_is_cured_by_a_second_process

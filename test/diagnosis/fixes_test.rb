@@ -64,7 +64,9 @@ class FixesTest < GvlCozTest
   end
 
   def test_a_label_that_the_recording_lacks_is_refused
-    assert_match(/no label "posts#show"/, assert_raises(ArgumentError) { shop(seconds: 1).fixes(label: "posts#show") }.message)
+    error = assert_raises(ArgumentError) { shop(seconds: 1).fixes(label: "posts#show") }
+
+    assert_match(/no label "posts#show"/, error.message)
   end
 
   def test_a_few_calls_or_one_preload_are_no_repeat

@@ -191,7 +191,7 @@ class DatabaseCases < RailsCase
         GvlCoz.record(output:) { Array.new(threads) { Thread.new { 80.times { serve.call } } }.each(&:join) }
         fix = GvlCoz::Recording.load(output).fixes(scope: [__FILE__]).find { _1.kind == :repeated_call }
 
-        assert_match(/rails_cases.rb:#{N_PLUS_ONE} runs \d+ queries \(Product Load\)/, fix.to_s)
+        assert_match(/rails_cases.rb:#{N_PLUS_ONE} runs 12 queries \(Product Load\)/, fix.to_s)
         refute_match(/SELECT|a secret/n, File.binread(output))
       end
     end

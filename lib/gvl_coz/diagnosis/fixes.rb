@@ -61,7 +61,8 @@ module GvlCoz
 
       def advise(place, label, own_time)
         repeat = place.repeat
-        prediction = @trial.predict({ speedup: { place.target => place.speedup } }, label) if repeat.nil? || repeat.clear
+        change = { speedup: { place.target => place.speedup } }
+        prediction = @trial.predict(change, label) if repeat.nil? || repeat.clear
         text = repeat ? about_repeat(repeat) : about(place, Figures.percent(place.seconds / own_time))
         [place,
          Recommendation.new(place.kind, @point, text, text, nil, (prediction if @trial.gains.known?(prediction)))]
@@ -87,7 +88,7 @@ module GvlCoz
       # A partial's name is its place.
       def subject(place)
         where = place.where
-        name = place.name
+        name = Target.new(place.target).region? ? "The region #{place.name}" : place.name
         return "#{where}#{" (#{name})" if name}" if Target.new(place.target).place?
 
         where.nil? || where.start_with?("#{name}:") ? name : "#{name} at #{where}"

@@ -65,7 +65,8 @@ module GvlCoz
 
       def behind_hog
         holder = hog&.holder
-        @source.blame.to_a.select { |row| row.holder_label == holder && row.victim_label != holder }.map(&:seconds).sum(0.0)
+        behind = @source.blame.to_a.select { |row| row.holder_label == holder && row.victim_label != holder }
+        behind.map(&:seconds).sum(0.0)
       end
 
       # Units that all hold for long only fill the GVL.

@@ -49,9 +49,15 @@ module GvlCoz
         outer = stacks.filter_map { |stack| @paths.where(stack) }.uniq
         repeated = repeated_among(counts, own)
         busiest = repeated.max_by { |_row, calls| calls }&.first
-        calls = repeated.values.sum
+        calls = calls_like(busiest, counts, repeated)
         Site.new(@model, label, outer, counts.values.sum, calls, busiest&.callers, repeated.keys.sum(&:callers),
                  seconds * calls / counts.values.sum, busiest && lines(stacks), busiest&.stack)
+      end
+
+      # A unit's first query may begin by checking its connection, at a stack of its own.
+      def calls_like(busiest, counts, repeated)
+        name = busiest && @model.query_name(busiest.stack)
+        counts.sum { |row, calls| repeated.key?(row) || (name && @model.query_name(row.stack) == name) ? calls : 0 }
       end
 
       # Preloads repeat only if the query that they follow does.

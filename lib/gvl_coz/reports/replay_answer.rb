@@ -35,8 +35,8 @@ module GvlCoz
         elsif @part.ranked.any? { |prediction| prediction[metric(prediction)].change }
           say(:fix, "No target would clearly help at #{@part.point}, even in half the time.")
         elsif @any.throughput.verdict == :arrival_limited
-          say(:fix, "Work at #{@part.point} arrives at its own pace, and its latency is not known. Targets are " \
-                    "ranked by how much more traffic they would let it take.")
+          say(:fix, "Work at #{@part.point} arrives at its own pace, and its #{Figures::METRICS.fetch(metric(@any))} " \
+                    "cannot be predicted. Targets are ranked by how much more traffic they would let it take.")
         end
       end
 

@@ -271,7 +271,9 @@ static void count_call(const compiler *state, uint32_t number, expense *row) {
                  (role == EXCHANGE_UNOBSERVED && role_of(build, part) == ROLE_WRITE);
     bool waits = (role == EXCHANGE_NONE || role == EXCHANGE_UNOBSERVED) &&
                  own_length(part) - native_time(part) >= SHORTEST_WAIT_FOR_A_REPLY;
-    if (!sends && !waits) return;
+    /* A query's own count is exact, where looks only sample the sends. */
+    if (part->query != QUERY_NONE) sends = part->query == QUERY_FIRST;
+    if (!sends && (!waits || part->query != QUERY_NONE)) return;
 
     *(sends ? &row->sends : &row->waits) += 1;
     uint32_t caller = build->out->jobs.count + 1;
