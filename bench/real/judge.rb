@@ -11,8 +11,10 @@ module RealBench
               "workers" => "second worker", "zones" => "N+1 in zones removed", "taxons" => "N+1 in taxons removed",
               "navigation" => "navigation cached" }.freeze
 
+    NAVIGATION = "method:solidus_backend-4.8.0/app/views/spree/admin/shared/_navigation_solidus_admin.html.erb"
+
     # A cache takes nearly all of a partial's time away, and this is the most that can be asked.
-    CACHED = { "method:solidus_backend-4.8.0/app/views/spree/admin/shared/_navigation_solidus_admin.html.erb" => 0.9 }.freeze
+    CACHED = { NAVIGATION => 0.9 }.freeze
 
     def initialize(pg_version, folder)
       @pg = pg_version

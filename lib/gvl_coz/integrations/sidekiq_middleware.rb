@@ -19,7 +19,7 @@ module GvlCoz
     # Sidekiq makes its launcher once the app has loaded and configured it, and before it takes any job.
     module Launch
       def initialize(config, *_rest, **_options)
-        # Sidekiq 8.1 runs the server's chain. Sidekiq 7 runs each capsule's copy of it, which may have been made by now.
+        # Sidekiq 8.1 runs the server's chain. Sidekiq 7 runs each capsule's copy of it, which may exist by now.
         (config.respond_to?(:capsules) ? [config, *config.capsules.values] : [::Sidekiq]).each do |owner|
           owner.server_middleware { |chain| chain.prepend(SidekiqMiddleware) && chain.add(Innermost) }
         end
