@@ -60,7 +60,7 @@ module GvlCoz
       end
 
       def total(part) = Float(@processes.sum { |process| process[part].to_f })
-      def share(seconds) = (seconds / @unit.wall).clamp(0.0, 1.0)
+      def share(seconds) = (seconds / Float(@unit.wall)).clamp(0.0, 1.0)
       def of_waiting(seconds) = [seconds.to_f / [total(:waited), 1e-9].max, 1.0].min
 
       def behind_hog

@@ -35,7 +35,10 @@ module GvlCoz
       def spent(part) = @models.sum(0.0) { |model| model.expenses.sum(0.0) { |row| row.of_job ? row[part] : 0.0 } }
 
       # What is left of running and of waiting for the GVL, once the holdups have had their part.
-      def ruby_time = [spent(:running) + spent(:gc) + spent(:waited) - totals(:holdups).sum.to_f, 0.0].max
+      def ruby_time
+        held_up = totals(:holdups).sum(0.0) #: Float
+        [spent(:running) + spent(:gc) + spent(:waited) - held_up, 0.0].max
+      end
 
       def use
         return { gvl_taken: totals(:fibers).fetch(1) / @time, gvl_waits: 0.0 } if fibers?
