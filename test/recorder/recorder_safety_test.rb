@@ -152,4 +152,11 @@ class RecorderSafetyTest < GvlCozTest
 
     assert_match(/before 3\.3\.4/, in_own_process(script).first)
   end
+
+  def test_a_program_whose_name_is_not_text_is_recorded
+    assert_equal({ "job" => 1 }, in_own_process(<<~'RUBY', env: { "LANG" => "C.UTF-8", "LC_ALL" => nil }))
+      $PROGRAM_NAME = "a\xFF.rb"
+      GvlCoz.record { GvlCoz.progress(:job) }.visits
+    RUBY
+  end
 end

@@ -134,4 +134,14 @@ class BlameTest < GvlCozTest
     assert_equal ["child's"], waits - ["main"]
     assert_operator objects, :<, 50_000
   end
+
+  def test_reading_it_loads_no_file_and_starts_no_thread
+    assert_empty in_own_process(<<~RUBY)
+      GvlCoz.start(blame: true)
+      loaded = $LOADED_FEATURES.dup
+      ThreadGroup::Default.freeze
+      GvlCoz.snapshot.to_h
+      $LOADED_FEATURES - loaded
+    RUBY
+  end
 end

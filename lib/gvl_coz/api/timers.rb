@@ -2,6 +2,7 @@
 
 require_relative "../runtime/mode_state"
 require_relative "../support/extension"
+require_relative "../support/parts"
 
 if GvlCoz.supported?
   require_relative "../collecting/holds"
@@ -27,6 +28,8 @@ module GvlCoz
     # Starts timing every thread. If that has started already, it only adds what is newly asked for.
     def start(blame: false, allocations: false)
       Extension.require_main_ractor
+      # Now, so that reading the blame never waits for a file.
+      Parts.load("stacks/scope") if blame
       started = running?
       problem = Native.start
       raise Error, problem if problem

@@ -139,9 +139,10 @@ module GvlCoz
       private
 
       def facts
+        program = File.basename(Text.valid($PROGRAM_NAME.to_s)[/\A\S*/].to_s)
         ProcessFacts.header(FileFormat::RECORDING).merge(
-          ProcessFacts.clocks, { cores: ProcessFacts.cores, program: File.basename($PROGRAM_NAME.to_s[/\A\S*/].to_s),
-                                 folders: Scope.folders, thread_mode:, **@times.opening }
+          ProcessFacts.clocks,
+          { cores: ProcessFacts.cores, program:, folders: Scope.folders, thread_mode:, **@times.opening }
         )
       end
 

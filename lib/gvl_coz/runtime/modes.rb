@@ -6,6 +6,7 @@ require_relative "../collecting/holds"
 require_relative "../support/endings"
 require_relative "../support/forks"
 require_relative "../support/guard"
+require_relative "../support/parts"
 require_relative "../timers/origin"
 
 module GvlCoz
@@ -50,6 +51,7 @@ module GvlCoz
       end
 
       def hold
+        Parts.load("stacks/scope")
         Holds.take(:mode) { Native.hold_for_mode }
         Holds.follow_events(:mode, [])
         ModeState.origin = Origin.new(blame: true)
