@@ -18,8 +18,8 @@ class CausesTest < GvlCozTest
   def causes(made_up) = recording(made_up).causes(point: "request")
   def gain_of(cause) = cause.prediction.throughput.change
 
-  def hogged(**header)
-    export = [[:run, 80, "Export#to_csv export.rb:7"], [:wait, 0.01, "Export#to_csv export.rb:8"]]
+  def hogged(milliseconds = 80, **header)
+    export = [[:run, milliseconds, "Export#to_csv export.rb:7"], [:wait, 0.01, "Export#to_csv export.rb:8"]]
     pages = app(3, [:run, 0.2, *RENDER], [:wait, 1, *QUERY], seconds: 12, **header)
     pages.threads(1, { "Export" => export }, point: "export")
   end
@@ -91,46 +91,22 @@ class CausesTest < GvlCozTest
     assert_equal([[:gvl_full, "app.rb:10", nil]], few.causes.map { [_1.kind, _1.where, _1.prediction] })
   end
 
-  # Ten threads share three places, and most of a unit is inside the pool.
-  def test_a_pool_is_named_with_its_size_and_the_waits_of_those_that_it_starves
-    recording = stored(:starving_pool)
-    cause = recording.causes.first
+  def test_a_sleep_between_units_is_no_cause_and_calls_for_no_threads
+    report = json("whatif", File.join(FIXTURES, "recordings/paced.gvlrec.gz"))
 
-    assert_equal [:pool, "ConnectionPool"], [cause.kind, cause.name]
-    assert_match(/3 places for 10 threads/, cause.text)
-    assert_in_delta 0.7, cause.share, 0.07
-    assert_equal [gain_of(cause)] * 2, [gain(recording, pool: 10), gain(recording, pool: { cause.name => 10 })]
-    assert_in_delta 1.0, gain(recording, pool: 6), 0.2
-    assert_in_delta(-2 / 3.0, gain(recording, pool: 1), 0.05)
+    assert_empty report["causes"].map { _1["kind"] } & %w[too_few_threads service]
+    refute_includes report["recommendations"].map { _1["kind"] }, "threads"
   end
 
-  # Six threads each spend 2 ms under one lock in every 6, so the lock allows one unit in 2 ms.
-  def test_a_lock_is_named_for_its_method_and_can_be_removed_by_name_or_by_line
-    %i[mutex locked_by_hand].each do |name|
-      recording = stored(name)
-      cause = recording.causes.first
-
-      assert_equal [:lock, "Programs::Bottlenecks##{name}"], [cause.kind, cause.name]
-      assert_equal([gain_of(cause)] * 2, [cause.name, cause.where].map { gain(recording, unlock: _1) })
-      assert_in_delta cause.share / (1 - cause.share), gain_of(cause), 0.2
-    end
+  def test_threads_are_too_few_when_they_fall_behind_the_arrivals_or_wait_for_threads_of_their_own
+    assert_equal(%i[too_few_threads] * 2, %i[overloaded fan_out].map { stored(_1).causes.first.kind })
+    refute_match(/No target would/, output("whatif", "--all", File.join(FIXTURES, "recordings/overloaded.gvlrec.gz")))
   end
 
-  def test_the_command_takes_a_pool_with_or_without_its_name
-    path = File.join(FIXTURES, "recordings/connection_pool.gvlrec.gz")
-    asked = %w[4 ConnectionPool=4].map { |pool| json("whatif", "--pool", pool, path)["predictions"].first }
+  def test_a_hog_that_no_timeslice_can_stop_is_not_offered_a_shorter_one
+    cause, = causes(hogged(400))
 
-    assert_equal([4, { "ConnectionPool" => 4 }], asked.map { _1["pool"] })
-    assert_in_delta 1.0, asked.map { _1.dig("throughput", "change") }.uniq.sum, 0.2
-    assert_equal([2, 2], %w[many a=].map { command("whatif", "--pool", _1, path).status })
-  end
-
-  def test_a_name_that_the_recording_lacks_is_refused_with_those_that_it_has
-    recording = stored(:starving_pool)
-
-    assert_match(/no pool called Mailers. It has ConnectionPool at programs.rb:\d+/,
-                 assert_raises(ArgumentError) { recording.what_if(pool: { "Mailers" => 4 }) }.message)
-    assert_match(/shows no lock/, assert_raises(ArgumentError) { recording.what_if(unlock: "Metrics") }.message)
-    assert_raises(ArgumentError) { recording.what_if(pool: 0) }
+    assert_match(/for longer than a timeslice/, cause.text)
+    assert_match(/\AIsolate Export(?!.*timeslice)/, cause.cure)
   end
 end

@@ -2,10 +2,12 @@
 
 require "test_helper"
 require "support/made_up_app"
+require "support/replaying"
 require "support/reporting"
 
 # The changes to code that are found in a made-up Rails app.
 class FixesTest < GvlCozTest
+  include Replaying
   include Reporting
 
   GEMS = "/gems/rails-8.0.0/lib"
@@ -126,5 +128,23 @@ class FixesTest < GvlCozTest
         1
       end
     end.message)
+  end
+
+  # Eight calls of 1 ms in a unit of 10 ms.
+  def test_a_client_that_writes_on_one_line_and_reads_on_the_next_makes_one_call
+    fix = stored(:own_client).fixes.first
+
+    assert_equal [:repeated_call, "Programs::Misleading#ask"], [fix.kind, fix.name]
+    assert_in_delta 8, fix.calls, 0.5
+    assert_in_delta(-0.7, fix.prediction.latency.mean.change, 0.1)
+  end
+
+  def test_a_scope_that_has_none_of_the_recorded_code_is_warned_of
+    shop(seconds: 1)
+    codes = %w[app nowhere].map do |scope|
+      json("whatif", "--scope", scope, File.join(folder, "24.gvlrec"))["warnings"].map { _1["code"] }
+    end
+
+    assert_equal([false, true], codes.map { _1.include?("empty_scope") })
   end
 end

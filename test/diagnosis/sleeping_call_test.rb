@@ -44,4 +44,9 @@ class SleepingCallTest < GvlCozTest
     assert_equal [nil, nil], sleeper([:asleep, 5])
     assert_equal [nil, nil], sleeper([:asleep, 5, 2**31])
   end
+
+  def test_a_c_method_that_has_called_back_into_ruby_is_named_and_not_the_callback
+    assert_equal ["Lite::Statement#step", "job.rb:7"],
+                 sleeper([:asleep, 5, *LIBRARY, "Lite::Statement#step", "Lite.note /gems/lite-1.0/lib/lite.rb:3"])
+  end
 end

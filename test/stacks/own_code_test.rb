@@ -64,6 +64,12 @@ class OwnCodeTest < GvlCozTest
                  targets(*work.each_with_index.map { |stack, place| ["Object#main main.rb:#{place + 1}", *stack] }))
   end
 
+  def test_a_driver_that_one_line_calls_is_not_the_program
+    driver = ["Object#author main.rb:3", "Lite#execute #{GEMS}/lite-1.0.0/lib/lite.rb:3"]
+
+    assert_equal ["method:Object#author"], targets(driver, *([[*driver, "Lite::Statement#step"]] * 3))
+  end
+
   def test_names_are_the_same_in_every_process_and_released_spellings_still_work
     template = "#{GEMS}/#{VIEW}"
     made = recording(["#<Module:0x00007f01>#price a.rb:2"], ["#<Class:0x00007f02>#_row___12_34 #{template}:2"],

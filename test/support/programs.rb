@@ -2,6 +2,7 @@
 
 require "connection_pool"
 require "monitor"
+require "socket"
 require "timeout"
 require_relative "work"
 
@@ -9,7 +10,8 @@ require_relative "work"
 class Programs
   include Work
 
-  SECONDS = Hash.new(0.8).merge(hog: 5, nearly_full: 1.5, no_idle_marks: 1.2, killed_workers: 1).freeze
+  SECONDS = Hash.new(0.8).merge(hog: 5, nearly_full: 1.5, no_idle_marks: 1.2, killed_workers: 1,
+                                overloaded: 2).freeze
 
   # Two things, taken and returned under a Monitor.
   class HandMadePool
@@ -163,7 +165,53 @@ class Programs
     end
   end
 
-  NAMES = [Bottlenecks, Dependencies, Pools, Traffic].each { include _1 }.flat_map(&:instance_methods).sort.freeze
+  # Where the obvious reading gives a wrong cause or fix.
+  module Misleading
+    def paced = workers(1) { job { compute(1) } && nap(9) }
+    def overloaded = fed_on_time(0.004, 2) { part(:db, 12) }
+
+    def killed_in_a_queue
+      queue = Thread::Queue.new(%i[one two])
+      workers(8) { job { nap(2) && (queue << queue.pop.tap { nap(4) }) } }
+    end
+
+    def two_pools
+      first, second = [2, 3].map { |size| pool(size) }
+      workers(10) do
+        job do
+          first.with { nap(3) }
+          second.with { nap(6) }
+        end
+      end
+    end
+
+    def own_client
+      socket, theirs = UNIXSocket.pair
+      echo = "$stdout.sync = true; puts while gets && sleep(0.001)"
+      Process.detach(spawn(RbConfig.ruby, "--disable-all", "-e", echo, in: theirs, out: theirs, err: File::NULL))
+      ask(socket)
+      workers(1) { job { nap(2) && ask_often(socket) } }
+    end
+
+    private
+
+    def ask_often(socket) = 8.times { ask(socket) }
+
+    def ask(socket)
+      socket.write("?\n")
+      socket.gets
+    end
+
+    def fed_on_time(period, count, &)
+      queue = Thread::Queue.new
+      every(period) { queue << now }
+      workers(count) { job(arrived_at: GvlCoz.idle { queue.pop }, &) }
+    end
+  end
+
+  KILLED_WHILE_RECORDED = %i[killed_workers killed_in_a_queue].freeze
+  NAMES = [Bottlenecks, Dependencies, Pools, Traffic, Misleading].each { include _1 }
+                                                                 .flat_map(&:instance_methods).sort.freeze
 
   # `slower` stretches the naps and the recording alike, which makes the machine's delays a smaller part of them.
   def initialize(slower: 1)
@@ -172,7 +220,7 @@ class Programs
 
   def record(name, **)
     seconds = SECONDS[name] * @slower
-    return GvlCoz.record(**) { run(name, seconds).then { stop_threads } } if name == :killed_workers
+    return GvlCoz.record(**) { run(name, seconds).then { stop_threads } } if KILLED_WHILE_RECORDED.include?(name)
 
     run(name, 0.05 * @slower)
     GvlCoz.record(**) { sleep seconds }

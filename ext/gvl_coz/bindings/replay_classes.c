@@ -190,6 +190,7 @@ static VALUE model_facts(VALUE self) {
     set(facts, "unknowns", unknowns_of(program));
     set(facts, "resources", resources_of(program));
     set(facts, "job_work", seconds(program->job_work));
+    set(facts, "unyielding", seconds(program->unyielding));
     set(facts, "holdups", seconds_of_each(program->holdups, HOLDUP_KINDS));
     const fiber_times *fibers = &program->fibers;
     set(facts, "fibers",

@@ -17,7 +17,7 @@ module GvlCoz
       private
 
       def share = "#{Figures.percent(@limit.share)} of the time"
-      def at = @limit.where&.then { |where| " at #{where}" }
+      def at = @limit.where&.then { |where| " at #{where}" unless @limit.name&.end_with?(where) }
       def inside = "#{" in #{@limit.name}" if @limit.name}#{at}"
       def mostly(lead) = inside.empty? ? "" : " #{lead}#{inside}."
 
@@ -27,8 +27,8 @@ module GvlCoz
       end
 
       def hog
-        "#{@limit.label || "One thread"} holds the GVL for whole timeslices#{inside}, and waiting behind it takes " \
-          "#{share}."
+        length = @limit.unyielding ? "for longer than a timeslice" : "for whole timeslices"
+        "#{@limit.label || "One thread"} holds the GVL #{length}#{inside}, and waiting behind it takes #{share}."
       end
 
       def holder_asleep
@@ -44,9 +44,10 @@ module GvlCoz
       def gc = "Garbage collection stops every thread, and takes #{share}.#{mostly("Most of it begins")}"
 
       def pool
-        name = @limit.name == Replay::Resources::ACTIVE_RECORD ? "Active Record's pool" : "The pool #{@limit.name}"
+        name = { Replay::Resources::ACTIVE_RECORD => "Active Record's pool",
+                 "ConnectionPool" => "The ConnectionPool" }.fetch(@limit.name) { "The pool in #{@limit.name}" }
         size = " has #{Text.count(@limit.places, "place")} for #{Text.count(@setup.threads, "thread")}" if @limit.places
-        "#{name}#{at}#{size || " is too small"}, and waiting for one takes #{share}."
+        "#{name}#{at}#{size || " is too small"}, and waiting for a place takes #{share}."
       end
 
       def lock = "Threads queue for a lock#{inside}, and that takes #{share}."
@@ -56,7 +57,10 @@ module GvlCoz
         "#{workers}, but they wait for #{share}, and the GVL has room for more.#{mostly("The longest wait is")}"
       end
 
-      def service = "Waiting for replies takes #{share}.#{mostly("The longest wait is")}"
+      def service
+        what = @limit.name == "Kernel#sleep" ? "Waiting" : "Waiting for replies"
+        "#{what} takes #{share}.#{mostly("The longest wait is")}"
+      end
 
       def fiber_stall
         "One fiber keeps its thread from the others#{inside}, and waiting for it takes #{share}."

@@ -3,6 +3,7 @@
 require_relative "cause_words"
 require_relative "change_words"
 require_relative "cures"
+require_relative "limit"
 require_relative "recommendation"
 require_relative "../values/cause"
 
@@ -22,6 +23,9 @@ module GvlCoz
       # Of the workers' time, for them all to be busy; and of the units', for them to be mostly waiting.
       BUSY = 0.9
       MOSTLY = 0.4
+
+      # Of the workers' time. With less in units, there are workers to spare.
+      SPARE = 0.5
 
       # More threads would only lengthen these queues. Stalls make one only where the GVL is full.
       QUEUES = %i[hog pool lock fiber_stall].freeze
@@ -44,12 +48,19 @@ module GvlCoz
 
       # The cures that would help. A shorter wait is among the fixes.
       def recommendations
-        count = @trial.threads unless queue?
-        all = chosen.flat_map { |limit| tried(limit) } + [count&.then { try(@cures.threads(_1)) }].compact
+        all = chosen.flat_map { |limit| tried(limit) } + [thread_count].compact
         all.select { |cure| cure.title && @trial.gains.helps?(cure.prediction) }.uniq(&:title)
       end
 
       private
+
+      # Workers that are mostly free need more of them only for bursts of arrivals.
+      def thread_count
+        count = @trial.threads unless queue?
+        cure = try(@cures.threads(count)) if count
+        spare = more_threads && @setup.busy.to_f < SPARE
+        cure unless spare && @trial.gains.figure(cure&.prediction)&.last&.metric == :throughput
+      end
 
       # Behind a queue, a shorter wait for a service would only make the queue longer.
       def chosen
@@ -72,13 +83,14 @@ module GvlCoz
       end
 
       def waits
-        service = @limits.find { |limit| limit.kind == :service && limit.share >= MAJOR } or return []
-        short = service.dup.tap { |limit| limit.kind = :too_few_threads }
+        service = @limits.find { |limit| limit.kind == :service && limit.share >= MAJOR }
+        share = service ? service.share : @setup.joins.to_f
+        short = Limit.new(kind: :too_few_threads, share:, where: service&.where, name: service&.name)
         [(short if too_few_threads?(short)), service].compact
       end
 
       def too_few_threads?(limit)
-        return false if @setup.busy.to_f < BUSY
+        return false if @setup.busy.to_f < BUSY || limit.share < MAJOR
 
         prediction = tried(limit).fetch(0).prediction
         prediction ? @trial.gains.helps?(prediction) : limit.share >= MOSTLY
@@ -97,7 +109,8 @@ module GvlCoz
         prediction = change && @trial.predict(change)
         prediction = nil unless @trial.gains.known?(prediction)
         slowed = @trial.slowed(change, limit&.label) if change && prediction && cure.kind == :timeslice
-        cost = slowed || cure.cost || (ChangeWords.cost(prediction) if prediction)
+        costs = slowed ? [slowed] : [cure.cost, (ChangeWords.cost(prediction) if prediction)].compact
+        cost = costs.join(" ") if costs.any?
         Recommendation.new(cure.kind, @point, cure.title, cure.text, cost, prediction)
       end
 

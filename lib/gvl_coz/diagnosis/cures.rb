@@ -15,6 +15,10 @@ module GvlCoz
       # Seconds: the least that Ruby takes.
       TIMESLICE = 0.01
 
+      # Times the recorded threads. No recording shows whether a service can take that much more.
+      LARGE_STEP = 2
+      BY_STEPS = "That holds only if what they wait for can take the load, so go by steps."
+
       SQLITE = "SQLite's busy_timeout keeps it, and busy_handler_timeout= does not."
 
       def initialize(setup)
@@ -28,13 +32,15 @@ module GvlCoz
         when :too_few_threads then [@setup.forks ? processes : threads(threads || (@setup.threads.to_i * 2))]
         when :hog then against_hog(limit)
         when :holder_asleep then [one_thread(limit)]
+        when :pool then [pool(limit), all_pools].compact
         else [send(limit.kind, limit)]
         end
       end
 
       def threads(count)
         title = "Run #{Text.count(count, "thread")} in each process"
-        Cure.new(:threads, title, "#{title}#{@setup.server.hint(:threads, count)}.", { threads: count })
+        Cure.new(:threads, title, "#{title}#{@setup.server.hint(:threads, count)}.", { threads: count },
+                 (BY_STEPS if count > @setup.threads.to_i * LARGE_STEP))
       end
 
       private
@@ -51,6 +57,8 @@ module GvlCoz
       end
 
       def against_hog(limit)
+        return [isolation(limit)] if limit.unyielding
+
         cures = [(timeslice(limit) if @setup.timeslice.to_f > TIMESLICE), isolation(limit)].compact
         settable_timeslice? ? cures : cures.reverse
       end
@@ -85,18 +93,29 @@ module GvlCoz
 
       def gc(_limit)
         Cure.new(:heap, "Halve the time in GC with a larger heap",
-                 "Give Ruby a larger heap, so that it collects half as often (raise RUBY_GC_HEAP_0_INIT_SLOTS to " \
-                 "RUBY_GC_HEAP_4_INIT_SLOTS), or allocate less.", { speedup: { Target::GC => Target::USUAL_SPEEDUP } },
-                 "A larger heap takes more memory.")
+                 "Give Ruby a larger heap, so that it collects half as often (RUBY_GC_HEAP_{0..4}_INIT_SLOTS; for " \
+                 "large strings and arrays, RUBY_GC_MALLOC_LIMIT and its _MAX), or allocate less.",
+                 { speedup: { Target::GC => Target::USUAL_SPEEDUP } }, "A larger heap takes more memory.")
       end
 
       def pool(limit)
         size = [@setup.threads.to_i, limit.places.to_i + 1].max
         setting = { Replay::Resources::ACTIVE_RECORD => " (`pool: #{size}` in config/database.yml)",
                     "ConnectionPool" => " (`size: #{size}`)" }[limit.name]
-        Cure.new(:pool, "Enlarge the pool to #{size}", "Enlarge the pool to #{size}#{setting}.",
-                 ({ pool: { limit.where || limit.name => size } } if limit.places),
+        title = "Enlarge the pool#{" at #{limit.where}" if limit.where && small_pools.size > 1} to #{size}"
+        Cure.new(:pool, title, "#{title}#{setting}.", ({ pool: { limit.where || limit.name => size } } if limit.places),
                  "That is up to #{size * @setup.processes} connections, for which the service must have room.")
+      end
+
+      def small_pools = @setup.pools.to_h.select { |_where, places| places < @setup.threads.to_i }.keys
+
+      # The queue at one pool may only move to the next.
+      def all_pools
+        return if small_pools.size < 2
+
+        title = "Enlarge the pools at #{small_pools.join(" and ")} to #{@setup.threads}"
+        Cure.new(:pool, title, "#{title}.", { pool: small_pools.to_h { |where| [where, @setup.threads] } },
+                 "Their services must have room for that many connections.")
       end
 
       def lock(limit)

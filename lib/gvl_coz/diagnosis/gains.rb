@@ -11,7 +11,8 @@ module GvlCoz
         @by = by
       end
 
-      # Its figure's name and Estimate, or nil. A tail that is not known gives way to the mean, and that to capacity.
+      # Its figure's name and Estimate, or nil. A tail that is not known gives way to the mean, and that to capacity,
+      # as does a throughput that the arrivals limit.
       def figure(prediction)
         return unless prediction
 
@@ -19,7 +20,7 @@ module GvlCoz
         metrics = metric == :throughput ? [metric] : [metric, :mean] #: Array[metric]
         figures = metrics.to_h { |each| [Figures::METRICS.fetch(each), prediction[each]] }
         prediction.capacity&.then { |capacity| figures["capacity"] = capacity unless prediction.label }
-        figures.find { |_name, estimate| estimate.change }
+        figures.find { |_name, estimate| estimate.change && estimate.verdict != :arrival_limited }
       end
 
       def known?(prediction) = !figure(prediction).nil?

@@ -55,8 +55,8 @@ module GvlCoz
       end
 
       def limit(kind, share, row)
-        where, name, places, label = row&.values_at("where", "name", "places", "label")
-        Limit.new(kind:, share:, where:, name: name || (hog&.place if kind == :hog), places:, label:)
+        where, name, places, label, unyielding = row&.values_at("where", "name", "places", "label", "unyielding")
+        Limit.new(kind:, share:, where:, name: name || (hog&.place if kind == :hog), places:, label:, unyielding:)
       end
 
       def total(part) = Float(@processes.sum { |process| process[part].to_f })

@@ -23,7 +23,7 @@ module GvlCoz
         Setup.new(threads: @models.fetch(0)[:workers], processes: Replay::Cores.side_by_side(@models.map(&:track)),
                   cores: @fleet.models.any? ? @fleet.cores.count : track.fact("cores"), ruby: track.fact("ruby"),
                   timeslice: track.fact("timeslice"), server: Server.of(track.stacks.frames(0).map(&:first)),
-                  forks: @fleet.forking.any?, fibers: fibers?, **use)
+                  forks: @fleet.forking.any?, fibers: fibers?, pools:, **use)
       end
 
       private
@@ -45,7 +45,13 @@ module GvlCoz
 
         gvl_taken = total(:held) / [total(:duration), 1e-9].max
         offered = @models.sum(1e-9) { |model| model[:duration] * model[:workers] }
-        { gvl_taken:, busy: @time / offered, gvl_waits: [spent(:waited), ruby_time].min / @time }
+        { gvl_taken:, busy: @time / offered, gvl_waits: [spent(:waited), ruby_time].min / @time,
+          joins: (spent(:queued) / @time) - resources.sum(0.0, &:share) }
+      end
+
+      def pools
+        sized = fibers? ? [] : resources.select { |limit| limit.kind == :pool && limit.where && limit.places }
+        sized.to_h { |limit| [limit.where, limit.places] }
       end
 
       def of_fibers
@@ -66,7 +72,7 @@ module GvlCoz
       def holdups
         gc, asleep, coreless, hog = totals(:holdups) #: [Float, Float, Float, Float]
         [limit(:gc, gc, :method_name, &:gc), sleeper(asleep), Limit.new(kind: :cpu_starved, share: coreless / @time),
-         limit(:hog, hog, :method_name, &:obstructing)]
+         limit(:hog, hog, :method_name, &:obstructing).tap { _1.unyielding = total(:unyielding) > hog / 2 }]
       end
 
       def ruby(seconds) = limit(:gvl_full, seconds, :method_name, &:running)

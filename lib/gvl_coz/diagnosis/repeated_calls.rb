@@ -21,6 +21,9 @@ module GvlCoz
       MOST_CALLS = 0.7
       SOME_TIME = 0.3
 
+      # These say nothing of the service, so the user's method that wraps them is the better name.
+      BARE_IO = /\A(?:IO|\w*Socket)#/
+
       # A nil label stands for all of the point's units.
       def initialize(models, label)
         @models = models
@@ -44,12 +47,14 @@ module GvlCoz
         return if spare < FEWEST_SPARE * units
 
         speedup = [spare.fdiv(@calls_under[line]), Replay::Change::MOST_CALLS_DROPPED].min.to_f.round(4)
-        Repeat.new(line, *name_of(sites), sites.sum(&:calls).fdiv(units), speedup, fills?(line, sites, SOME_TIME))
+        Repeat.new(line, *name_of(sites, line), sites.sum(&:calls).fdiv(units), speedup, fills?(line, sites, SOME_TIME))
       end
 
-      def name_of(sites)
-        site = sites.max_by(1, &:calls).fetch(0)
-        [site.model.service_name(site.stack), !site.model.query_name(site.stack).nil?]
+      def name_of(sites, line)
+        model, stack = sites.max_by(1, &:calls).fetch(0).to_h.values_at(:model, :stack)
+        name = model.service_name(stack)
+        name = model.paths.method_name(stack) if BARE_IO.match?(name.to_s.b) && model.paths.where(stack) != line
+        [name, !model.query_name(stack).nil?]
       end
 
       def choose_line(sites)

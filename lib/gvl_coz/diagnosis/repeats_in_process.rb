@@ -19,6 +19,7 @@ module GvlCoz
       LOOP = /\A(?:Array|Hash|Range|Integer|Enumerable|Enumerator|Kernel|Set)\#
               (?:each\w*|\w*map|collect\w*|times|upto|step|loop|sum|inject|reduce|select|filter|reject|find\w*|detect|
                  \w+_by|to_h|(?:any|all|none)\?)!?\z/x
+      READ = /\A(?:IO|\w*Socket|OpenSSL::\S+)#(?:gets|read|sysread|recv|wait)/
       UNIT = "GvlCoz.latency"
 
       # A nil label stands for all of the point's units.
@@ -29,14 +30,27 @@ module GvlCoz
       end
 
       def sites
-        @rows.group_by { |row| [@paths.own(row.stack), row.label] }.values.filter_map do |rows|
-          own = @paths.own(rows.fetch(0).stack)
+        by_line = @rows.group_by { |row| [@paths.own(row.stack), row.label] }
+        with_replies(by_line).filter_map do |(own, label), rows|
           counts = calls_in(rows)
-          site(own, rows.fetch(0).label, counts, rows.sum(0.0, &:own_time)) if own.positive? && counts.any?
+          site(own, label, counts, rows.sum(0.0, &:own_time)) if own.positive? && counts.any?
         end
       end
 
       private
+
+      # A client that is the user's own may send on one line of a method, and read the reply on a later one.
+      def with_replies(by_line)
+        in_order = by_line.sort_by { |(own, _label), _rows| @paths.line(own) }
+        senders = {} #: Hash[untyped, Array[Replay::Expense]]
+        in_order.reject do |(own, label), rows|
+          call = [@paths.parent(own), @paths.frame(own).path, @paths.frame(own).first_line, label]
+          senders[call] = rows if rows.any? { |row| row.sends.positive? }
+          next if senders[call].equal?(rows) || rows.none? { |row| READ.match?(@paths.library_call(row.stack).to_s.b) }
+
+          senders[call]&.concat(rows)
+        end
+      end
 
       # Where requests were seen to leave, the waits are for their replies.
       def calls_in(rows)

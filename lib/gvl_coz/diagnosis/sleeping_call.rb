@@ -25,14 +25,18 @@ module GvlCoz
       end
 
       def where = @paths.where(@stack)
-      def name = c_method(unfinished_calls) || c_method(sampled_calls) || library_method
+
+      def name
+        c_method(unfinished_calls) || c_method(sampled_calls) || c_method(library_calls) ||
+          suspects(library_calls).first
+      end
 
       private
 
       def in_c?(stack) = @paths.frame(stack).path.nil?
       def suspects(stacks) = @paths.names(stacks.reject { @paths.frame(_1).native }).grep_v(NEVER_ASLEEP)
       def c_method(stacks) = suspects(stacks.select { in_c?(_1) }).first
-      def library_method = suspects(@paths.outwards(@stack, @paths.own(@stack))).first
+      def library_calls = @paths.outwards(@stack, @paths.own(@stack))
 
       # One that raises or checks for interrupts is still on the stack.
       def unfinished_calls = @paths.outwards(@stack).take_while { in_c?(_1) }

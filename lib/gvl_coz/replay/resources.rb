@@ -14,7 +14,7 @@ module GvlCoz
 
       # Ruby's own ways to wait. A lock or pool is named for the method that uses one.
       PRIMITIVE = /\A(?:Thread\b|Monitor|Kernel#|ActiveSupport::Concurrency::)/
-      POOL = /Pool\b/
+      POOL = /Pool\b|\AThread::(?:Sized)?Queue#/
       UNLIMITED = 1 << 30
 
       # What a user may write for one of them.
@@ -52,12 +52,18 @@ module GvlCoz
         rows = waits.fetch(number, [])
         stack = rows.max_by(&:queued)&.stack || stack
         name = known_name || user_of(stack) || "a lock"
-        pool = size > 1 || POOL.match?(name.b)
-        Resource.new(pool ? :pool : :lock, name, wheres(rows, stack),
+        Resource.new(size > 1 || pool?(name, stack) ? :pool : :lock, name, wheres(rows, stack),
                      size.nonzero?, rows.select(&:of_job).sum(0.0, &:queued))
       end
 
-      def user_of(stack) = @paths.names(@paths.outwards(stack)).find { |name| !PRIMITIVE.match?(name.b) }
+      def pool?(name, stack) = [name, @paths.recorded_name(stack)].any? { |one| POOL.match?(one.b) }
+
+      # A block of the user's may have no name, and whatever runs it has not taken the lock.
+      def user_of(stack)
+        own = @paths.own(stack)
+        @paths.names(@paths.outwards(stack, @paths.parent(own))).find { |name| !PRIMITIVE.match?(name.b) } ||
+          @paths.where(own)&.then { |where| "the block at #{where}" }
+      end
 
       def wheres(rows, stack)
         by_line = rows.group_by { |row| @paths.where(row.stack) }
@@ -66,19 +72,21 @@ module GvlCoz
 
       def waits
         @waits ||= begin
-          same_stack = @model.expenses.select { |row| row.queued.positive? }.group_by(&:stack)
-          same_stack.flat_map { |stack, rows| rows.map { |row| [number_of(row) || guess(stack, rows), row] } }
-                    .group_by(&:first).transform_values { |pairs| pairs.map(&:last) }
+          queued = @model.expenses.select { |row| row.queued.positive? }
+          alike = queued.group_by { |row| [@paths.where(row.stack), user_of(row.stack)] }.values
+          alike.flat_map { |rows| guess(rows).then { |usual| rows.map { |row| [number_of(row) || usual, row] } } }
+               .group_by(&:first).transform_values { |pairs| pairs.map(&:last) }
         end
       end
 
       def number_of(row) = (row.resource if row.resource < @model[:resources].size)
 
-      # A wait that began before the recording, or never ended, does not say what it was for. Others at the same stack
+      # A wait that began before the recording, or never ended, does not say what it was for. Others at the same place
       # may, and so may the library that it is in.
-      def guess(stack, rows)
+      def guess(rows)
+        user = user_of(rows.fetch(0).stack).to_s
         rows.filter_map { |row| number_of(row) }.first ||
-          @model[:resources].index { |_size, kind| KNOWN_POOLS[kind]&.then { user_of(stack)&.start_with?(_1) } }
+          @model[:resources].index { |_size, kind| KNOWN_POOLS[kind]&.then { user.start_with?(_1) } }
       end
     end
   end

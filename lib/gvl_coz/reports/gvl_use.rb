@@ -7,9 +7,10 @@ module GvlCoz
     # Says whether the GVL limits some processes. While it is being handed over, no thread can have it either.
     class GvlUse
       # Parts of the time in which the GVL is not to be had. Above the first it has next to no room for more work, and
-      # below the second it has plenty.
+      # below the second it has plenty. Below the third, threads wait only because they wake together.
       FULL = 0.9
       ROOMY = 0.7
+      MOSTLY_FREE = 0.3
 
       # Threads waiting on average. With fewer, even a full GVL holds nobody up yet.
       FEW_WAITING = 0.1
@@ -42,7 +43,7 @@ module GvlCoz
 
       def verdict(point)
         few_waiting = share(:waited) < FEW_WAITING
-        return "The GVL is not the limit at #{point}" if taken < ROOMY && few_waiting
+        return "The GVL is not the limit at #{point}" if taken < (few_waiting ? ROOMY : MOSTLY_FREE)
         return "A lack of cores limits #{point}" if stalled == :coreless
         return "C code that sleeps with the GVL limits #{point}" if stalled == :asleep
         return "The GVL is in demand but not full at #{point}" if taken < FULL

@@ -61,7 +61,7 @@ module GvlCoz
 
       def words(one)
         name, estimate = @diagnosis.gains.figure(one.prediction)
-        gain = "#{name.sub(/./, &:upcase)} #{Figures.change(estimate)}." if name && estimate
+        gain = "#{name.sub(/\A.(?!\d)/, &:upcase)} #{Figures.change(estimate)}." if name && estimate
         (told?(one) ? ["#{one.title}.", gain] : [one.text, gain, one.cost]).compact.join(" ")
       end
     end

@@ -29,15 +29,33 @@ module GvlCoz
       def metric(prediction) = @findings.metric_for(prediction)
 
       def lead
-        best = @part.ranked.find { |prediction| prediction.verdict(by: metric(prediction)) == :helps }
+        best = @part.ranked.find { |one| one.verdict(by: metric(one)) == :helps || catches_up?(one) }
         if best
-          say(:fix, Diagnosis::ChangeWords.outcome(best, metric(best)), "#{SharedAnswers::INTERVAL} #{Diagnosis::ChangeWords.assumed(best)}")
+          basis = "#{SharedAnswers::INTERVAL} #{Diagnosis::ChangeWords.assumed(best)}"
+          say(:fix, Diagnosis::ChangeWords.outcome(best, metric(best)), basis)
+        elsif @any.throughput.verdict == :arrival_limited && !all_judged?
+          say(:fix, "Work at #{@part.point} arrives at its own pace, #{unjudged}. Targets are ranked by how much " \
+                    "more traffic they would let it take.")
         elsif @part.ranked.any? { |prediction| prediction[metric(prediction)].change }
           say(:fix, "No target would clearly help at #{@part.point}, even in half the time.")
-        elsif @any.throughput.verdict == :arrival_limited
-          say(:fix, "Work at #{@part.point} arrives at its own pace, and its #{Figures::METRICS.fetch(metric(@any))} " \
-                    "cannot be predicted. Targets are ranked by how much more traffic they would let it take.")
         end
+      end
+
+      # More arrived than was done, and with this change it would all be done.
+      def catches_up?(prediction)
+        @any.throughput.verdict != :arrival_limited && metric(prediction) == :throughput &&
+          prediction.throughput.verdict == :arrival_limited && prediction.throughput.low.to_f.positive?
+      end
+
+      def all_judged?
+        estimates = @part.ranked.map { |prediction| prediction[metric(prediction)] }
+        estimates.any? && estimates.all? { |estimate| estimate.change && estimate.verdict != :arrival_limited }
+      end
+
+      def unjudged
+        return "which sets its throughput" if metric(@any) == :throughput
+
+        "and its #{Figures::METRICS.fetch(metric(@any))} cannot be predicted"
       end
 
       def sizing

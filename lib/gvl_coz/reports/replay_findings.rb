@@ -48,6 +48,7 @@ module GvlCoz
         if recording.points.size > POINTS && parts.size == POINTS
           own << ["more_points", "Only the #{POINTS} busiest points were replayed; choose another with --point."]
         end
+        own << ["empty_scope", "No recorded code is in the files of --scope, so nothing has a place."] if empty_scope?
         own.map { |code, message| ReportWarning.new(code, message) } + recording.warnings
       end
 
@@ -64,6 +65,11 @@ module GvlCoz
       def replayed = recording
       def ask(point, change) = replayed.what_if(point:, label: @label, **change, **@assumed)
       def faster(point, target) = ask(point, { speedup: { target => Target::USUAL_SPEEDUP } })
+
+      def empty_scope?
+        models = @assumed[:scope] ? diagnoses.flat_map(&:models) : []
+        models.any? && models.none? { |model| model.paths.any_own? }
+      end
 
       def rank_all(point)
         done = 0

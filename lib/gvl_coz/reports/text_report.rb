@@ -60,7 +60,7 @@ module GvlCoz
 
       # Each engine's first sentence is its answer, or why it has none, unless the changes above have said it.
       def rank(statement, diagnosis, all)
-        return diagnosis&.queue? ? 9 : 2 if statement.topic == :threads
+        return diagnosis&.queue? ? Screen::NEVER : 2 if statement.topic == :threads
         return 4 unless statement.equal?(all.find { |one| one.engine == statement.engine && one.topic == :fix })
 
         statement.engine == :replay && diagnosis&.predicts? ? 5 : 0

@@ -30,6 +30,7 @@ module GvlCoz
 
     # The innermost part of it that ends in the user's code.
     def own(stack) = @nearest_own[stack] || 0
+    def any_own? = @nearest_own.any?(&:positive?)
     def own_caller(stack) = own(parent(stack))
 
     # FILE:LINE of that. Where YJIT hides the line, it is the method's first.
@@ -43,6 +44,7 @@ module GvlCoz
     # A template's method is named by its path.
     def template?(stack) = frame(stack).then { |own| !own.name.nil? && own.path.to_s.end_with?(own.name.to_s) }
     def partial?(stack) = File.basename(frame(stack).path.to_s.delete("\0")).start_with?("_")
+    def line(stack) = @calls[(stack * 3) + 2].to_i
     def line_known?(stack) = line(stack).positive?
 
     # The user's innermost method, or else anyone's.
@@ -55,7 +57,6 @@ module GvlCoz
 
     private
 
-    def line(stack) = @calls[(stack * 3) + 2].to_i
     def first_line(stack) = [frame(stack).first_line.to_i, 1].max
   end
   private_constant :CallPaths

@@ -39,13 +39,18 @@ module GvlCoz
     def paths = @paths ||= CallPaths.new(@tree, @tree.scope)
     def file(path) = @files[path] ||= GemFile.new(path)
 
-    # One line that mostly waits is a call to a service, and is itself the place to edit.
+    # One line that mostly waits, or is mostly in one C method, is a call to a driver. It is itself the place to edit.
     def only_starts_it?
       active = @tree.places.active
       heaviest, *others = @tree.places.lines.map { |_number, _line, seconds| seconds }
       return false if others.sum(0.0) >= active * LITTLE || under_rails?
 
-      heaviest.to_f < active * LITTLE || running.values.sum(0.0) >= active / 2
+      heaviest.to_f < active * LITTLE || running.values.sum(0.0) - in_one_c_method >= active / 2
+    end
+
+    def in_one_c_method
+      in_c = running.select { |stack, _seconds| stack.positive? && paths.frame(stack).path.nil? }
+      in_c.group_by { |stack, _seconds| paths.frame(stack).name }.values.map { _1.sum(0.0, &:last) }.max.to_f
     end
 
     def under_rails? = @tree.frames.rows.any? { |_name, path| path && file(path).rails? }

@@ -25,7 +25,8 @@ module GvlCoz
     def self.known(value, values, what, owner)
       return value if values.include?(value)
 
-      raise ArgumentError, "this #{owner} has no #{what} #{value.inspect}; it has #{values.first(20).inspect}"
+      others = values.empty? ? "none" : values.first(20).inspect
+      raise ArgumentError, "this #{owner} has no #{what} #{value.inspect}; it has #{others}"
     end
 
     def self.point(point, points, owner)

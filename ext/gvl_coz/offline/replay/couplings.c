@@ -135,6 +135,12 @@ static bool is_futile(const builder *build, const span *part) {
     return false;
 }
 
+/* Whether the wait was ended by a thread that woke nobody until the recording was all but over. */
+static bool ended_by_shutdown(const builder *build, const span *part) {
+    const thread_notes *waker = &build->threads[span_of(build, part->waker)->thread];
+    return waker->first_wake > build->window.end - build->out->duration / RARE;
+}
+
 static void explain_by_resource(survey *all, site *place, uint32_t number) {
     builder *build = all->build;
     const span *part = span_of(build, number);
@@ -142,7 +148,11 @@ static void explain_by_resource(survey *all, site *place, uint32_t number) {
     if ((notes->subject = add_resource(all, place, false)) == NONE) return;
 
     notes->wait = is_futile(build, part) ? WAIT_FUTILE : WAIT_RESOURCE;
-    if (notes->wait == WAIT_RESOURCE && part->waker != NONE) {
+    if (notes->wait != WAIT_RESOURCE || part->waker == NONE) return;
+
+    /* A thread that kills the waiters would otherwise count as one more holder. */
+    bool by_worker = build->threads[span_of(build, part->waker)->thread].part == THREAD_WORKER;
+    if (by_worker || !ended_by_shutdown(build, part)) {
         build->notes[part->waker].wakes |= 1U << notes->subject;
     }
 }
@@ -169,8 +179,8 @@ static bool is_interruption(const builder *build, const site *place, const span 
         return false;
 
     bool awaits_thread = place->role >= ROLE_QUEUE && place->role <= ROLE_JOIN;
-    bool shuts_down = waker->first_wake > build->window.end - build->out->duration / RARE;
-    return shuts_down || (!awaits_thread && place->waits <= build->jobs.count / RARE);
+    return ended_by_shutdown(build, part) ||
+           (!awaits_thread && place->waits <= build->jobs.count / RARE);
 }
 
 static void explain_by_channel(survey *all, site *place, uint32_t number) {

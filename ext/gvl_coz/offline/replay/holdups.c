@@ -8,6 +8,10 @@
 /* A timeslice runs on while its holder has no core, so one that ran for this much of it counts. */
 #define SOME_OF_A_TIMESLICE 0.2
 
+/* Timeslices. A hold that went on for so long after a thread asked for the GVL could not be ended.
+ */
+#define OVERRUN 1.5
+
 static void mark_if_long(builder *build, uint32_t first) {
     double timeslice = (double)build->input->timeslice;
     int64_t running = 0;
@@ -65,7 +69,7 @@ static void list_waits(builder *build, core_edges *edges, bool with_hogs) {
 
 static double waited_by(const core_edges *edges, int64_t time) {
     uint32_t after = first_edge_from(edges, time);
-    if (!after) return 0;
+    if (!after || !edges->items) return 0;
 
     const core_edge *last = &edges->items[after - 1];
     return last->progress + (double)(time - last->time) * last->demand;
@@ -73,6 +77,11 @@ static double waited_by(const core_edges *edges, int64_t time) {
 
 static double waited_during(const core_edges *edges, const span *part) {
     return waited_by(edges, part->end) - waited_by(edges, part->start);
+}
+
+static bool overran(const builder *build, const core_edges *waits, const span *part) {
+    int64_t due = part->end - (int64_t)(OVERRUN * (double)build->input->timeslice);
+    return due > part->start && waited_by(waits, due) > waited_by(waits, part->start);
 }
 
 /* A job's own pauses and stalls cost it too. Its own long holds are only its work. */
@@ -86,6 +95,7 @@ static void charge_hold(builder *build, uint32_t number, const core_edges *all,
     bool hog = part->kind == SPAN_HELD && build->notes[number].hogs;
     double hogged = hog ? waited_during(of_victims, part) * (part->asleep ? 1 - stalled : 1) : 0;
     holdups[HOLDUP_HOG] += (int64_t)hogged;
+    if (overran(build, of_victims, part)) build->out->unyielding += (int64_t)hogged;
     if (hogged > 0) charge_obstruction(build, number, (int64_t)hogged);
     if (part->kind != SPAN_GC && stalled <= 0) return;
 

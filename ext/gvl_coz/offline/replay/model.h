@@ -244,6 +244,7 @@ typedef struct {
     int64_t recording; /* the recorder's own time at their releases */
 
     int64_t holdups[HOLDUP_KINDS]; /* the jobs' time that each cost */
+    int64_t unyielding;            /* the hogs' part of that, in holds that overran a timeslice */
     fiber_times fibers;
     ARRAY_OF(expense) expenses;
 

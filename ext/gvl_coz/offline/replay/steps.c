@@ -24,9 +24,14 @@ static void append(compiler *state, step added) {
     build_requires(state->build, APPEND(state->build->out->steps, added));
 }
 
+/* The sampler keeps fewer frames than this, and a damaged file's stacks can be of any depth. */
+#define DEEPEST_STACK 1024
+
 /* A parent always comes before its children. */
 static uint32_t common_caller(const model *out, uint32_t one, uint32_t other) {
-    while (one != other) {
+    for (int steps = 0; one != other; steps++) {
+        if (steps == 2 * DEEPEST_STACK) return 0;
+
         uint32_t *deeper = one > other ? &one : &other;
         *deeper = out->calls.items[*deeper].parent;
     }
@@ -191,10 +196,21 @@ static void add_delay(compiler *state, const span *part, int64_t length) {
     out->unexplained_stack = known_stack(state->build, part->stack);
 }
 
+/* A worker that sleeps between units sets its own pace, and that costs no unit anything. */
+static bool is_of_job(const compiler *state, uint32_t number) {
+    const builder *build = state->build;
+    if (!state->job) return false;
+
+    const span *part = span_of(build, number);
+    return part->kind != SPAN_BLOCKED || part->why != WHY_SLEEP ||
+           !is_whole(build, state->job->unit) ||
+           number >= build->line->units.items[state->job->unit].first_span;
+}
+
 static expense *expense_of(const compiler *state, uint32_t number) {
     builder *build = state->build;
     const span_notes *notes = &build->notes[number];
-    expense place = place_of(build, span_of(build, number), state->job != NULL);
+    expense place = place_of(build, span_of(build, number), is_of_job(state, number));
     if (awaits_resource(notes) || notes->wait == WAIT_POOL)
         place.resource = (uint8_t)notes->subject;
     return expense_at(build, place);
@@ -287,7 +303,7 @@ static void count_time(const compiler *state, uint32_t number, int64_t length) {
     if (!state->working || part->idle || part->between == BETWEEN_RECORDINGS) return;
 
     out->work += length;
-    out->job_work += state->job ? length : 0;
+    out->job_work += is_of_job(state, number) ? length : 0;
     if (part->kind == SPAN_HELD) return;
 
     expense *row = expense_of(state, number);
