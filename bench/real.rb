@@ -29,8 +29,10 @@ goals = takes.empty? ? [] : Bench::Cells.goals(takes.flatten)
 goals << Bench::Cells.share("two recordings agree", takes.select { |same| same.all?(&:answered?) }, 0.9) do |same|
   same.map { |cell| cell.predicted[1] }.max <= same.map { |cell| cell.predicted[2] }.min
 end
-goals << Bench::Cells.share("the recommended count gives its claim, within 5 points", counts, 1) do |row|
-  row[:claimed] && (row[:claimed] - row[:real]).abs <= 0.05
+if counts.any?
+  goals << Bench::Cells.share("the recommended count gives its claim, within 5 points", counts, 1) do |row|
+    row[:claimed] && (row[:claimed] - row[:real]).abs <= 0.05
+  end
 end
 if live.any?
   goals << Bench::Cells.share("the best two live targets are known within 8 points, and right", live, 1) do |cell|

@@ -2,6 +2,7 @@
 
 require "test_helper"
 require "gvl_coz/cli"
+require "support/made_up_app"
 require "support/made_up_client"
 require "support/made_up_service"
 
@@ -30,6 +31,15 @@ class MachineTest < GvlCozTest
 
     assert_in_delta 4, same, 0.2
     assert_in_delta 3, (1 + more) / (1 + same), 0.3
+  end
+
+  # A unit takes 7 ms, of which 2 are its own. A hand-over that finds a core counts as 0.2 at most.
+  def test_a_core_of_its_own_also_ends_the_wait_for_one_at_each_hand_over
+    steps = [[:run, 2, "App#run app.rb:1"], [:coreless, 4, "App#run app.rb:1"], [:wait, 1, "App#run app.rb:2"]]
+    made_up = MadeUpApp.new(cores: 1, handover: 1, ending: { cores: { own: 2 / 7.0, idle: 0 } })
+    crowded = load(made_up.threads(4, { nil => steps }))
+
+    assert_in_delta (7 / 2.2) - 1, crowded.what_if(cores: 2).throughput.change, 0.2
   end
 
   def test_other_programs_leave_less_for_more_processes

@@ -11,9 +11,11 @@ class MadeUpApp
   Worker = Struct.new(:id, :point, :kinds, :ready, :steps, :unit)
   MILLISECOND = 1_000_000
 
-  def initialize(seconds: 5, **header)
+  def initialize(seconds: 5, handover: 0, ending: {}, **header)
     @seconds = seconds
+    @handover = handover * MILLISECOND
     @header = header
+    @ending = ending
     @workers = []
     @names = { "points" => [], "labels" => [] }
     @frames = {}
@@ -31,7 +33,7 @@ class MadeUpApp
     @events = []
     @now = @serial = 0
     turn(@workers.min_by(&:ready)) while @now < @seconds * 1e9
-    recording = MadeUpRecording.new(**@header).tree(@frames.keys, @calls.keys)
+    recording = MadeUpRecording.new(**@header).ending(**@ending).tree(@frames.keys, @calls.keys)
     @names.each { |kind, names| recording.names(kind, *names) }
     @events.sort_by.with_index { |event, place| [event.first, place] }.each { |event| recording.event(*event) }
     recording.to_s
@@ -54,7 +56,7 @@ class MadeUpApp
 
   def turn(worker)
     @events << [worker.ready, worker.id, :wants]
-    @now = [@now, worker.ready].max
+    @now = worker.ready < @now ? @now + @handover : worker.ready
     add(worker, :acquired)
     @stall = [0, 0]
     nil until step(worker) == :wait

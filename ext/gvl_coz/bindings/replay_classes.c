@@ -323,6 +323,7 @@ static scenario to_scenario(VALUE hash) {
                        .more_sleep = real_number(hash, "more_sleep", -1, 1e6),
                        .late_replies = RTEST(field(hash, "late_replies")),
                        .quick_replies = RTEST(field(hash, "quick_replies")),
+                       .uncrowded = RTEST(field(hash, "uncrowded")),
                        .recorded = RTEST(field(hash, "recorded")),
                        .backlog = RTEST(field(hash, "backlog")),
                        .no_gvl = RTEST(field(hash, "no_gvl")),

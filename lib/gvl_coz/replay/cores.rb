@@ -45,7 +45,8 @@ module GvlCoz
         free = growing_neighbours ? left_in_proportion : left_by_steady_neighbours(change.processes || @fleet.processes)
         usable = cores > whole ? free + cores - whole : free * cores / whole
         all_cores = @fleet.processes < whole ? cores : 0
-        { cores: usable, spared:, all_cores: }
+        uncrowded = crowded? && cores - whole >= (change.processes || @fleet.processes)
+        { cores: usable, spared:, all_cores:, uncrowded: }
       end
 
       # For a replay of all the processes together, or of one by itself. 0 is for none.

@@ -49,7 +49,7 @@ module GvlCoz
       def shared_caches = large_program? && @change.processes.to_i > @fleet.processes ? CACHES_FOR_PROCESSES : 0.0
 
       def warming
-        shorter_waits = @change.speedups.keys.any? { |target| Target.new(target).kind == "wait" }
+        shorter_waits = @change.speedups.keys.any? { |target| %w[wait calls].include?(Target.new(target).kind) }
         large_program? && shorter_waits ? WARMER_FOR_WAITS : 0.0
       end
 

@@ -50,7 +50,9 @@ static inline void release_gvl(simulation *sim, process *own) {
     uint32_t next = line_leave(sim, &own->queue);
     if (next != NONE) {
         int kind = handover_kind(sim->now - own->last_handover);
-        double handover = (double)sim->program->handovers[kind] + sim->recorder_cost;
+        int64_t waking =
+            sim->change->uncrowded ? sim->program->brisk_handover : sim->program->handovers[kind];
+        double handover = (double)waking + sim->recorder_cost;
         own->last_handover = sim->now + handover;
         own->releaser = own->holder;
         own->releaser_ticks = own->ticks;

@@ -21,10 +21,9 @@ static void count_handover(handover_sums *sums, int64_t length) {
     sums->capped_time += earlier(length, SLOW_HANDOVER);
 }
 
-static int64_t mean_handover(const handover_sums *sums, bool throttled) {
+static int64_t mean_handover(const handover_sums *sums, bool capped) {
     if (!sums->count) return USUAL_HANDOVER;
-    return (sums->count < FEW_HANDOVERS || throttled ? sums->capped_time : sums->time) /
-           sums->count;
+    return (sums->count < FEW_HANDOVERS || capped ? sums->capped_time : sums->time) / sums->count;
 }
 
 typedef struct {
@@ -88,6 +87,7 @@ static void measure_handover(builder *build) {
         build->out->handovers[kind] =
             mean_handover(enough ? &gvl.by_kind[kind] : &gvl.all, build->input->throttled);
     }
+    build->out->brisk_handover = mean_handover(&gvl.all, true);
     build->out->recording = gvl.recording;
     build->out->recorder_cost = gvl.recording / later(gvl.releases, 1);
     free(gvl.wanted_at);

@@ -219,6 +219,7 @@ typedef struct {
     int starved_workers; /* they finished nothing */
     int64_t timeslice;
     int64_t handovers[HANDOVER_KINDS];
+    int64_t brisk_handover; /* had the next holder never waited long for a core */
     int64_t waking; /* what a release that waits for nothing takes longer, if another thread is
                        queued */
     int64_t recorder_cost; /* of a release. It is left out of the steps and the hand-over */

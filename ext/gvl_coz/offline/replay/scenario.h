@@ -21,6 +21,7 @@ typedef struct {
     bool wary;                /* suspects are shared, and bounded channels short */
     bool late_replies;        /* each one that may be hidden is, and takes as long as it can have */
     bool quick_replies;       /* a service on this host no longer waits for a core */
+    bool uncrowded;           /* a thread that wakes no longer waits for a core */
     bool recorded;            /* the recorder runs too */
     double spared;            /* the part of each run that is gone, for having a core to itself */
     double more_sleep;        /* by what part of themselves the holders' sleeps grow */
