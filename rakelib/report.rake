@@ -15,3 +15,6 @@ namespace :test do
          *ENV.fetch("TESTOPTS", "").split, verbose: false
   end
 end
+
+desc "Read pprof exports with Go's own pprof"
+task("test:pprof": :compile) { run_tests(FileList["test/pprof/*_check.rb"]) }

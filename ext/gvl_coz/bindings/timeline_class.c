@@ -2,6 +2,7 @@
 #include "bindings/timeline_class.h"
 
 #include "bindings/bindings.h"
+#include "offline/stack_times.h"
 #include "offline/timeline_blame.h"
 #include "offline/timeline_summary.h"
 #include "support/spill.h"
@@ -238,6 +239,44 @@ static VALUE timeline_each_sample(VALUE self, VALUE from, VALUE to) {
     return self;
 }
 
+static VALUE stack_times_to_array(VALUE data) {
+    const stack_times *times = (const stack_times *)data;
+    VALUE rows = rb_ary_new_capa(times->rows.count);
+    for (uint32_t i = 0; i < times->rows.count; i++) {
+        const stack_row *row = &times->rows.items[i];
+        rb_ary_push(rows, rb_ary_new_from_args(8, name_or_nil(row->point), name_or_nil(row->label),
+                                               INT2FIX(row->kind), UINT2NUM(row->stack),
+                                               LL2NUM(row->held), LL2NUM(row->waited),
+                                               LL2NUM(row->blocked), LL2NUM(row->caused)));
+    }
+    return rows;
+}
+
+static VALUE free_stack_times(VALUE data) {
+    stack_times_free((stack_times *)data);
+    return Qnil;
+}
+
+/* `ours` is true at the numbers of our own threads. Each row is a point, a label, a kind, a stack,
+ * and the time held, waited and blocked, and the wait caused. */
+static VALUE timeline_read_stack_times(VALUE self, VALUE from, VALUE to, VALUE ours) {
+    const timeline *line = to_timeline(self);
+    time_range range = to_range(from, to);
+    Check_Type(ours, T_ARRAY);
+    VALUE scratch;
+    bool *flags = RB_ALLOCV_N(bool, scratch, line->threads.count + 1);
+    for (uint32_t i = 0; i < line->threads.count; i++) flags[i] = RTEST(rb_ary_entry(ours, i));
+
+    stack_times times = {0};
+    bool whole = timeline_stack_times(line, range, flags, &times);
+    RB_ALLOCV_END(scratch);
+    if (!whole) {
+        stack_times_free(&times);
+        rb_memerror();
+    }
+    return rb_ensure(stack_times_to_array, (VALUE)&times, free_stack_times, (VALUE)&times);
+}
+
 /* From each point's number to how many units finished there. */
 static VALUE timeline_visits(VALUE self) {
     const timeline *line = to_timeline(self);
@@ -346,6 +385,7 @@ void define_timeline_class(VALUE native) {
     rb_define_method(klass, "visits", timeline_visits, 0);
     rb_define_method(klass, "blame", timeline_read_blame, 2);
     rb_define_method(klass, "unit_times", timeline_read_unit_times, 0);
+    rb_define_method(klass, "stack_times", timeline_read_stack_times, 3);
     rb_define_method(klass, "lengths", timeline_read_lengths, 1);
     rb_define_method(klass, "losses", timeline_read_losses, 0);
     rb_define_method(klass, "queries", timeline_queries, 0);

@@ -14,8 +14,9 @@ module GvlCoz
   module CLI
     # `gvl_coz export`
     class ExportCommand
-      USAGE = "gvl_coz export --format coz|firefox|perfetto [--from S] [--to S] -o OUT FILE..."
-      VIEWERS = { "firefox" => "https://profiler.firefox.com", "perfetto" => "https://ui.perfetto.dev" }.freeze
+      USAGE = "gvl_coz export --format coz|firefox|perfetto|pprof [--from S] [--to S] -o OUT FILE..."
+      VIEWERS = { "firefox" => "at https://profiler.firefox.com", "perfetto" => "at https://ui.perfetto.dev",
+                  "pprof" => "with `go tool pprof`, or upload it to Pyroscope or Parca" }.freeze
       NO_STACKS = "Perfetto's timeline has no stacks, so --scope changes nothing in it."
 
       def initialize(arguments)
@@ -23,14 +24,14 @@ module GvlCoz
         @focus = {}
         @paths = parser.parse(arguments)
         unless coz? || VIEWERS.key?(@options[:format])
-          raise UsageError, "export needs --format #{VIEWERS.keys.join(" or ")} for a timeline, or --format coz"
+          raise UsageError, "export needs --format firefox or perfetto for a timeline, or --format pprof or coz"
         end
         raise UsageError, "export needs -o and a file to write" unless @output
         raise UsageError, "export needs a #{"profile or " if coz?}recording to read" if @paths.empty?
-        raise UsageError, "--from, --to and --force are for timelines" if coz? && @options.size > 1
+        raise UsageError, "--from, --to and --force are not for --format coz" if coz? && @options.size > 1
       end
 
-      def call = coz? ? export_curves(@output.to_s) : export_timeline
+      def call = coz? ? export_curves(@output.to_s) : export_recording
 
       private
 
@@ -48,14 +49,14 @@ module GvlCoz
         0
       end
 
-      def export_timeline
+      def export_recording
         Extension.require_support
         Inputs.compile_for(@paths)
         recording = Recording.load(*@paths)
         recording.export(@output.to_s, format: @options[:format], **@options.except(:format), **@focus)
         CLI.say(NO_STACKS) if @focus[:scope] && @options[:format] == "perfetto"
         Reports::Sections.warnings(recording.warnings).each { |line| CLI.say(line) }
-        CLI.say("Wrote #{Text.printable(@output.to_s)}; open it at #{VIEWERS.fetch(@options[:format])}")
+        CLI.say("Wrote #{Text.printable(@output.to_s)}; open it #{VIEWERS.fetch(@options[:format])}")
         0
       rescue ArgumentError => e
         raise UsageError, e.message
@@ -63,7 +64,7 @@ module GvlCoz
 
       def parser
         CLI.option_parser(USAGE) do |parser|
-          parser.on("--format NAME", "coz, firefox (Profiler) or perfetto") { |name| @options[:format] = name }
+          parser.on("--format NAME", "coz, firefox (Profiler), perfetto or pprof") { |name| @options[:format] = name }
           parser.on("-o", "--output OUT", "The file to write; compressed if it ends in .gz") { |path| @output = path }
           TimeOption.on(parser, "--from S", "Start so far into the recording") { |time| @options[:from] = time }
           TimeOption.on(parser, "--to S", "End so far into it") { |time| @options[:to] = time }

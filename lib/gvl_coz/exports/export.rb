@@ -3,6 +3,7 @@
 require_relative "firefox"
 require_relative "markers"
 require_relative "perfetto"
+require_relative "pprof"
 require_relative "../formats/file_format"
 require_relative "../support/checks"
 require_relative "../support/draft"
@@ -40,28 +41,40 @@ module GvlCoz
         raise Error, "there is nothing to export from #{@from / 1e9} s on: the recording lasts #{seconds(@length)} s"
       end
 
-      # A name that ends in .gz is compressed.
+      # pprof's format is always compressed, and a timeline is if its name ends in .gz.
       def write(output, format, warnings, force:)
-        writer = FORMATS.fetch(format.to_s) { raise ArgumentError, "a timeline's format is firefox or perfetto" }
+        name = format.to_s
+        raise ArgumentError, "the format is firefox, perfetto or pprof" unless name == "pprof" || FORMATS.key?(name)
+
         path = File.path(output)
-        check(path, force)
-        start = @timebase.convert(0, from: :profile, to: :wall, process: @tracks.fetch(0).header.to_h)
-        spool = Spool.new
-        save(path) { |io| writer.new(processes(spool), start, warnings).write(io) }
-      ensure
-        spool&.close
+        FileFormat.refuse_to_overwrite(path, "export")
+        name == "pprof" ? write_pprof(path, warnings) : write_timeline(path, FORMATS.fetch(name), warnings, force)
       end
 
       private
 
+      def write_timeline(path, writer, warnings, force)
+        check_size unless force
+        spool = Spool.new
+        save(path, path.end_with?(".gz")) { |io| writer.new(processes(spool), start, warnings).write(io) }
+      ensure
+        spool&.close
+      end
+
+      def write_pprof(path, warnings)
+        profile = Pprof.new(start + @from, @to - @from, warnings, **@focus)
+        @tracks.each { |track| profile.add(track, range(track)) }
+        save(path, true) { |io| profile.write(io) }
+      end
+
+      def start = @timebase.convert(0, from: :profile, to: :wall, process: @tracks.fetch(0).header.to_h)
       def offset(track) = @timebase.convert(0, from: :profile, to: :monotonic, process: track.header.to_h)
       def range(track) = (@from + offset(track))..(@to + offset(track))
       def seconds(time) = (time / 1e9).round(3)
 
-      def check(path, force)
-        FileFormat.refuse_to_overwrite(path, "export")
+      def check_size
         count = @tracks.sum { |track| track.timeline.count(range(track).begin, range(track).end) }
-        return if force || count <= MOST_ITEMS
+        return if count <= MOST_ITEMS
 
         longest = (@to - @from) * MOST_ITEMS / count
         fitting = @from + (longest * FITTING_PERCENT / 100)
@@ -82,8 +95,8 @@ module GvlCoz
         end
       end
 
-      def save(path, &write)
-        return Draft.write(path, &write) unless path.end_with?(".gz")
+      def save(path, compressed, &write)
+        return Draft.write(path, &write) unless compressed
 
         require "zlib"
         Draft.write(path) do |file|

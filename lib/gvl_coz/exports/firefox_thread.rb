@@ -2,6 +2,7 @@
 
 require "json"
 require_relative "columns"
+require_relative "frame_title"
 
 module GvlCoz
   module Exports
@@ -109,18 +110,13 @@ module GvlCoz
         end
         missing.reverse.reduce(@stacks[recorded]) do |prefix, (own, (_parent, frame, line))|
           row = @recorded.frame(frame)
-          @stacks[own] = shown?(row[1]) ? add_call(prefix, row, line.nonzero?, :held) : prefix
+          @stacks[own] = FrameTitle.shown?(row, @scope) ? add_call(prefix, row, line.nonzero?, :held) : prefix
         end
       end
 
-      def shown?(path) = !@scope.chosen? || (!path.nil? && @scope.include?(path))
-
       def add_call(prefix, frame, line, state)
-        name, path, first_line = frame
-        file = first_line && path && @scope.shorten(path)
-        title = name ? @scope.method_name(name, file && path) : (file && "#{file}:#{first_line}") || "(unknown)"
-        func = number(:funcs, [number(:strings, title), file && number(:strings, file), first_line, nil, false, false,
-                               -1])
+        title, file = FrameTitle.with_file(frame, @scope)
+        func = number(:funcs, [number(:strings, title), file && number(:strings, file), frame[2], nil, false, false, -1])
         row = number(:frames, [func, line, category(state), 0, -1, 0, nil, 0, nil, nil])
         number(:stacks, [prefix, row, category(state), 0])
       end

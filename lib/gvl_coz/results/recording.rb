@@ -66,8 +66,8 @@ module GvlCoz
       Sizing.new(results.engine(point, traffic, scope).thread_counts(seed:))
     end
 
-    # Writes a timeline for :firefox or :perfetto. `from` and `to` are seconds since the recording began.
-    # `label` keeps only the units that have it, and `scope` only the frames in those files.
+    # Writes a timeline for :firefox or :perfetto, or sums by stack for :pprof. `from` and `to` are seconds since the
+    # recording began. `label` keeps only the units that have it, and `scope` only the frames in those files.
     def export(output, format:, from: nil, to: nil, force: false, label: nil, scope: nil)
       Parts.load("exports/export")
       Native::Timeline.spilling(Files.temporary_folder) do
