@@ -5,7 +5,7 @@ require "test_helper"
 # What the recorder does besides logging events must not grow with idle threads, or wait for a timer.
 class UpkeepTest < GvlCozTest
   def with_recorder(interval)
-    assert_nil NATIVE.begin_recording(1 << 20, nil, nil, interval, false)
+    assert_nil NATIVE.begin_recording(1 << 20, nil, nil, interval, false, false)
     NATIVE.log_states
     yield
   ensure

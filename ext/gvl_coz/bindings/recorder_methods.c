@@ -15,11 +15,13 @@
 #include "vm/recorder/replies.h"
 
 static VALUE native_begin_recording(VALUE self, VALUE bytes, VALUE keep, VALUE long_wait,
-                                    VALUE period, VALUE native) {
-    recorder_plan plan = {NUM2SIZET(bytes), NIL_P(keep) ? 0 : to_nanoseconds(keep),
+                                    VALUE period, VALUE native, VALUE all_stacks) {
+    recorder_plan plan = {NUM2SIZET(bytes),
+                          NIL_P(keep) ? 0 : to_nanoseconds(keep),
                           NIL_P(long_wait) ? NEVER : to_nanoseconds(long_wait),
                           RTEST(period) && stacks_readable ? to_nanoseconds(period) : 0,
-                          RTEST(native) && !unwinder_load()};
+                          RTEST(native) && !unwinder_load(),
+                          RTEST(all_stacks)};
     /* One that is busy has no event to give it away. */
     bool beside_ractors = NUM2INT(rb_funcall(rb_cRactor, rb_intern("count"), 0)) > 1;
     if (recorder.buffer) return rb_str_new_cstr("a recording is already running: stop it first");
@@ -194,6 +196,13 @@ static VALUE native_most_sockets(VALUE self) {
     return replies_most_sockets() < 0 ? Qnil : INT2FIX(replies_most_sockets());
 }
 
+/* The stacks that were guessed, the guesses that were checked, and the wrong ones among those. */
+static VALUE native_stack_guesses(VALUE self) {
+    const stack_guesses *all = recorder.guesses;
+    return rb_ary_new_from_args(3, ULL2NUM(all ? all->guessed : 0), ULL2NUM(all ? all->checked : 0),
+                                ULL2NUM(all ? all->wrong : 0));
+}
+
 static VALUE native_log_pool(VALUE self, VALUE action, VALUE pool, VALUE size, VALUE flags) {
     pool_log_use((pool_action)NUM2INT(action), NUM2ULL(pool), NUM2ULL(size), NUM2ULL(flags));
     return Qnil;
@@ -210,8 +219,9 @@ void define_recorder_methods(VALUE native) {
     rb_define_singleton_method(native, "log_offer", native_log_offer, 2);
     rb_ext_ractor_safe(false);
     rb_define_singleton_method(native, "most_sockets", native_most_sockets, 0);
+    rb_define_singleton_method(native, "stack_guesses", native_stack_guesses, 0);
     rb_define_singleton_method(native, "log_pool", native_log_pool, 4);
-    rb_define_singleton_method(native, "begin_recording", native_begin_recording, 5);
+    rb_define_singleton_method(native, "begin_recording", native_begin_recording, 6);
     rb_define_singleton_method(native, "set_recorder_thread", native_set_recorder_thread, 1);
     rb_define_singleton_method(native, "log_states", native_log_states, 0);
     rb_define_singleton_method(native, "stop_recording", native_stop_recording, 0);

@@ -20,8 +20,7 @@
 
 /* By its number in a frame_table. */
 typedef struct {
-    int8_t repeats; /* how often a stack that ended in it came again; see stack_repeats.h */
-    int aim;        /* the line of it that is the target */
+    int aim; /* the line of it that is the target */
 } call_frame;
 
 /* `queued` is time waiting for the GVL or for another thread, which no speedup shortens directly.

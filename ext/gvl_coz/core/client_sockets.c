@@ -3,6 +3,7 @@
 #ifdef HAVE_STRUCT_TCP_INFO_TCPI_DATA_SEGS_OUT
 #include <errno.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <stddef.h>
 #include <sys/socket.h>
 
@@ -12,6 +13,7 @@
 /* The kernel hands out the lowest free number, so a gap this long is the end of the table. */
 #define LONGEST_GAP 512
 #define HIGHEST_DESCRIPTOR 65536
+#define POLLED_AT_ONCE 64
 #define ABSENCES_ALLOWED 20
 
 typedef union {
@@ -66,14 +68,23 @@ static void note_listener(client_sockets *list, int descriptor) {
     }
 }
 
+/* One call rules out many closed descriptors. If it fails, it rules out none. */
+static void poll_batch(struct pollfd *batch, int first) {
+    for (int i = 0; i < POLLED_AT_ONCE; i++) batch[i] = (struct pollfd){.fd = first + i};
+    poll(batch, POLLED_AT_ONCE, 0);
+}
+
 /* Returns the end of the descriptors that are sockets. */
 static int find_listeners(client_sockets *list) {
+    struct pollfd batch[POLLED_AT_ONCE];
     int end = 0;
     list->listener_count = 0;
     for (int descriptor = 0, gap = 0; gap < LONGEST_GAP && descriptor < HIGHEST_DESCRIPTOR;
          descriptor++) {
-        int listens = option_of(descriptor, SO_ACCEPTCONN);
-        gap = listens < 0 && errno == EBADF ? gap + 1 : 0;
+        if (descriptor % POLLED_AT_ONCE == 0) poll_batch(batch, descriptor);
+        bool closed = batch[descriptor % POLLED_AT_ONCE].revents & POLLNVAL;
+        int listens = closed ? -1 : option_of(descriptor, SO_ACCEPTCONN);
+        gap = closed || (listens < 0 && errno == EBADF) ? gap + 1 : 0;
         if (listens > 0) note_listener(list, descriptor);
         if (listens >= 0) end = descriptor + 1;
     }

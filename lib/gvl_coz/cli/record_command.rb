@@ -47,6 +47,7 @@ module GvlCoz
 
       def stack_options(parser)
         parser.on("--no-stacks", "Take no stacks or samples, which costs least") { @options[:stacks] = false }
+        parser.on("--all-stacks", "Read the stack at every release, whatever it costs") { @options[:stacks] = :all }
         TimeOption.on(parser, "--interval MS", "Milliseconds between samples, from 1 (the default) to 20",
                       within: Settings::INTERVALS) { |time| @options[:interval] = time }
       end

@@ -18,16 +18,16 @@ module GvlCoz
 
       # For the usual pools, which can say how large they are.
       module Lending
-        def checkout(*arguments, **options, &block)
+        def checkout(...)
           Pools.log(ASKED, self)
-          taken = gvl_coz_checkout(*arguments, **options, &block)
+          taken = gvl_coz_checkout(...)
         ensure
           Pools.log(taken ? TAKEN : GIVEN, self)
         end
 
-        def checkin(*arguments, **options, &block)
+        def checkin(...)
           Pools.log(GIVING, self)
-          gvl_coz_checkin(*arguments, **options, &block)
+          gvl_coz_checkin(...)
         ensure
           Pools.log(GIVEN, self)
         end

@@ -54,7 +54,8 @@ module GvlCoz
         ProcessFacts.follow_yjit
         period = @settings.interval if @settings.stacks?
         Holds.take(:recording) do
-          Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait, period, @settings.native?)
+          Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait, period, @settings.native?,
+                                 @settings.all_stacks?)
         end
         @began = Clock.nanoseconds
         Native.log_states
@@ -164,7 +165,7 @@ module GvlCoz
 
       def ending
         { dropped: status[0], resident: ProcessFacts.resident_bytes, fault: Native.fault, cores: @core_use&.to_h,
-          sockets: Native.most_sockets }
+          sockets: Native.most_sockets, stacks: %i[guessed checked wrong].zip(Native.stack_guesses).to_h }
       end
 
       def describe(output, all_threads: false)

@@ -53,6 +53,7 @@ module GvlCoz
     }.freeze
 
     def self.check(name, value)
+      return :all if name == :stacks && value.to_s == "all"
       return value ? true : false if FLAGS.include?(name)
       return unless value
 
@@ -86,7 +87,8 @@ module GvlCoz
     def native? = @all.fetch(:native) || @all[:targets].to_a.any? { |target| Target.new(target).kind == "native" }
     def until_settled? = @all.fetch(:until_settled)
     def replay? = @all.fetch(:replay)
-    def stacks? = @all.fetch(:stacks)
+    def stacks? = @all.fetch(:stacks) != false
+    def all_stacks? = @all.fetch(:stacks) == :all || ENV["GVL_COZ_ALL_STACKS"] == "1"
     def samply? = @all.fetch(:samply)
     def default_speedups? = !given.key?(:speedups)
     def sampled_targets? = targets.to_a.any? { |target| Target.new(target).sampled? }

@@ -19,7 +19,20 @@ static struct {
     int64_t cpu_time;
 } first_look;
 
-void awake_prepare(void) { may_open_files = quiet_thread_own_descriptors(); }
+/* Opening a thread's file costs more than reading it. They close as the sampler's thread ends. */
+#define OPEN_FILES 16
+
+typedef struct {
+    long kernel_id; /* 0 if it is not open */
+    int descriptor;
+} state_file;
+
+static state_file state_files[OPEN_FILES];
+
+void awake_prepare(void) {
+    may_open_files = quiet_thread_own_descriptors();
+    memset(state_files, 0, sizeof state_files);
+}
 
 static int64_t cpu_time_of(pthread_t thread) {
     clockid_t clock;
@@ -30,14 +43,28 @@ static int64_t cpu_time_of(pthread_t thread) {
     return (int64_t)time.tv_sec * SECOND + time.tv_nsec;
 }
 
-static bool is_runnable(long kernel_id) {
-    char text[128];
-    (void)snprintf(text, sizeof text, "/proc/self/task/%ld/stat", kernel_id);
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return true;
+static void close_state_file(state_file *file) {
+    if (file->kernel_id) close(file->descriptor);
+    file->kernel_id = 0;
+}
 
-    ssize_t length = read(file, text, sizeof text - 1);
-    close(file);
+static void open_state_file(state_file *file, long kernel_id) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%ld/stat", kernel_id);
+    close_state_file(file);
+    file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (file->descriptor >= 0) file->kernel_id = kernel_id;
+}
+
+static bool is_runnable(long kernel_id) {
+    state_file *file = &state_files[kernel_id % OPEN_FILES];
+    if (file->kernel_id != kernel_id) open_state_file(file, kernel_id);
+    if (!file->kernel_id) return true;
+
+    char text[128];
+    ssize_t length = pread(file->descriptor, text, sizeof text - 1, 0);
+    /* It may be that of a thread which has ended, and whose id has been used again. */
+    if (length <= 0) close_state_file(file);
     text[length > 0 ? length : 0] = '\0';
     const char *name_end = strrchr(text, ')');
     return name_end && name_end[1] && name_end[2] == 'R';

@@ -4,7 +4,6 @@
 #include <ruby/debug.h>
 #include <stdatomic.h>
 
-#include "core/stack_repeats.h"
 #include "vm/base/guard.h"
 #include "vm/base/unwinder.h"
 
@@ -149,36 +148,7 @@ static uint32_t capture(bool unwind) {
 
 uint32_t stacks_capture(void) { return capture(true); }
 
-static uint32_t add_shallow_stack(const VALUE *frames, const int *lines, int depth) {
-    set_capturing(true);
-    uint32_t node = add_ruby_frames(frames, lines, depth);
-    set_capturing(false);
-    return node;
-}
-
-static bool ends_with(uint32_t stack, const VALUE *frames, const int *lines) {
-    uint32_t numbers[FRAMES_COMPARED];
-    set_capturing(true);
-    for (int i = 0; i < FRAMES_COMPARED; i++) numbers[i] = frames_number(stacks_frames, frames[i]);
-    set_capturing(false);
-    return stack_ends_with(stacks, stack, numbers, lines, FRAMES_COMPARED);
-}
-
-uint32_t stacks_capture_after(uint32_t last, int64_t held) {
-    static uint32_t noise;
-    if (held > LONGEST_HOLD_IN_A_CALL || stacks_are_native()) return stacks_capture();
-
-    VALUE frames[FRAMES_COMPARED];
-    int lines[FRAMES_COMPARED];
-    int count = rb_profile_frames(0, FRAMES_COMPARED, frames, lines);
-    if (count < FRAMES_COMPARED) return add_shallow_stack(frames, lines, count);
-    if (!ends_with(last, frames, lines)) return stacks_capture();
-    if (stack_is_trusted_to_repeat(stacks, last, &noise)) return last;
-
-    uint32_t stack = stacks_capture();
-    stack_note_repeat(stacks, last, stack);
-    return stack;
-}
+int stacks_last_depth(void) { return found.depth; }
 
 uint32_t stacks_sample(void *signal_context) {
     if (!stacks || capturing) return NO_SAMPLE;

@@ -29,8 +29,8 @@ bool stacks_are_native(void);
 /* On the GVL's holder, in any context but a signal handler. */
 uint32_t stacks_capture(void);
 
-/* The same, at a release after a hold of this length. `last` is the stack of the release before. */
-uint32_t stacks_capture_after(uint32_t last, int64_t held);
+/* The frames that it found. Only for a thread that the sampler has stopped following. */
+int stacks_last_depth(void);
 
 /*
  * In the signal handler. Without its context, C frames are left out. May be NO_SAMPLE, or UNGUARDED

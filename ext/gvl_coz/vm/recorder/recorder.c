@@ -10,6 +10,7 @@
 #include "vm/base/hook.h"
 #include "vm/base/sampler.h"
 #include "vm/base/stacks.h"
+#include "vm/recorder/release_stacks.h"
 #include "vm/recorder/replies.h"
 #include "vm/timers/timers.h"
 
@@ -125,12 +126,13 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
     if (reply >= 0) recorder_log(EVENT_REPLY, thread, event->time_ns, (uint64_t)reply, 0);
 
     int64_t held = event->time_ns - event->since_ns;
-    share->stack = can_read_stack(thread) ? stacks_capture_after(share->stack, held) : ROOT_NODE;
+    open_query query = open_queries_release(&share->queries, share->outside);
+    share->stack =
+        can_read_stack(thread) ? release_stack(recorder.guesses, thread, held, query) : ROOT_NODE;
     fields[0] = share->stack;
     fields[1] = !share->outside;
     fields[3] = (uint64_t)(stalled.length / MICROSECOND);
     fields[4] = stalled.asleep;
-    open_query query = open_queries_release(&share->queries, share->outside);
     fields[5] = with_stacks ? query.name : 0;
     fields[6] = query.part;
     if (share->outside) replies_begin_look(&share->replies, event->time_ns);
@@ -198,6 +200,7 @@ static gvl_coz_status start_logging(void) {
     activities_hold(HOLD_RECORDING);
     with_stacks = settings.period && stacks_hold(HOLD_RECORDING, settings.native);
     if (with_stacks) {
+        if (!settings.all_stacks) recorder.guesses = stack_guesses_new();
         sampler_pace_recording(settings.period);
         recorder.sampler_problem = sampler_start_signalling(HOLD_RECORDING);
     }
@@ -206,7 +209,7 @@ static gvl_coz_status start_logging(void) {
     if (status != GVL_COZ_OK) return status;
 
     follow(current);
-    replies_start();
+    replies_start(!settings.keep);
     return status;
 }
 
@@ -252,7 +255,9 @@ void recorder_end(void) {
     recorder_stop();
     recorder_drop_writer();
     if (!faulted()) event_buffer_release(recorder.buffer);
+    if (!faulted()) stack_guesses_free(recorder.guesses);
     recorder.buffer = NULL;
+    recorder.guesses = NULL;
     stacks_release(HOLD_RECORDING);
     activities_release(HOLD_RECORDING);
     timers_release(HOLD_RECORDING);
@@ -266,6 +271,7 @@ void recorder_after_fork(void) {
     replies_after_fork();
     if (recorder.writer) chunk_writer_after_fork(recorder.writer);
     event_buffer_discard(recorder.buffer);
+    stack_guesses_free(recorder.guesses);
     recorder = (recorder_state){0};
     activities_release(HOLD_RECORDING);
 }

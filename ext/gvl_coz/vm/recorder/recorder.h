@@ -3,6 +3,7 @@
 #define GVL_COZ_RECORDER_H
 
 #include "core/chunk_writer.h"
+#include "core/stack_guesses.h"
 #include "vm/base/registry.h"
 
 typedef struct {
@@ -11,11 +12,13 @@ typedef struct {
     int64_t long_wait; /* or NEVER */
     int64_t period;    /* between samples; 0 for no stacks at all */
     bool native;
+    bool all_stacks; /* are read, whatever that costs */
 } recorder_plan;
 
 typedef struct {
     event_buffer *buffer; /* from recorder_begin to recorder_end */
     chunk_writer *writer;
+    stack_guesses *guesses;       /* NULL if every stack is read */
     _Atomic int64_t long_wait_at; /* when the last wait past the plan's limit ended, or 0 */
     const char *sampler_problem;
     bool saw_fiber_scheduler;

@@ -16,6 +16,12 @@
 
 /* Looks and scans each take at most one part in so many of the time. */
 #define THRIFT 200
+
+/* The first looks tell most. After each so many, the next ones come half as often, up to a point.
+ */
+#define LOOKS_AT_ONE_PACE 1000
+#define MOST_HALVINGS 2
+
 #define WAKING_COST (5 * MICROSECOND)
 
 #define FIRST_SCAN_PAUSE (10 * MILLISECOND)
@@ -51,6 +57,7 @@ static struct {
     uint64_t number;
     int64_t began;
     uint32_t noise, skips;
+    int64_t taken, most_halvings;
 } look;
 static _Atomic int64_t next_look_at = NEVER;
 static atomic_int most_sockets = -1;
@@ -127,7 +134,9 @@ static void *watch(void *unused) {
     return NULL;
 }
 
-void replies_start(void) {
+void replies_start(bool keeps_all) {
+    look.taken = 0;
+    look.most_halvings = keeps_all ? MOST_HALVINGS : 0;
     watcher.replies = marked(epoll_create1(EPOLL_CLOEXEC));
     watcher.drains = marked(epoll_create1(EPOLL_CLOEXEC));
     most_sockets = -1;
@@ -162,7 +171,8 @@ static int take_drains(struct epoll_event *drained) {
 }
 
 static void charge(int64_t began, int64_t now) {
-    if (next_look_at != NEVER) next_look_at = later(next_look_at, now) + (now - began) * THRIFT;
+    int64_t thrift = THRIFT << earlier(look.taken / LOOKS_AT_ONE_PACE, look.most_halvings);
+    if (next_look_at != NEVER) next_look_at = later(next_look_at, now) + (now - began) * thrift;
 }
 
 void replies_begin_look(reply_share *own, int64_t now) {
@@ -180,6 +190,7 @@ void replies_begin_look(reply_share *own, int64_t now) {
         }
         take_drains(drained);
         own->look = ++look.number;
+        look.taken++;
         look.began = clock_now();
         charge(now, look.began + WAKING_COST);
     }
@@ -244,7 +255,7 @@ int64_t replies_take(reply_share *own) {
     return later(found->time - own->sent_at, 0);
 }
 #else
-void replies_start(void) {}
+void replies_start(bool keeps_all) {}
 void replies_stop(void) {}
 int replies_most_sockets(void) { return -1; }
 void replies_after_fork(void) {}

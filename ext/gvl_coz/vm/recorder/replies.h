@@ -14,8 +14,8 @@
 #include "core/events.h"
 #include "vm/base/thread_shares.h"
 
-/* With the GVL. */
-void replies_start(void);
+/* With the GVL. A recording that `keeps_all` its events needs fewer looks as it goes on. */
+void replies_start(bool keeps_all);
 void replies_stop(void);
 void replies_after_fork(void);
 
