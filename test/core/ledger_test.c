@@ -5,7 +5,7 @@
 
 #define MS MILLISECOND
 #define THREADS 6
-#define ACCOUNTS 8
+#define ACCOUNTS 70 /* more than can have meters, or fit one word of a set */
 
 static int named(ledger *book, const char *text) {
     short_name name;
@@ -110,6 +110,15 @@ static void merge(ledger *book, oracle *truth, int from, int into) {
     }
 }
 
+static void check_every_cell(const ledger *book, const oracle *truth) {
+    int64_t found[ACCOUNTS][ACCOUNTS] = {{0}};
+    size_t count;
+    ledger_cell *cells = ledger_cells(book, &count);
+    for (size_t i = 0; i < count; i++) found[cells[i].holder][cells[i].victim] = cells[i].waited;
+    free(cells);
+    CHECK(memcmp(found, truth->cells, sizeof found) == 0);
+}
+
 static void test_any_holds_waits_and_merges_agree_with_the_slow_way(ledger *book) {
     uint64_t seed = 4;
     oracle truth = {.victims = {-1, -1, -1, -1, -1, -1}};
@@ -120,10 +129,9 @@ static void test_any_holds_waits_and_merges_agree_with_the_slow_way(ledger *book
         *victim = -1;
 
         int from = (int)random_below(&seed, ACCOUNTS);
-        int into = (int)random_below(&seed, 10L * ACCOUNTS);
+        int into = (int)random_below(&seed, 30L * ACCOUNTS);
         if (into < ACCOUNTS && into != from) merge(book, &truth, from, into);
-        into %= ACCOUNTS;
-        CHECK_EQUAL(cell(book, from, into), truth.cells[from][into]);
+        if (step % 10 == 0) check_every_cell(book, &truth);
     }
 }
 

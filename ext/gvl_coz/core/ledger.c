@@ -1,7 +1,6 @@
 #include "core/ledger.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static int account_of(int number) {
     return number == NO_NAME ? ACCOUNT_OTHER : FIRST_NAMED_ACCOUNT + number;
@@ -44,69 +43,129 @@ int ledger_unnamed_account(ledger *book, uint64_t thread_id, int region) {
     return account;
 }
 
-void ledger_charge(ledger *book, int holder, int64_t until) {
-    if (until <= book->charged_to) return;
-
-    book->meters[holder] += until - book->charged_to;
-    book->charged_to = until;
+static void include(account_set *set, int account) {
+    set->words[account / 64] |= UINT64_C(1) << (account % 64);
 }
 
+static void exclude(account_set *set, int account) {
+    set->words[account / 64] &= ~(UINT64_C(1) << (account % 64));
+}
+
+/* The lowest member from `account` on, or LEDGER_ACCOUNTS. */
+static int next_in(const account_set *set, int account) {
+    for (; account < LEDGER_ACCOUNTS; account = (account | 63) + 1) {
+        uint64_t rest = set->words[account / 64] >> (account % 64);
+        if (rest) return account + __builtin_ctzll(rest);
+    }
+    return LEDGER_ACCOUNTS;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name */
+#define EACH_IN(set, account)                                                                      \
+    for (int account = next_in(set, 0); (account) < LEDGER_ACCOUNTS;                               \
+         (account) = next_in(set, (account) + 1))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 void ledger_add(ledger *book, int holder, int victim, int64_t waited) {
-    book->has_row[victim] = true;
+    if (!waited) return;
+
+    if (!book->rows[victim][holder]) {
+        include(&book->holders_of[victim], holder);
+        include(&book->victims_of[holder], victim);
+    }
     book->rows[victim][holder] += waited;
 }
 
+static void add_meters(ledger *book, int victim, int times) {
+    for (int i = 0; i < book->running; i++) {
+        ledger_add(book, book->meters[i].holder, victim, times * book->meters[i].held);
+    }
+}
+
+/* Credits the waits in progress with what the meters show, so that those can start afresh. */
+static void clear_meters(ledger *book) {
+    EACH_IN(&book->waiting, victim) add_meters(book, victim, book->waiters[victim]);
+    book->running = 0;
+}
+
+static meter *meter_of(ledger *book, int holder) {
+    for (int i = 0; i < book->running; i++) {
+        if (book->meters[i].holder == holder) return &book->meters[i];
+    }
+    if (book->running == MAX_RUNNING_METERS) clear_meters(book);
+    book->meters[book->running] = (meter){holder, 0};
+    return &book->meters[book->running++];
+}
+
+void ledger_charge(ledger *book, int holder, int64_t until) {
+    if (until <= book->charged_to) return;
+
+    if (book->open_waits) meter_of(book, holder)->held += until - book->charged_to;
+    book->charged_to = until;
+}
+
 void ledger_wait_began(ledger *book, int victim, int holder, int64_t since) {
-    int64_t *row = book->rows[victim];
-    for (int i = 0, width = ledger_width(book); i < width; i++) row[i] -= book->meters[i];
+    add_meters(book, victim, -1);
     ledger_add(book, holder, victim, book->charged_to - since);
-    book->waiters[victim]++;
+    if (book->waiters[victim]++ == 0) include(&book->waiting, victim);
+    book->open_waits++;
 }
 
 void ledger_wait_ended(ledger *book, int victim) {
-    int64_t *row = book->rows[victim];
-    for (int i = 0, width = ledger_width(book); i < width; i++) row[i] += book->meters[i];
-    book->waiters[victim]--;
+    add_meters(book, victim, 1);
+    if (--book->waiters[victim] == 0) exclude(&book->waiting, victim);
+    if (--book->open_waits == 0) book->running = 0;
 }
 
-static int64_t waited(const ledger *book, int holder, int victim) {
-    return book->rows[victim][holder] + book->waiters[victim] * book->meters[holder];
+static int64_t take_cell(ledger *book, int holder, int victim) {
+    int64_t waited = book->rows[victim][holder];
+    book->rows[victim][holder] = 0;
+    exclude(&book->holders_of[victim], holder);
+    exclude(&book->victims_of[holder], victim);
+    return waited;
 }
 
 void ledger_merge(ledger *book, int from, int into) {
-    int width = ledger_width(book);
-    for (int holder = 0; book->has_row[from] && holder < width; holder++) {
-        int64_t moved = waited(book, holder, from);
-        ledger_add(book, holder, into, moved);
-        book->rows[from][holder] -= moved;
+    clear_meters(book);
+    EACH_IN(&book->holders_of[from], holder) {
+        ledger_add(book, holder, into, take_cell(book, holder, from));
     }
-    book->has_row[from] = book->waiters[from] > 0;
-
-    for (int victim = 0; victim < width; victim++) {
-        if (!book->has_row[victim]) continue;
-        book->rows[victim][into] += book->rows[victim][from];
-        book->rows[victim][from] = 0;
+    EACH_IN(&book->victims_of[from], victim) {
+        ledger_add(book, into, victim, take_cell(book, from, victim));
     }
-    book->meters[into] += book->meters[from];
-    book->meters[from] = 0;
 }
 
 void ledger_forget_waits(ledger *book, int victim) {
-    memset(book->rows[victim], 0, sizeof book->rows[victim]);
+    EACH_IN(&book->holders_of[victim], holder) take_cell(book, holder, victim);
+}
+
+static int64_t waited(const ledger *book, int holder, int victim) {
+    int64_t time = book->rows[victim][holder];
+    for (int i = 0; book->waiters[victim] && i < book->running; i++) {
+        if (book->meters[i].holder == holder) time += book->waiters[victim] * book->meters[i].held;
+    }
+    return time;
+}
+
+/* Only counts them if `cells` is NULL. */
+static size_t list_cells(const ledger *book, ledger_cell *cells) {
+    size_t count = 0;
+    for (int victim = 0; victim < ledger_width(book); victim++) {
+        account_set holders = book->holders_of[victim];
+        for (int i = 0; book->waiters[victim] && i < book->running; i++) {
+            include(&holders, book->meters[i].holder);
+        }
+        EACH_IN(&holders, holder) {
+            int64_t time = waited(book, holder, victim);
+            if (time && cells) cells[count] = (ledger_cell){holder, victim, time};
+            count += time != 0;
+        }
+    }
+    return count;
 }
 
 ledger_cell *ledger_cells(const ledger *book, size_t *count) {
-    int width = ledger_width(book);
-    size_t victims = 1;
-    for (int victim = 0; victim < width; victim++) victims += book->has_row[victim];
-    ledger_cell *cells = malloc(victims * (size_t)width * sizeof *cells);
-
-    *count = 0;
-    for (int victim = 0; cells && victim < width; victim++) {
-        for (int holder = 0; book->has_row[victim] && holder < width; holder++) {
-            int64_t time = waited(book, holder, victim);
-            if (time) cells[(*count)++] = (ledger_cell){holder, victim, time};
-        }
-    }
+    ledger_cell *cells = malloc((list_cells(book, NULL) + 1) * sizeof *cells);
+    *count = cells ? list_cells(book, cells) : 0;
     return cells;
 }

@@ -4,7 +4,8 @@
  * An account stands for a unit's label or a thread's name, with a region. Each has a meter that
  * runs while it holds the GVL. A waiter's row is debited with all the meters as its wait begins,
  * and credited with them as it ends. So a release advances one meter, however many threads are
- * waiting.
+ * waiting. Only a few meters run at once, and the cells in use are listed, so no step takes longer
+ * for there being many accounts.
  *
  * Callers serialise all calls on one ledger, which starts zeroed. All but ledger_cells may run in a
  * hook.
@@ -32,14 +33,29 @@ enum {
     LEDGER_ACCOUNTS = FIRST_NAMED_ACCOUNT + NAME_TABLE_CAPACITY
 };
 
+#define MAX_RUNNING_METERS 16
+
+typedef struct {
+    uint64_t words[(LEDGER_ACCOUNTS + 63) / 64];
+} account_set;
+
+typedef struct {
+    int holder;
+    int64_t held;
+} meter;
+
 typedef struct {
     name_table names; /* a name's scope is its region */
     int unnamed_threads, region_accounts;
     bool knows_every_name; /* so no room need be kept */
     int64_t charged_to;
-    int64_t meters[LEDGER_ACCOUNTS];
-    int64_t waiters[LEDGER_ACCOUNTS];
-    bool has_row[LEDGER_ACCOUNTS];
+    int open_waits, running;
+    meter meters[MAX_RUNNING_METERS];
+    account_set waiting;
+    int waiters[LEDGER_ACCOUNTS];
+
+    /* These include every cell that is not zero. */
+    account_set holders_of[LEDGER_ACCOUNTS], victims_of[LEDGER_ACCOUNTS];
     int64_t rows[LEDGER_ACCOUNTS][LEDGER_ACCOUNTS]; /* by victim, then holder */
 } ledger;
 

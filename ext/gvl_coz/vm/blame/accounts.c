@@ -9,7 +9,11 @@
 
 static int by_label(accounts *all, int label, int region) {
     if (label == FOLDED_NAME) return ACCOUNT_OTHER;
-    return ledger_account(&all->book, activities_name(NAMES_OF_LABELS, label), region);
+    if (region == NO_NAME && all->of_label[label]) return all->of_label[label];
+
+    int account = ledger_account(&all->book, activities_name(NAMES_OF_LABELS, label), region);
+    if (region == NO_NAME) all->of_label[label] = account;
+    return account;
 }
 
 static int by_name(accounts *all, const thread_record *thread, uint64_t id, int region) {
@@ -21,7 +25,7 @@ static int by_name(accounts *all, const thread_record *thread, uint64_t id, int 
 
 static int provisionally(accounts *all, thread_record *thread, int region, bool in_unit) {
     int vacant = -1;
-    for (int i = 0; i < PROVISIONAL_ACCOUNTS; i++) {
+    for (int i = 0; i < all->provisional_used; i++) {
         const provisional_account *each = &all->provisional[i];
         if (!each->owner) {
             if (vacant < 0) vacant = i;
@@ -30,6 +34,8 @@ static int provisionally(accounts *all, thread_record *thread, int region, bool 
             return i;
         }
     }
+    if (vacant < 0 && all->provisional_used < PROVISIONAL_ACCOUNTS)
+        vacant = all->provisional_used++;
     if (vacant < 0) return by_name(all, thread, thread->id, region);
 
     all->provisional[vacant] = (provisional_account){thread, thread->id, region, in_unit};
@@ -99,7 +105,7 @@ void accounts_settle_unit(accounts *all, thread_record *thread) {
     if (label == NO_NAME && thread->doing.unit_count) return;
 
     thread->blame.has_unit_account = false;
-    for (int i = 0; i < PROVISIONAL_ACCOUNTS; i++) {
+    for (int i = 0; i < all->provisional_used; i++) {
         const provisional_account *each = &all->provisional[i];
         if (!each->owner || each->owner_id != thread->id || !each->in_unit) continue;
 
@@ -111,7 +117,7 @@ void accounts_settle_unit(accounts *all, thread_record *thread) {
 }
 
 void accounts_settle(accounts *all, bool finished_only) {
-    for (int i = 0; i < PROVISIONAL_ACCOUNTS; i++) {
+    for (int i = 0; i < all->provisional_used; i++) {
         const provisional_account *each = &all->provisional[i];
         const thread_record *owner = each->owner;
         if (!owner || (finished_only && owner->id == each->owner_id && !owner->finished)) continue;

@@ -30,6 +30,8 @@ typedef struct {
 typedef struct {
     ledger book;
     provisional_account provisional[PROVISIONAL_ACCOUNTS];
+    int provisional_used;              /* none from here on ever had an owner */
+    int of_label[NAME_TABLE_CAPACITY]; /* its account outside any region, or 0 until looked up */
     long_holds holds[LEDGER_ACCOUNTS];
     kept_stack stacks[LEDGER_ACCOUNTS];
     known_frames *frames; /* those of the stacks; NULL until there is one */
