@@ -48,11 +48,12 @@ static inline bool hook_list_wants(hook_list *list, uint32_t events) {
     return (atomic_load_explicit(&list->wanted_events, memory_order_relaxed) & events) != 0;
 }
 
-/* Calls the subscribers whose masks share a bit with `audience`. */
-static inline gvl_coz_status hook_list_dispatch(hook_list *list, uint32_t audience,
-                                                const gvl_coz_event *event) {
-    if (pthread_rwlock_rdlock(&list->lock) != 0) return GVL_COZ_ERROR_FAULT;
-
+/*
+ * Calls the subscribers whose masks share a bit with `audience`. It takes no lock, so the caller
+ * must know that the list cannot change meanwhile.
+ */
+static inline void hook_list_call(const hook_list *list, uint32_t audience,
+                                  const gvl_coz_event *event) {
     const subscriber *end = list->subscribers + list->count;
     for (const subscriber *each = list->subscribers; each < end; each++) {
         if (!(each->events & audience)) continue;
@@ -62,6 +63,14 @@ static inline gvl_coz_status hook_list_dispatch(hook_list *list, uint32_t audien
             hook_list_call_guarded(each, event);
         }
     }
+}
+
+/* The same, from any thread at any time. */
+static inline gvl_coz_status hook_list_dispatch(hook_list *list, uint32_t audience,
+                                                const gvl_coz_event *event) {
+    if (pthread_rwlock_rdlock(&list->lock) != 0) return GVL_COZ_ERROR_FAULT;
+
+    hook_list_call(list, audience, event);
     return pthread_rwlock_unlock(&list->lock) == 0 ? GVL_COZ_OK : GVL_COZ_ERROR_FAULT;
 }
 

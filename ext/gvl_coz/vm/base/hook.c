@@ -37,8 +37,9 @@ static inline gvl_coz_status checked(gvl_coz_status status) {
     return status;
 }
 
+/* Only the holder of the main Ractor's GVL changes the list, so its own events need no lock. */
 static inline void dispatch(thread_record *record, uint32_t type, uint32_t flags, int64_t time,
-                            int64_t since) {
+                            int64_t since, bool on_holder) {
     bool waited = type == GVL_COZ_ACQUIRE_EXIT && time > since;
     bool may_wait = type == GVL_COZ_ACQUIRE_ENTER && !record->alone;
     uint32_t audience =
@@ -48,19 +49,29 @@ static inline void dispatch(thread_record *record, uint32_t type, uint32_t flags
     VALUE thread = atomic_load_explicit(&record->thread, memory_order_relaxed);
     hook_event event = {{sizeof(gvl_coz_event), type, flags, time, since, record->id, thread},
                         record};
-    checked(hook_list_dispatch(&subscribers, audience, &event.event));
+    if (on_holder) {
+        hook_list_call(&subscribers, audience, &event.event);
+    } else {
+        checked(hook_list_dispatch(&subscribers, audience, &event.event));
+    }
 }
 
 static inline void emit(void *record, uint32_t type, int64_t time, int64_t since) {
-    dispatch(record, type, 0, time, since);
+    dispatch(record, type, 0, time, since, false);
+}
+
+static inline void emit_on_holder(void *record, uint32_t type, int64_t time, int64_t since) {
+    dispatch(record, type, 0, time, since, true);
 }
 
 static inline void emit_woken(void *record, uint32_t type, int64_t time, int64_t since) {
-    dispatch(record, type, type == GVL_COZ_ACQUIRE_ENTER ? GVL_COZ_FLAG_WOKEN : 0, time, since);
+    dispatch(record, type, type == GVL_COZ_ACQUIRE_ENTER ? GVL_COZ_FLAG_WOKEN : 0, time, since,
+             false);
 }
 
 static inline void emit_preempted(void *record, uint32_t type, int64_t time, int64_t since) {
-    dispatch(record, type, type == GVL_COZ_ACQUIRE_EXIT ? GVL_COZ_FLAG_PREEMPTED : 0, time, since);
+    dispatch(record, type, type == GVL_COZ_ACQUIRE_EXIT ? GVL_COZ_FLAG_PREEMPTED : 0, time, since,
+             true);
 }
 
 /* Start and exit are dispatched under the registry's lock, so no other event can overtake them. */
@@ -149,13 +160,19 @@ static SEPARATE void on_resumed(VALUE thread) {
     record->alone = becomes_latest(record) && record->asked_itself;
     if (RB_LIKELY(record->alone)) {
         /* Nobody released the GVL since it asked, so the GVL was free: spare the clock. */
-        thread_state_resumed(&record->state, thread_state_since(&record->state), emit, record);
+        thread_state_resumed(&record->state, thread_state_since(&record->state), emit_on_holder,
+                             record);
     } else if (record->asked_right_after_release && ruby_thread_has_gvl_p()) {
         thread_state_resumed(&record->state, clock_now(), emit_preempted, record);
     } else {
-        thread_state_resumed(&record->state, clock_now(), emit, record);
+        thread_state_resumed(&record->state, clock_now(), emit_on_holder, record);
     }
     record->asked_itself = record->asked_right_after_release = false;
+}
+
+/* The VM may be repeating itself, so the thread may no longer have the GVL. */
+static SEPARATE void on_suspended_unannounced(thread_record *record) {
+    thread_state_suspended(&record->state, clock_now(), emit, record);
 }
 
 static SEPARATE void on_suspended(VALUE thread) {
@@ -164,7 +181,12 @@ static SEPARATE void on_suspended(VALUE thread) {
 
     record->alone &= becomes_latest(record);
     record->released_on = native_thread();
-    thread_state_suspended(&record->state, clock_now(), emit, record);
+    if (RB_LIKELY(thread_state_phase(&record->state) == PHASE_HOLDING)) {
+        thread_state_step(&record->state, PHASE_BLOCKED, GVL_COZ_RELEASE, clock_now(),
+                          emit_on_holder, record);
+    } else {
+        on_suspended_unannounced(record);
+    }
 }
 
 static RARE void on_exited(VALUE thread) {
