@@ -8,6 +8,9 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     VALUE native = rb_define_module_under(rb_define_module("GvlCoz"), "Native");
     define_timer_methods(native);
     define_mark_methods(native);
+    define_served_unit_class(native);
+    define_query_methods(native);
+    define_text_methods(native);
     define_experiment_methods(native);
     define_stack_methods(native);
     define_stack_sum_methods(native);

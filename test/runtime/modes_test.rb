@@ -112,7 +112,11 @@ class ModesTest < GvlCozTest
       native = GvlCoz.const_get(:Native)
       running = GvlCoz.start_profile(max_delay: 0.05, warmup: 60)
       native.switch(nil, 0.9, true, 30)
-      delays = Array.new(2) { GvlCoz.latency(:job) { 40.times { sleep 0.01 }; native.read_for_unit(Thread.current).last / 1e9 } }
+      delays = Array.new(2) do
+        unit = native::ServedUnit.begin("job", nil, nil).tap { _1.begin_timing(nil) }
+        40.times { sleep 0.01 }
+        unit.tap(&:finish).delay
+      end
       [delays, native.read_window["capped"]].tap { running.finish }
     RUBY
 

@@ -3,7 +3,7 @@
 require_relative "server_case"
 
 class BundledCheck < ServerCase
-  %i[newest oldest].product(%w[rack rails]) do |gems, kind|
+  %i[newest oldest].product(%w[rack rails cost]) do |gems, kind|
     define_method("test_#{kind}_on_the_#{gems}_stack") do
       environment = stack.environment(gems).merge("SHOP_OUTPUT" => output)
       result = succeed("bundle", "exec", "ruby", File.join(__dir__, "#{kind}_cases.rb"),

@@ -12,6 +12,9 @@
 
 void define_timer_methods(VALUE native);
 void define_mark_methods(VALUE native);
+void define_served_unit_class(VALUE native);
+void define_query_methods(VALUE native);
+void define_text_methods(VALUE native);
 void define_experiment_methods(VALUE native);
 void define_stack_methods(VALUE native);
 void define_stack_sum_methods(VALUE native);

@@ -1,10 +1,6 @@
 #include "bindings/bindings.h"
 #include "vm/base/identity.h"
-#include "vm/experiment/experiment_state.h"
-#include "vm/recorder/recorder.h"
 #include "vm/wiring/marks.h"
-
-static ID name_id, cached_id;
 
 /* Accepts whatever the marks accept while no profile runs. */
 static VALUE check_name(VALUE name) {
@@ -99,35 +95,7 @@ static VALUE native_leave_event(VALUE self, VALUE region) {
     return Qnil;
 }
 
-/*
- * Takes the payload of sql.active_record, and reads nothing of the query but its name. Anyone can
- * publish that event, with any payload.
- */
-static VALUE native_enter_query(VALUE self, VALUE payload) {
-    if (!recorder_running()) return Qnil;
-
-    bool calls = RB_TYPE_P(payload, T_HASH) && !RTEST(rb_hash_lookup(payload, ID2SYM(cached_id)));
-    VALUE text = calls ? rb_hash_lookup(payload, ID2SYM(name_id)) : Qnil;
-    short_name name;
-    name.length = 0;
-    if (RB_SYMBOL_P(text) || RB_TYPE_P(text, T_STRING)) identity_copy_name(&name, text);
-    marks_enter_query(&name, calls);
-    return Qnil;
-}
-
-static VALUE native_leave_query(VALUE self) {
-    marks_leave_query();
-    return Qnil;
-}
-
-static VALUE native_serve(VALUE self) {
-    experiment.serving = true;
-    return Qnil;
-}
-
 void define_mark_methods(VALUE native) {
-    name_id = rb_intern("name");
-    cached_id = rb_intern("cached");
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(native, "marking?", native_marking_p, 1);
     rb_define_singleton_method(native, "progress", native_progress, 1);
@@ -139,8 +107,5 @@ void define_mark_methods(VALUE native) {
     rb_define_singleton_method(native, "followed?", native_followed_p, 0);
     rb_define_singleton_method(native, "enter_event", native_enter_event, 1);
     rb_define_singleton_method(native, "leave_event", native_leave_event, 1);
-    rb_define_singleton_method(native, "enter_query", native_enter_query, 1);
-    rb_define_singleton_method(native, "leave_query", native_leave_query, 0);
     rb_ext_ractor_safe(false);
-    rb_define_singleton_method(native, "serve", native_serve, 0);
 }

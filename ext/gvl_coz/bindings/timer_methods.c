@@ -2,7 +2,6 @@
 #include "vm/base/clock.h"
 #include "vm/base/hook.h"
 #include "vm/blame/blame.h"
-#include "vm/experiment/experiment.h"
 #include "vm/timers/periods.h"
 
 VALUE times_to_array(const thread_times *times) {
@@ -74,43 +73,6 @@ static VALUE native_pass_if_due(VALUE self) {
         rb_thread_schedule();
     }
     return Qnil;
-}
-
-/* A thread's counts (nil if unknown), the timers' epoch, the delay phase and its unit's delay. */
-static VALUE native_read_for_unit(VALUE self, VALUE thread) {
-    thread_reading reading;
-    int64_t delay = 0;
-    bool own = thread == rb_thread_current();
-    thread_record *record = timers_current_thread();
-    if (record && own) {
-        reading.times = timers_catch_up(record, clock_now());
-        delay = record->part.unit_delay;
-    }
-    bool known = record && (own || timers_read_thread(thread, &reading));
-    return rb_ary_new_from_args(4, known ? times_to_array(&reading.times) : Qnil,
-                                ULL2NUM(timers_epoch()), ULL2NUM(experiment.delay_phase),
-                                LL2NUM(delay));
-}
-
-/* The calling thread's query_watch, in nanoseconds. These allocate nothing. */
-static VALUE native_begin_query(VALUE self) {
-    thread_record *record = timers_current_thread();
-    if (!record) return Qnil;
-
-    timers_catch_up(record, clock_now());
-    record->watch.query = (query_watch){0};
-    return Qnil;
-}
-
-static VALUE native_query_waited(VALUE self) {
-    thread_record *record = timers_current_thread();
-    if (record) timers_catch_up(record, clock_now());
-    return LL2NUM(record ? query_watch_gvl_alone(&record->watch.query) : 0);
-}
-
-static VALUE native_query_doubtful(VALUE self) {
-    const thread_record *record = timers_current_thread();
-    return LL2NUM(record ? record->watch.query.doubtful : 0);
 }
 
 typedef struct {
@@ -207,9 +169,5 @@ void define_timer_methods(VALUE native) {
 
     rb_ext_ractor_safe(true);
     rb_define_singleton_method(native, "measure", native_measure, 0);
-    rb_define_singleton_method(native, "read_for_unit", native_read_for_unit, 1);
-    rb_define_singleton_method(native, "begin_query", native_begin_query, 0);
-    rb_define_singleton_method(native, "query_waited", native_query_waited, 0);
-    rb_define_singleton_method(native, "query_doubtful", native_query_doubtful, 0);
     rb_ext_ractor_safe(false);
 }

@@ -46,4 +46,22 @@ static inline int64_t query_watch_gvl_alone(const query_watch *query) {
     return query->preempted + query->since_reply;
 }
 
+/* Of one query or many: the length, the waits for the GVL alone, and those that may hide a reply.
+ */
+typedef struct {
+    int64_t length, waited, doubtful;
+} query_times;
+
+static inline void query_times_add(query_times *sum, query_times more) {
+    sum->length += more.length;
+    sum->waited += more.waited;
+    sum->doubtful += more.doubtful;
+}
+
+/* The length without the waits. False if over a tenth of that is in doubt. */
+static inline bool query_times_net(const query_times *times, int64_t *net) {
+    *net = earlier(later(times->length - times->waited - times->doubtful, 0), times->length);
+    return times->doubtful <= *net / 10;
+}
+
 #endif

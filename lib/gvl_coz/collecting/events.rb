@@ -2,6 +2,7 @@
 
 require_relative "../stacks/target"
 require_relative "../support/constants"
+require_relative "../support/extension"
 
 module GvlCoz
   # Follows ActiveSupport::Notifications, for as long as Holds wants that.
@@ -27,21 +28,13 @@ module GvlCoz
 
     # Times the queries of the request or job in hand, and tells a recording their names.
     module Queries
-      def self.start(_name, _id, payload)
-        Native.enter_query(payload)
-        Thread.current[App::CURRENT_UNIT]&.begin_query
-      end
-
-      def self.finish(_name, _id, _payload)
-        Thread.current[App::CURRENT_UNIT]&.end_query
-        Native.leave_query
-      end
+      extend Native::QuerySubscriber
 
       # One that ran on another thread, as the unit takes its result. Unless it was watched there, all is in doubt.
       def self.publish_event(event)
         length = (event.duration * 1e6).round
         waited, doubtful = event.payload[WAITS] || [0, length]
-        Thread.current[App::CURRENT_UNIT]&.add_query(length, waited, doubtful)
+        Native.add_query(length, waited, doubtful)
       end
     end
 
@@ -68,12 +61,10 @@ module GvlCoz
       def async_query(payload)
         region = Region.new(QUERY) if @subscriptions.key?(QUERY)
         region&.start(QUERY, nil, payload)
-        Native.enter_query(payload)
-        Native.begin_query
+        Native.begin_query(payload)
         yield
       ensure
-        payload[WAITS] = [Native.query_waited, Native.query_doubtful]
-        Native.leave_query
+        payload[WAITS] = Native.end_query
         region&.finish(QUERY, nil, payload)
       end
 

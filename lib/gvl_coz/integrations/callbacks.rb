@@ -19,17 +19,25 @@ module GvlCoz
           callback = config.on_unit
           return if (callback.nil? && @callbacks.empty?) || timing.delayed? || !timing.measured?
 
-          [*@callbacks, callback].each { |block| Guard.attempt("an on_unit callback") { block&.call(timing) } }
+          @callbacks.each { |each_callback| tell(each_callback, timing) }
+          tell(callback, timing) if callback
         end
 
         def annotate(timing)
-          return unless timing
+          return if @annotators.empty? || !timing
 
           @annotators.each { |annotator| Guard.attempt("annotating a span") { annotator.call(timing) } }
         end
 
         # A delayed unit's times would measure the experiment.
-        def payload(timing) = timing.to_h.then { |times| times[:delayed] ? times.slice(:delayed, :delay) : times }
+        def payload(timing)
+          times = timing.to_h
+          times[:delayed] ? times.slice(:delayed, :delay) : times
+        end
+
+        private
+
+        def tell(callback, timing) = Guard.attempt("an on_unit callback") { callback.call(timing) }
       end
     end
   end

@@ -32,7 +32,7 @@ module GvlCoz
       # After 8.1, Rails passes a structured event's payload, which it has cut down and filtered.
       def log_process_action(payload)
         times = payload.key?(:request) ? payload[:gvl_coz] : LogHook.times_so_far
-        times && Config.current.log ? super + LogWords.for(times) : super
+        times && Config.current.log ? LogWords.add(super, times) : super
       end
 
       def self.times_so_far = Serving.current&.timing&.then { |timing| Callbacks.payload(timing) }
@@ -46,7 +46,12 @@ module GvlCoz
 
       private
 
-      def additions_for(payload) = Config.current.log ? super.merge(payload.slice(:gvl_coz)) : super
+      def additions_for(payload)
+        additions = super
+        times = payload[:gvl_coz]
+        additions[:gvl_coz] = times if times && Config.current.log
+        additions
+      end
     end
 
     # A query of load_async runs on another thread, where Active Record keeps its event to publish later.
@@ -84,7 +89,8 @@ module GvlCoz
 
       # Active Job has kept these as Strings, numbers and Times.
       def self.due(job)
-        [job.enqueued_at, job.scheduled_at, SolidQueueHook.not_ready_at(job)].grep_v(String).compact.map(&:to_f).max
+        times = [job.enqueued_at, job.scheduled_at, SolidQueueHook.not_ready_at(job)]
+        times.filter_map { |time| time&.to_f unless time.is_a?(String) }.max
       end
 
       def self.report(job, payload, own)
@@ -93,7 +99,7 @@ module GvlCoz
 
         payload[:gvl_coz] = times = Callbacks.payload(timing)
         Callbacks.annotate(timing)
-        job.logger&.info { LogWords.for(times).join(" | ") } if own&.config&.log
+        job.logger&.info { LogWords.add([], times).join(" | ") } if own&.config&.log
       end
     end
   end

@@ -13,6 +13,7 @@ module GvlCoz
       UNIT = "gvl_coz.unit"
       TIMING = "gvl_coz.timing"
       LABEL = "gvl_coz.label"
+      HIJACKED = [101, -1].freeze
 
       class << self
         def call(app, env, config)
@@ -45,8 +46,12 @@ module GvlCoz
           return Guard.attempt("the skip callback") { skip.call(env) } unless skip.is_a?(Array)
 
           path = env["PATH_INFO"].to_s
-          skip.any? { |rule| rule.is_a?(Regexp) ? rule.match?(path.scrub) : rule == path }
+          return true if skip.include?(path)
+
+          !skip.equal?(Config::HEALTH_CHECKS) && skip.any? { |rule| rule.is_a?(Regexp) && rule.match?(valid(path)) }
         end
+
+        def valid(path) = path.valid_encoding? ? path : path.scrub
 
         # Never the path, which has users' data in it and no bound.
         def label(env, config)
@@ -63,8 +68,7 @@ module GvlCoz
         # Then the server may never close the body.
         def taken_over?(env, response)
           status, headers = response
-          [101, -1].include?(status.to_i) || env["rack.hijack_io"] ||
-            (headers.is_a?(Hash) && headers["rack.hijack"])
+          HIJACKED.include?(status.to_i) || env["rack.hijack_io"] || (headers.is_a?(Hash) && headers["rack.hijack"])
         end
 
         def headers(headers, unit)
@@ -78,8 +82,9 @@ module GvlCoz
         end
 
         def server_timing(timing)
-          parts = timing.delayed? ? { delay: timing.delay } : { held: timing.held, waited: timing.waited }
-          parts.map { |name, seconds| "gvl-#{name};dur=#{format("%.1f", seconds.to_f * 1000)}" }.join(", ")
+          return Native.in_milliseconds("gvl-delay;dur=%", timing.delay) if timing.delayed?
+
+          Native.in_milliseconds("gvl-held;dur=%, gvl-waited;dur=%", timing.held.to_f, timing.waited.to_f)
         end
       end
     end

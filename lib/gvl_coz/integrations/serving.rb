@@ -2,6 +2,7 @@
 
 require_relative "callbacks"
 require_relative "served_unit"
+require_relative "unit_timing"
 require_relative "../support/guard"
 
 module GvlCoz
@@ -10,29 +11,33 @@ module GvlCoz
     # What they share: the unit in hand.
     module Serving
       class << self
-        def current = Thread.current[App::CURRENT_UNIT]
+        def current = ServedUnit.current
 
         # Nil after a fault of ours, so that the work goes on unmeasured.
         def begin_unit(point, config)
-          Native.serve
           App.units_served += 1
-          ServedUnit.new(point, config, yield) unless @faulted
+          return if @faulted
+
+          unit = ServedUnit.begin(point, config, yield)
+          unit.begin_timing(UnitTiming.new(unit)) if ModeState.on?
+          unit
         rescue StandardError => e
           give_up(e)
         end
 
         def finish(unit)
-          unit.finish
+          timing = unit.timing
+          Callbacks.publish(timing, unit.config) if unit.finish && timing
         rescue StandardError => e
           give_up(e)
         end
 
         def within(unit)
           outer = current
-          Thread.current[App::CURRENT_UNIT] = unit
+          ServedUnit.current = unit
           yield
         ensure
-          Thread.current[App::CURRENT_UNIT] = outer
+          ServedUnit.current = outer
         end
 
         # Yields its ServedUnit, or nil where it is a part of another unit. `due` is in seconds since 1970.

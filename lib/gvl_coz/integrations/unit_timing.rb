@@ -26,22 +26,21 @@ module GvlCoz
     def db_net = (@unit.db_net if measured?)
 
     # Whether an experiment was slowing the process during it, which makes its times untypical.
-    def delayed? = @unit.reading[1]
+    def delayed? = @unit.delayed?
 
     # The seconds for which experiments held its own thread back.
-    def delay = @unit.reading[2]
+    def delay = @unit.delay
 
-    def to_h
-      counts, delayed, delay = @unit.reading
-      db, db_net = counts.empty? ? [] : [@unit.db, @unit.db_net]
-      Times.new(counts).to_h.merge!(point:, label:, db:, db_net:, queued:, delayed:, delay:)
-    end
+    def held = @unit.held
+    def waited = @unit.waited
+    def measured? = @unit.measured?
+    def to_h = @unit.to_h
 
     # As it stands in a log.
-    def to_s = Integrations::LogWords.gvl(to_h)
+    def to_s = Integrations::LogWords.gvl(@unit)
 
     protected
 
-    def counts = @unit.reading[0]
+    def counts = @unit.counts
   end
 end

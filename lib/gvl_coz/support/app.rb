@@ -6,9 +6,6 @@ module GvlCoz
     REQUEST = "request"
     JOB = "job"
 
-    # The fiber-local variable that holds the request or job in hand.
-    CURRENT_UNIT = :gvl_coz_unit
-
     @units_served = 0
 
     class << self
