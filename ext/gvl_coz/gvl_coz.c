@@ -16,6 +16,7 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     define_stack_sum_methods(native);
     define_machine_methods(native);
     define_recorder_methods(native);
+    define_unit_sum_methods(native);
     define_private_file_class(native);
     define_written_key_methods(native);
     define_timeline_class(native);

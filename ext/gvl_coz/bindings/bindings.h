@@ -20,6 +20,7 @@ void define_stack_methods(VALUE native);
 void define_stack_sum_methods(VALUE native);
 void define_machine_methods(VALUE native);
 void define_recorder_methods(VALUE native);
+void define_unit_sum_methods(VALUE native);
 void define_private_file_class(VALUE native);
 void define_written_key_methods(VALUE native);
 void define_timeline_class(VALUE native);

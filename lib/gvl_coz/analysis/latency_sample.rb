@@ -32,7 +32,7 @@ module GvlCoz
         @mean = Ratio.new(rounds.map { |records| [total(records, "sum"), total(records, "count")] })
         @straddled = total(rounds.flatten(1), "straddled")
         @rounds = rounds.map { |records| records.map { |record| record["buckets"] } }
-        @buckets = merge(@rounds.flatten(1))
+        @buckets = LatencyBuckets.merge(@rounds.flatten(1))
         @count = @buckets.sum { |_bucket, units| units }
       end
 
@@ -69,21 +69,7 @@ module GvlCoz
         records.sum(0.0) { |record| record[key] }
       end
 
-      # This loop and the next are most of a long profile's analysis, so they read the flat lists in place.
-      def merge(lists)
-        all = []
-        lists.each do |flat|
-          bucket = index = 0
-          while (gap = flat[index])
-            bucket += gap
-            all[bucket] = (all[bucket] || 0) + flat[index + 1]
-            index += 2
-          end
-        end
-        all.each_index.filter_map { |bucket| [bucket, all[bucket]] if all[bucket] }
-      end
-
-      # How many more of these units lie below the centre than the fraction would have.
+      # How many more of these units lie below the centre than the fraction would have. It is a hot loop.
       def surplus_below(flat, centre, fraction)
         edge = centre.floor
         bucket = index = all = below = within = 0

@@ -16,10 +16,15 @@ module GvlCoz
         @label = label
         @batches = Array.new(COUNT) { Period::Batch.new(0, 0.0, []) }
         @spans = []
+        @census = tracks.first&.census(point)
         tracks.each { |track| add(track, units(track, point)) if track.visits.key?(point) }
       end
 
+      # A fleet's segments all have sums, but those know no labels.
       def period(&)
+        census = @census
+        return Period.new((census.batches unless @label) || @batches, census.rate, &) if census
+
         seconds = @batches.sum(&:seconds)
         rate = @batches.sum(&:visits) / seconds * side_by_side if seconds.positive?
         Period.new(@batches, rate, &)
@@ -67,9 +72,8 @@ module GvlCoz
         batch.visits += units.size
         batch.seconds += seconds
         times = units.filter_map(&:last)
-        buckets = times.map { |time| (Math.log2([time, 1].max) * LatencyBuckets::PER_DOUBLING).floor }.tally.sort
-        previous = [0, *buckets.map(&:first)]
-        flat = buckets.each_with_index.flat_map { |(bucket, count), index| [bucket - previous.fetch(index), count] }
+        buckets = times.map { |time| (Math.log2([time, 1].max) * LatencyBuckets::PER_DOUBLING).floor }.tally
+        flat = LatencyBuckets.encode(buckets)
         batch.latencies << { "count" => times.size, "sum" => times.sum / 1e9, "straddled" => 0, "buckets" => flat }
       end
 

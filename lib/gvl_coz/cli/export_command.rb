@@ -3,6 +3,7 @@
 require_relative "console"
 require_relative "focus_options"
 require_relative "inputs"
+require_relative "selection_options"
 require_relative "time_option"
 require_relative "../exports/coz"
 require_relative "../formats/file_format"
@@ -14,7 +15,7 @@ module GvlCoz
   module CLI
     # `gvl_coz export`
     class ExportCommand
-      USAGE = "gvl_coz export --format coz|firefox|perfetto|pprof [--from S] [--to S] -o OUT FILE..."
+      USAGE = "gvl_coz export --format coz|firefox|perfetto|pprof [--from S] [--to S] -o OUT FILE|FOLDER..."
       VIEWERS = { "firefox" => "at https://profiler.firefox.com", "perfetto" => "at https://ui.perfetto.dev",
                   "pprof" => "with `go tool pprof`, or upload it to Pyroscope or Parca" }.freeze
       NO_STACKS = "Perfetto's timeline has no stacks, so --scope changes nothing in it."
@@ -22,6 +23,7 @@ module GvlCoz
       def initialize(arguments)
         @options = {}
         @focus = {}
+        @among = {}
         @paths = parser.parse(arguments)
         unless coz? || VIEWERS.key?(@options[:format])
           raise UsageError, "export needs --format firefox or perfetto for a timeline, or --format pprof or coz"
@@ -41,7 +43,8 @@ module GvlCoz
         raise UsageError, "Coz's format cannot be compressed: name the file *.coz" if path.end_with?(".gz")
 
         FileFormat.refuse_to_overwrite(path, "export")
-        findings = Inputs.findings(@paths, **@focus)
+        findings = Inputs.findings(@paths, **@among, **@focus)
+        findings.fleet&.then { |fleet| CLI.say(Text.printable(fleet.sentence)) }
         Reports::Sections.warnings(findings.warnings).each { |line| CLI.say(line) }
         Draft.write(path) { |file| file << Exports::Coz.new(findings.predictions).to_s }
         CLI.say("Wrote #{Text.printable(path)}; open it with `coz plot`, and set its minimum points to 2." \
@@ -51,8 +54,7 @@ module GvlCoz
 
       def export_recording
         Extension.require_support
-        Inputs.compile_for(@paths)
-        recording = Recording.load(*@paths)
+        recording = selected_recording
         recording.export(@output.to_s, format: @options[:format], **@options.except(:format), **@focus)
         CLI.say(NO_STACKS) if @focus[:scope] && @options[:format] == "perfetto"
         Reports::Sections.warnings(recording.warnings).each { |line| CLI.say(line) }
@@ -62,6 +64,13 @@ module GvlCoz
         raise UsageError, e.message
       end
 
+      def selected_recording
+        selection = Inputs.select(@paths, **@among)
+        selection.fleet&.then { |fleet| CLI.say(Text.printable(fleet.sentence)) }
+        Reports::Sections.warnings(selection.warnings).each { |line| CLI.say(line) }
+        Inputs.whole_recording(selection)
+      end
+
       def parser
         CLI.option_parser(USAGE) do |parser|
           parser.on("--format NAME", "coz, firefox (Profiler), perfetto or pprof") { |name| @options[:format] = name }
@@ -69,6 +78,7 @@ module GvlCoz
           TimeOption.on(parser, "--from S", "Start so far into the recording") { |time| @options[:from] = time }
           TimeOption.on(parser, "--to S", "End so far into it") { |time| @options[:to] = time }
           FocusOptions.on(parser, @focus)
+          SelectionOptions.on(parser, @among)
           parser.on("--force", "Write it even if it is too large for the viewers") { @options[:force] = true }
         end
       end

@@ -1,10 +1,9 @@
 # frozen_string_literal: true
 
 require_relative "progress_line"
-require_relative "../formats/file_format"
+require_relative "selection"
 require_relative "../formats/recording/excerpt"
 require_relative "../formats/recording/latest_run"
-require_relative "../reports/findings"
 require_relative "../reports/full_replay_findings"
 require_relative "../results/profile"
 require_relative "../results/recording"
@@ -26,25 +25,36 @@ module GvlCoz
         end
 
         # `focus` is a label and a scope.
-        def findings(paths, by: nil, **focus)
-          compile_for(paths)
-          recordings, profiles = paths.partition { |path| recording?(path) }
+        def findings(paths, by: nil, since: nil, release: nil, **focus)
           ProgressLine.painting do |line|
             line&.paint("gvl_coz: reading")
-            profile = Profile.load(*profiles).focused(**focus) if profiles.any?
-            run = latest_run(recordings) if recordings.any?
-            combine(profile, run, by, focus) { |text| line&.paint("gvl_coz: #{text}") }
+            selection = select(paths, since:, release:)
+            profile = Profile.load(*selection.profiles).focused(**focus) if selection.profiles.any?
+            run = latest_run(selection.recordings, **selection.reading) if selection.recordings.any?
+            combine(selection, profile, run, by, focus) { |text| line&.paint("gvl_coz: #{text}") }
           end
         rescue ArgumentError => e
           raise Error, e.message
         end
 
-        def latest_run(paths)
+        def select(paths, **asked) = Selection.of(paths, **asked).tap { |selection| compile_for(selection.paths) }
+
+        def latest_run(paths, **reading)
           Extension.require_support
-          RecordingFile::LatestRun.new(paths)
+          RecordingFile::LatestRun.new(paths, **reading)
         end
 
-        def recording(paths) = latest_run(paths).then { |run| Recording.new { run.reader } }
+        # For a command that takes no profile. The reader says so of one that was named.
+        def recording(selection)
+          run = latest_run(selection.as_recordings, **selection.reading)
+          Recording.new { run.reader }
+        end
+
+        # Every run in the files, and not only the latest.
+        def whole_recording(selection)
+          reader = RecordingFile::Reader.of(selection.as_recordings, **selection.reading)
+          Recording.new { reader }
+        end
 
         # Yields a line of progress now and then.
         def replay(paths, **options, &)
@@ -52,20 +62,13 @@ module GvlCoz
           replay_run(run, Recording.new { run.reader }, **options, &)
         end
 
-        def load(path) = recording?(path) ? Recording.load(path) : Profile.load(path)
-
-        # One that has lost its first note is still no profile.
-        def recording?(path)
-          magic = RecordingFile::Reader::MAGIC
-          FileFormat::RECORDING.match?(path) || (File.file?(path) && File.binread(path, magic.size) == magic)
-        rescue SystemCallError
-          false # The profile's reader names the cause.
-        end
+        # Its recordings if it has any, and otherwise its profiles.
+        def load(selection) = selection.recordings.any? ? recording(selection) : Profile.load(*selection.profiles)
 
         private
 
         # A label need only be in one of the two, as when the profile is of the web and the recording of jobs.
-        def combine(profile, run, by, focus, &)
+        def combine(selection, profile, run, by, focus, &)
           sources = { "profile" => profile, "recording" => run && Recording.new { run.reader } }.compact
           lacking = focus[:label] ? without_label(sources, focus[:label]) : []
           profile = nil if lacking.include?("profile")
@@ -74,7 +77,7 @@ module GvlCoz
           warnings = lacking.map do |name|
             ReportWarning.new("label_missing", "The #{name} has no units of #{focus[:label]}, so it was left out.")
           end
-          Reports::Findings.new(profile:, replay:, by:, warnings:)
+          selection.findings(warnings, profile:, replay:, by:)
         end
 
         def without_label(sources, label)
@@ -85,7 +88,7 @@ module GvlCoz
 
         def replay_run(run, recording, profile: nil, most_events: MOST_EVENTS, **asked, &)
           fraction = [EXCERPT_EVENTS, most_events].min.fdiv(recording.events) if recording.events > most_events
-          excerpt = fraction && Recording.new { RecordingFile::Excerpt.new(run.paths, fraction) }
+          excerpt = fraction && Recording.new { RecordingFile::Excerpt.new(run.paths, fraction, **run.reading) }
           rivals = profile&.ranking(by: asked[:by]).to_a.group_by(&:point).transform_values { _1.map(&:target) }
           Reports::FullReplayFindings.new(recording, excerpt, rivals:, **asked, &)
         end

@@ -3,6 +3,7 @@
 require_relative "console"
 require_relative "focus_options"
 require_relative "inputs"
+require_relative "selection_options"
 require_relative "../formats/file_format"
 require_relative "../reports/page"
 require_relative "../support/draft"
@@ -11,7 +12,7 @@ module GvlCoz
   module CLI
     # `gvl_coz report`
     class ReportCommand
-      USAGE = "gvl_coz report [--all] [--json] [--html FILE] [--by METRIC] FILE..."
+      USAGE = "gvl_coz report [--all] [--json] [--html FILE] [--by METRIC] [--since WHEN] [--release NAME] FILE|FOLDER..."
 
       def initialize(arguments)
         @json = false
@@ -48,6 +49,7 @@ module GvlCoz
         CLI.option_parser(USAGE) do |parser|
           CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true }, by: -> { @by = _1 })
           FocusOptions.on(parser, @focus)
+          SelectionOptions.on(parser, @focus)
           parser.on("--html FILE", "Write one page that works offline, instead of text") { |path| @html = path }
           parser.on("--source FOLDER", "Where the page finds your code (default: here)") { |path| @source = path }
           parser.on("--no-source", "Quote no code in the page") { @source = nil }

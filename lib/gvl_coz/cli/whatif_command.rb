@@ -5,19 +5,20 @@ require_relative "console"
 require_relative "focus_options"
 require_relative "inputs"
 require_relative "progress_line"
-require_relative "../reports/findings"
+require_relative "selection_options"
 require_relative "../reports/replay_findings"
 
 module GvlCoz
   module CLI
     # `gvl_coz whatif`
     class WhatifCommand
-      USAGE = "gvl_coz whatif [--json] [--target T --speedup PERCENT]... [--threads N] [--processes N] FILE..."
+      USAGE = "gvl_coz whatif [--json] [--target T --speedup PERCENT]... [--threads N] [--processes N] FILE|FOLDER..."
       TRAFFIC = %w[closed arrivals].freeze
 
       def initialize(arguments)
         @change = ChangeOptions.new
         @options = {}
+        @among = {}
         @paths = parser.parse(arguments)
         raise UsageError, "whatif needs a recording to read, from `gvl_coz record`" if @paths.empty?
       end
@@ -25,12 +26,14 @@ module GvlCoz
       def call
         Extension.require_support
         change = @change.to_h
-        replay = ProgressLine.painting do |line|
+        findings = ProgressLine.painting do |line|
           line&.paint("gvl_coz: reading")
-          recording = Inputs.recording(@paths)
-          Reports::ReplayFindings.new(recording, change, **@options) { |text| line&.paint("gvl_coz: #{text}") }
+          selection = Inputs.select(@paths, **@among)
+          recording = Inputs.recording(selection)
+          replay = Reports::ReplayFindings.new(recording, change, **@options) { line&.paint("gvl_coz: #{_1}") }
+          selection.findings(replay:)
         end
-        CLI.show_findings(Reports::Findings.new(replay:), json: @json, all: @all)
+        CLI.show_findings(findings, json: @json, all: @all)
       rescue ArgumentError => e
         raise Error, e.message
       end
@@ -51,6 +54,7 @@ module GvlCoz
         end
         parser.on("--point NAME", "Answer for this point only") { |name| @options[:point] = name }
         FocusOptions.on(parser, @options)
+        SelectionOptions.on(parser, @among)
         parser.on("--seed N", Integer, "Seed for the intervals (default: 0)") { |seed| @options[:seed] = seed }
         CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true },
                                    by: ->(metric) { @options[:by] = metric })

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "change_words"
+require_relative "../replay/change"
 require_relative "../replay/resources"
 require_relative "../stacks/target"
 require_relative "../support/figures"
@@ -48,12 +49,20 @@ module GvlCoz
       def spare_cores = @setup.cores.to_i - @setup.processes
 
       def processes
-        doubled = [@setup.processes * 2, Native::Model::MAX_PROCESSES].min
+        doubled = [@setup.processes * 2, Replay::Change::PROCESSES.end].min
         count = spare_cores.positive? ? [doubled, @setup.cores.to_i].min : doubled
         cores = count if @setup.cores && !spare_cores.positive? && !@setup.forks
         title = "Run #{count} processes#{" on #{cores} cores" if cores}"
-        Cure.new(:processes, title, "#{title}, each with a GVL of its own#{@setup.server.hint(:processes, count)}.",
+        Cure.new(:processes, title, "#{title}, each with a GVL of its own#{setting_for(count)}.",
                  { processes: count, cores: }.compact)
+      end
+
+      def setting_for(processes)
+        hosts = @setup.hosts.to_i
+        return @setup.server.hint(:processes, processes) if hosts < 2
+
+        each = processes.fdiv(hosts).ceil
+        ": #{each} on each of the #{hosts} hosts#{@setup.server.hint(:processes, each)}"
       end
 
       def against_hog(limit)

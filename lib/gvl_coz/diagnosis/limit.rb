@@ -9,8 +9,9 @@ module GvlCoz
     # What the processes at a point had. `gvl_taken` and `busy` are parts of the time: in which some thread held the
     # GVL, and in which a worker had a unit. `gvl_waits` is the part of the units' time spent behind ordinary holds.
     # `joins` is their part in waits for other threads, at no lock or pool. `pools` has each one's size by its place.
+    # `hosts` is given only for a fleet's segments.
     # Whatever the file does not show is nil.
     Setup = Struct.new(:threads, :processes, :cores, :ruby, :timeslice, :server, :forks, :fibers, :gvl_taken, :busy,
-                       :gvl_waits, :joins, :pools, keyword_init: true)
+                       :gvl_waits, :joins, :pools, :hosts, keyword_init: true)
   end
 end

@@ -20,7 +20,7 @@ module GvlCoz
 
       def setup
         track = @models.fetch(0).track
-        Setup.new(threads: @models.fetch(0)[:workers], processes: Replay::Cores.side_by_side(@models.map(&:track)),
+        Setup.new(threads: @models.fetch(0)[:workers], processes:, hosts: @fleet.census&.hosts&.round,
                   cores: @fleet.models.any? ? @fleet.cores.count : track.fact("cores"), ruby: track.fact("ruby"),
                   timeslice: track.fact("timeslice"), server: Server.of(track.stacks.frames(0).map(&:first)),
                   forks: @fleet.forking.any?, fibers: fibers?, pools:, **use)
@@ -28,6 +28,7 @@ module GvlCoz
 
       private
 
+      def processes = @fleet.census ? @fleet.processes : Replay::Cores.side_by_side(@models.map(&:track))
       def fibers? = @models.fetch(0).fibers?
       def time_of(model) = model.fibers? ? model[:fibers].first : model[:job_work]
       def total(fact) = @models.map { |model| model[fact] }.sum(0.0)

@@ -15,6 +15,9 @@ module GvlCoz
       # Replay may count queueing that the units' own times leave out. Then its change is of another quantity.
       SAME_BASELINE = 0.15
 
+      # A fleet's size is an estimate, and moves by about this much as processes come and go.
+      SAME_FLEET = 0.1
+
       attr_reader :name, :cause
 
       # `stated` is the target and speedup that the user gave. Profiles come with the focus already applied.
@@ -64,8 +67,10 @@ module GvlCoz
 
       def settings(*sides)
         before, after = sides.map { |side| side.what_if(point: name).recorded.to_h.slice(:threads, :processes) }
-        after.reject { |key, value| before.fetch(key, value) == value }
+        after.reject { |key, value| before.fetch(key, value) == value || (key == :processes && drift?(before[key], value)) }
       end
+
+      def drift?(before, after) = @before.sample? && (after.fdiv(before) - 1).abs <= SAME_FLEET
 
       def replayed
         speedup = cause.speedup && { cause.target => cause.speedup }

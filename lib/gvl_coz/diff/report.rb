@@ -11,9 +11,13 @@ module GvlCoz
       # The busiest, as in a report. Each takes its own analysis or replays.
       POINTS = 5
 
-      attr_reader :points, :label
+      # What one side was chosen from: its release, its FleetFindings, and warnings about its files.
+      Source = Struct.new(:release, :fleet, :warnings)
 
-      def initialize(before, after, target: nil, speedup: nil, **focus)
+      attr_reader :points, :label, :sources
+
+      def initialize(before, after, sources:, target: nil, speedup: nil, **focus)
+        @sources = %w[before after].zip(sources).to_h
         @label = focus[:label]
         before, after = [before, after].map { |side| side.respond_to?(:focused) ? side.focused(**focus) : side }
         @sides = { "before" => before, "after" => after }
@@ -27,8 +31,9 @@ module GvlCoz
       end
 
       def warnings
-        @sides.flat_map do |name, side|
-          own = side.warnings.reject { |warning| warning.code == "imprecise" }
+        shared = sources.values.map(&:warnings).reduce(:&)
+        shared + @sides.flat_map do |name, side|
+          own = sources.fetch(name).warnings - shared + side.warnings.reject { |warning| warning.code == "imprecise" }
           lone = side.points - @sides.values.map(&:points).reduce(:&)
           own << ReportWarning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.") if lone.any?
           own.map { |warning| ReportWarning.new(warning.code, "(#{name}) #{warning.message}") }
@@ -36,7 +41,8 @@ module GvlCoz
       end
 
       def to_h
-        { format: "gvl_coz.diff", version: 1, label:, points: points.map(&:to_h), warnings: warnings.map(&:to_h) }
+        { format: "gvl_coz.diff", version: 1, label:, points: points.map(&:to_h), warnings: warnings.map(&:to_h),
+          **sources.to_h { |name, source| [name.to_sym, { release: source.release, **source.fleet&.used.to_h }] } }
       end
 
       def to_s = Reports::DiffText.new(self).to_s

@@ -16,6 +16,26 @@ module GvlCoz
       flat.each_slice(2).map { |gap, count| [bucket += gap.to_i, count.to_i] }
     end
 
+    # The reverse, from such pairs in any order.
+    def self.encode(counts)
+      before = 0
+      counts.sort.flat_map { |bucket, count| [bucket - before, count].tap { before = bucket } }
+    end
+
+    # The pairs of several flat lists together. It is much of a long analysis, so it reads the lists in place.
+    def self.merge(lists)
+      all = []
+      lists.each do |flat|
+        bucket = index = 0
+        while (gap = flat[index])
+          bucket += gap
+          all[bucket] = (all[bucket] || 0) + flat[index + 1]
+          index += 2
+        end
+      end
+      all.each_index.filter_map { |bucket| [bucket, all[bucket]] if all[bucket] }
+    end
+
     def self.longest(flat)
       bucket, = decode(flat).last
       bucket ? seconds(bucket + 1.0) : 0.0

@@ -5,6 +5,7 @@ require_relative "core_use"
 require_relative "destination"
 require_relative "name_writer"
 require_relative "pools"
+require_relative "running_sums"
 require_relative "shared_call_writer"
 require_relative "troubles"
 require_relative "../collecting/holds"
@@ -58,6 +59,7 @@ module GvlCoz
                                  @settings.all_stacks?)
         end
         @began = Clock.nanoseconds
+        @sums = RunningSums.new
         Native.log_states
         Pools.watch
         @output = @destination&.then { |file| open_output(file, @began) } unless @settings.keep
@@ -112,7 +114,10 @@ module GvlCoz
       end
 
       def stop_events
-        Native.stop_recording if begun?
+        return unless begun?
+
+        @sums.stop
+        Native.stop_recording
       end
 
       def finish
@@ -123,7 +128,7 @@ module GvlCoz
 
         describe(output) unless Native.fault
         output.warning("recording_full", FULL) if output.full?
-        close_output(output, allocations: AllocationCounter.since(@allocated))
+        close_output(output, allocations: AllocationCounter.since(@allocated), sums: @sums.to_h)
       end
 
       def close

@@ -10,6 +10,7 @@ module GvlCoz
     class Change
       # Wide enough for any real question, so what lies outside is a slip. Ruby counts a timeslice in 10 ms ticks.
       CORES = (1..65_536)
+      PROCESSES = (1..65_536)
       TIMESLICES = (0.01..10.0)
       LOADS = (0.01..100.0)
 
@@ -24,7 +25,7 @@ module GvlCoz
       def initialize(speedup: nil, threads: nil, processes: nil, cores: nil, timeslice: nil, load: nil, **named)
         @speedups = parse(speedup || {})
         @threads = threads && Checks.within(threads, 1..Native::Model::MAX_WORKERS, "threads")
-        @processes = processes && Checks.within(processes, 1..Native::Model::MAX_PROCESSES, "processes")
+        @processes = processes && Checks.within(processes, PROCESSES, "processes")
         @cores = cores && Checks.within(cores, CORES, "cores")
         @timeslice = timeslice && Checks.within(timeslice, TIMESLICES, "timeslice, in seconds,")
         @load = load && Checks.within(load, LOADS, "load")

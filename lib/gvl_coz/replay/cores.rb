@@ -20,13 +20,13 @@ module GvlCoz
         @fleet = fleet
         by_host = fleet.models.group_by { |model| [model.track.host, model.track.fact("clock")] }.values
         @hosts = by_host.map { |models| models.map(&:track) }
-        @quotas = by_host.map { |models| Quota.of(models, Cores.side_by_side(models.map(&:track))) }
+        @quotas = by_host.map { |models| Quota.of(models, at_once(models.map(&:track))) }
         coreless = fleet.total(:coreless) / [fleet.total(:held), 1e-9].max
         @coreless = coreless.clamp(0.0, 0.99) # Below 1, since the rest is a divisor.
       end
 
       # How many could be busy at once.
-      def whole = @hosts.sum { |tracks| whole_on(tracks) }
+      def whole = on_all_hosts { |tracks| whole_on(tracks) }.round.clamp(1..)
 
       # How many could be kept busy, which a quota can make a fraction.
       def count = over_hosts(&:cores).round(3).then { |cores| cores == cores.to_i ? cores.to_i : cores }
@@ -35,7 +35,7 @@ module GvlCoz
       def throttled = @quotas.compact.map(&:throttled).max.to_f
 
       # In cores, on average.
-      def taken_by_others = @taken_by_others ||= @hosts.sum(0.0) { |tracks| others_on(tracks) }
+      def taken_by_others = @taken_by_others ||= on_all_hosts { |tracks| others_on(tracks) }
 
       # For a replay. Other programs are taken to use what they did: a database beside ours would use more, but much of
       # what wholes as theirs is the cost of waking idle cores, which falls. Cores that are added are free. Where the
@@ -59,14 +59,21 @@ module GvlCoz
 
       private
 
+      # The hosts of a few segments stand for all of their fleet's.
+      def on_all_hosts
+        sum = @hosts.zip(@quotas).sum(0.0) { |tracks, quota| yield tracks, quota }
+        @fleet.census&.then { |census| sum * census.hosts.round.clamp(1..) / [@hosts.size, 1].max } || sum
+      end
+
+      def at_once(tracks) = @fleet.census&.then { |census| census.processes / census.hosts } || Cores.side_by_side(tracks)
       def whole_on(tracks) = tracks.map { |track| track.fact("cores") }.max
-      def over_hosts = @hosts.zip(@quotas).sum(0.0) { |tracks, quota| quota ? yield(quota) : whole_on(tracks) }
+      def over_hosts = on_all_hosts { |tracks, quota| quota ? yield(quota) : whole_on(tracks) }
       def in_cores(seconds) = seconds / Float(@fleet.total(:duration)) * @fleet.processes
       def crowded? = @coreless > CROWDED
 
       # What the processes used, but for the recorder.
       def own
-        used = @hosts.sum(0.0) { |tracks| ours_on(tracks) }
+        used = on_all_hosts { |tracks| ours_on(tracks) }
         [used - in_cores(@fleet.total(:recording)), 0.01].max
       end
 
@@ -90,7 +97,7 @@ module GvlCoz
       def uses(tracks) = tracks.filter_map { |track| track.ending&.fetch("cores", nil) }
 
       # How many ran there one after another.
-      def turns(tracks) = [tracks.size.fdiv(Cores.side_by_side(tracks)), 1.0].max
+      def turns(tracks) = tracks.size.fdiv(at_once(tracks)).clamp((@fleet.census ? 0.0 : 1.0)..)
 
       def ours_on(tracks) = uses(tracks).sum(0.0) { |use| use["own"] } / turns(tracks)
 

@@ -5,6 +5,7 @@ require_relative "cores"
 require_relative "doubts"
 require_relative "forking"
 require_relative "process_model"
+require_relative "scale"
 require_relative "../analysis/interval"
 require_relative "../values/prediction"
 
@@ -26,10 +27,14 @@ module GvlCoz
       # `tracks` have units at the point. `measured` has a model of each, and `models` those with enough to replay.
       attr_reader :point, :tracks, :measured, :models, :forking
 
+      # Of the whole fleet, where the tracks are a few segments that stand for it. Otherwise nil.
+      attr_reader :census
+
       def initialize(tracks, point, traffic:, scope:)
         @point = point
         @forking = Forking.new(tracks, point)
         @tracks = forking.tracks
+        @census = @tracks.first&.census(point)
         @measured = @tracks.map { |track| ProcessModel.new(track, point, traffic, scope) }.sort_by { -_1[:visits] }
         @models = @measured.select { |model| model[:jobs] >= Native::Model::FEWEST_JOBS }
         @baselines = {}
@@ -38,11 +43,11 @@ module GvlCoz
       end
 
       def total(fact) = models.map { |model| model[fact] }.sum
-      def busiest = @shared_loop || models.fetch(0)
+      def busiest = @shared_loop || models.fetch(census ? models.size / 2 : 0)
       def traffic = (busiest.traffic if models.any?)
-      def clients = @shared_loop&.[](:clients) || total(:clients)
+      def clients = @shared_loop&.[](:clients) || (census ? total(:clients).fdiv(models.size) * processes : total(:clients)).round
       def most(fact) = models.max_by(1) { |model| model[fact] }.fetch(0)
-      def processes = @processes ||= Cores.side_by_side(models.map(&:track))
+      def processes = @processes ||= census&.processes&.round&.clamp(1..) || Cores.side_by_side(models.map(&:track))
       def cores = @cores ||= Cores.new(self)
 
       # What the jobs would take with nothing in their way.
@@ -102,7 +107,7 @@ module GvlCoz
 
       # Clients who take whichever worker answers look like arrivals to each one. Only all together show the loop.
       def find_shared_loop(traffic, scope)
-        return if models.size < 2 || processes < models.size || models.all? { |model| model.traffic == :backlog }
+        return if census || models.size < 2 || processes < models.size || models.all? { |model| model.traffic == :backlog }
         return if models.uniq { |model| [model.track.host, model.track.fact("clock")] }.size > 1
 
         whole = ProcessModel.new(models.fetch(0).track, point, traffic, scope, models.drop(1))
@@ -111,6 +116,8 @@ module GvlCoz
 
       def by_metric(values) = Prediction::METRICS.zip(values).to_h.compact
       def together?(change) = [change.processes, change.cores, @shared_loop].any?
+
+      def scale(change) = Scale.new(change.processes || processes, census&.hosts || 1.0)
 
       def widen(interval, opposites, far_end)
         wider = opposites.reduce(interval) { |so_far, other| so_far.widen(interval.distance(other)) }
@@ -133,7 +140,10 @@ module GvlCoz
         changed = run(change, together, **variant, **only_changed)
         changes = by_metric(changed.compare(baseline(together, **variant), seed))
         reach = Analysis::Interval.student(Native::Outcome::BATCHES - 1)
-        changes.transform_values { |centre, deviation| Analysis::Interval.new(centre, deviation * reach) }
+        unseen = { throughput: together ? Math.log(scale(change).factor / scale(Change.new).factor) : 0.0 }
+        changes.to_h do |metric, (centre, deviation)|
+          [metric, Analysis::Interval.new(centre + unseen.fetch(metric, 0.0), deviation * reach)]
+        end
       end
 
       def baseline(together, **variant) = @baselines[[together, variant]] ||= run(Change.new, together, **variant)
@@ -141,12 +151,11 @@ module GvlCoz
       # To vary their number, the busiest stands for them all and takes all their traffic.
       def run(change, together, growing_neighbours: false, **variant)
         outcome = Native::Outcome.new
-        shared = together ? processes.clamp(1, Native::Model::MAX_PROCESSES) : 1
         chosen = together ? [busiest] : models
-        load = @shared_loop ? 1 : shared
         variant = variant.merge(cores.settings(change, growing_neighbours:)) if together
         variant = variant.merge(quota: cores.quota(change, together:, recorded: variant.key?(:recorded)))
-        return outcome if chosen.all? { |model| model.replay?(outcome, change, shared:, load:, **variant) }
+        variant = together ? scale(change).apply(variant, load: @shared_loop ? 1 : processes) : variant.merge(shared: 1)
+        return outcome if chosen.all? { |model| model.replay?(outcome, change, **variant) }
 
         raise Unanswerable, "The replay got stuck: this program's threads wait for each other in a way that it " \
                             "cannot follow."

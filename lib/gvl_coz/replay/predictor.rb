@@ -64,7 +64,7 @@ module GvlCoz
         recorded = verification(label).real
         metrics.to_h do |metric|
           value = recorded[metric]
-          [metric, metric == :throughput ? value&.*(fleet.processes) : value]
+          [metric, metric == :throughput ? fleet.census&.rate || value&.*(fleet.processes) : value]
         end
       end
 

@@ -29,6 +29,8 @@ module GvlCoz
       def summary = @summary ||= Analysis::RecordingSummary.new(tracks, timebase)
 
       def duration
+        return tracks.sum(0.0, &:seconds) if tracks.any?(&:sample?)
+
         ends = tracks.map { timebase.convert(_1.finish, from: :monotonic, to: :profile, process: _1.header.to_h) }
         ends.max.to_i / 1e9
       end

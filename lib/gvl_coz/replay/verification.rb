@@ -78,7 +78,7 @@ module GvlCoz
       end
 
       def too_short
-        seconds = @fleet.total(:duration) / @fleet.processes
+        seconds = @fleet.total(:duration) / (@fleet.census ? 1 : @fleet.processes)
         mean, deviation = @fleet.busiest[:job_lengths]
         with_locks = (@fleet.total(:work) - @fleet.total(:waited)) / @fleet.total(:jobs)
         cost = Float([mean, with_locks, 1e-9].max)

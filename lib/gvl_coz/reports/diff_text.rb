@@ -3,6 +3,7 @@
 require_relative "../diagnosis/change_words"
 require_relative "sections"
 require_relative "table"
+require_relative "../formats/releases"
 require_relative "../support/figures"
 
 module GvlCoz
@@ -13,6 +14,7 @@ module GvlCoz
       TARGETS_SHOWN = 8
       OUTCOMES = { as_predicted: "as predicted", better: "better than predicted", worse: "worse than predicted" }.freeze
       CAVEAT = "The intervals cover the noise within each run, not a change of load or machine between them."
+      DEMAND = "A fleet's throughput is mostly its demand, so go by latency and by the time in each unit."
 
       def initialize(report)
         @report = report
@@ -24,16 +26,26 @@ module GvlCoz
            targets(point.cause)]
         end
         focus = @report.label&.then { |label| Text.printable("The latencies are those of #{label} alone.") }
-        Sections.join(*sections, [focus, CAVEAT].compact, Sections.warnings(@report.warnings))
+        Sections.join(sides, *sections, [focus, CAVEAT, (DEMAND if fleets?)].compact, Sections.warnings(@report.warnings))
       end
 
       private
+
+      def fleets? = @report.sources.each_value.any?(&:fleet)
+
+      def sides
+        @report.sources.flat_map do |name, source|
+          words = source.fleet&.sentence("") || source.release&.then { |release| "release #{Releases.short(release)}." }
+          words ? Sections.wrap(words, "#{name.capitalize}:".ljust(8)) : []
+        end
+      end
 
       # Where throughput did not move, as under arrivals, latency is the news.
       def lead(point)
         known = point.rows.select { |row| row.real.change }
         moved = known.select { |row| %i[helps hurts].include?(row.real.verdict) }
-        row = %i[throughput p95 mean].filter_map { |metric| moved.find { _1.metric == metric } }.first || known.first
+        order = fleets? ? %i[p95 mean] : %i[throughput p95 mean]
+        row = order.filter_map { |metric| moved.find { _1.metric == metric } }.first || known.first
         return "Too few units finished at #{point.name} to compare. Run both for longer." unless row
 
         "At #{point.name}, #{Figures::METRICS.fetch(row.metric)} changed by #{Figures.change(row.real)}#{judged(row)}."

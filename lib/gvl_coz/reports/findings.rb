@@ -12,8 +12,13 @@ module GvlCoz
       # LiveFindings and ReplayFindings. Either may be nil.
       attr_reader :live, :replay
 
+      # FleetFindings or nil, and the files in folders that were of no use.
+      attr_reader :fleet, :skipped
+
       # `warnings` are about the files that were given.
-      def initialize(profile: nil, replay: nil, by: nil, warnings: [])
+      def initialize(profile: nil, replay: nil, by: nil, warnings: [], fleet: nil, skipped: [])
+        @fleet = fleet
+        @skipped = skipped
         @replay = replay
         @about_files = warnings
 

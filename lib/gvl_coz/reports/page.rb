@@ -12,7 +12,7 @@ module GvlCoz
   module Reports
     # The report as a page. It is the JSON report, cut to a size that opens quickly, and the scripts that draw it.
     class Page
-      SCRIPTS = %w[answer.js advice.js targets.js units.js flames.js sizing.js contention.js timeline.js
+      SCRIPTS = %w[answer.js advice.js targets.js units.js flames.js sizing.js contention.js timeline.js fleet.js
                    report.js].freeze
 
       # They are large, so a page with no flame graph goes without them.
@@ -32,7 +32,7 @@ module GvlCoz
       # `source` is the folder whose code may be quoted, or nil.
       def initialize(findings, source:)
         @findings = findings
-        @report = JsonReport.new(findings).to_h
+        @report = JsonReport.new(findings).to_h.except(:skipped)
         @sources = source ? quote(source) : {}
       end
 
@@ -41,7 +41,7 @@ module GvlCoz
       def to_s
         flames = @findings.replay&.diagnoses.to_a.flat_map { |diagnosis| Flames.new(diagnosis).to_a }
         data = { report: shorten(@report).merge(kept_predictions), sources: @sources.to_a, changes:, flames:, scenes:,
-                 version: VERSION }
+                 fleet_sentence: @findings.fleet&.sentence, version: VERSION }
         points = @report.fetch(:answers).filter_map { |answer| answer[:point] }.uniq
         title = "gvl_coz report#{": #{points.join(", ")}" if points.any?}"
         text = TextReport.new(@findings).to_s.lines.first(MOST_PREDICTIONS).join

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "fleet_text"
 require_relative "labels"
 require_relative "live_text"
 require_relative "opening_text"
@@ -25,6 +26,7 @@ module GvlCoz
         @findings = findings
         @live = findings.live&.then { |live| LiveText.new(live) }
         @replay = findings.replay&.then { |replay| ReplayText.new(replay) }
+        @fleet = findings.fleet&.then { |fleet| FleetText.new(fleet) }
       end
 
       def to_s = screen.all
@@ -34,7 +36,8 @@ module GvlCoz
 
       def screen
         asked = @replay&.asked.to_a.map { |lines| [Screen::Section.new(0, lines)] }
-        Screen.new([*(asked.empty? ? answers + details : asked), warnings])
+        of_fleet = @fleet&.details.to_a.map { |lines| [Screen::Section.new(Screen::NEVER, lines)] }
+        Screen.new([@fleet&.opening.to_a, *(asked.empty? ? answers + details : asked), *of_fleet, warnings])
       end
 
       def answers

@@ -27,6 +27,20 @@ module GvlCoz
       seconds >= 1 ? "#{number(seconds)} s" : "#{number(seconds * 1000)} ms"
     end
 
+    # From seconds since 1970.
+    def self.moment(time) = Time.at(time).utc.strftime("%F %R UTC")
+
+    def self.period(from, to)
+      first, last = [from, to].map { |time| moment(time) } #: [String, String]
+      "#{first.delete_suffix(" UTC")} to #{last.delete_prefix(first[0, 11].to_s)}"
+    end
+
+    # Roughly, in the largest unit of which there are two.
+    def self.span(seconds)
+      unit, length = { "day" => 86_400, "hour" => 3600, "minute" => 60 }.find { |_unit, own| seconds >= 2 * own }
+      Text.count((seconds / (length || 1).to_f).round, unit || "second")
+    end
+
     # Halves go up, and not to the even digit, as in the page's scripts.
     def self.number(value)
       return value.round.to_s if value >= 99.95

@@ -8,6 +8,7 @@
 #include "vm/blame/blame.h"
 #include "vm/experiment/experiment_state.h"
 #include "vm/recorder/recorder.h"
+#include "vm/recorder/unit_sums.h"
 
 bool marks_followed(void) { return experiment.profiling || activities_followed(); }
 
@@ -24,7 +25,9 @@ void marks_progress(const short_name *point) {
     if (!record) return;
 
     recorder_check_for_fibers();
-    recorder_log(EVENT_PROGRESS, record, clock_now(), point_field(point), 0);
+    uint64_t field = point_field(point);
+    recorder_log(EVENT_PROGRESS, record, clock_now(), field, 0);
+    unit_sums_add((int)field - 1, ONLY_A_VISIT);
 }
 
 unit_mark marks_begin_unit(const short_name *point) {
@@ -107,6 +110,7 @@ void marks_finish_unit(const unit_mark *unit, const short_name *point, const sho
         record->id,
         {unit->serial, point_field(point), field_for(number), length, (uint64_t)(queued + 1)}};
     recorder_add(&ended);
+    unit_sums_add((int)ended.fields[1] - 1, (int64_t)length + later(queued, 0));
 }
 
 region_mark marks_enter(const short_name *name) {

@@ -11,9 +11,9 @@ module GvlCoz
       FEWEST_BLOCKS = 4
 
       # `fraction` of the events is kept. Quiet processes keep all of theirs, and the others share the rest.
-      def initialize(paths, fraction)
+      def initialize(paths, fraction, **reading)
         @fraction = fraction
-        @reader = Reader.of(paths)
+        @reader = Reader.of(paths, **reading)
       end
 
       # The whole recording's reader has already given them.

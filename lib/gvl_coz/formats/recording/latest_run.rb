@@ -8,17 +8,19 @@ module GvlCoz
     # Of recordings from several runs, reads only the latest that has each point. Replay takes all of a point's
     # processes for one service, so earlier runs would add their clients to it, and their older code.
     class LatestRun
-      attr_reader :paths, :reader
+      # `reading` is as Reader.of takes it.
+      attr_reader :paths, :reader, :reading
 
-      def initialize(paths)
+      def initialize(paths, **reading)
+        @reading = reading
         @paths = paths
-        @reader = Reader.of(paths)
+        @reader = Reader.of(paths, **reading)
         return unless @reader.runs.several?
 
         all = @reader.runs.to_a
         used = choose(all)
         @paths = used.flat_map(&:paths)
-        @reader = Reader.of(@paths, [warning(used, all - used)])
+        @reader = Reader.of(@paths, [warning(used, all - used)], **reading)
       end
 
       private

@@ -7,6 +7,7 @@ require_relative "track"
 require_relative "../file_format"
 require_relative "../file_runs"
 require_relative "../input_file"
+require_relative "../releases"
 require_relative "../../support/spool"
 
 module GvlCoz
@@ -14,6 +15,7 @@ module GvlCoz
     # Reads recording files into tracks, one for each process that wrote to them.
     class Reader
       MAGIC = "#{FileFormat::RECORDING.format}\0".b.freeze
+      HEADER = "a18CaQ<VV"
       HEADER_BYTES = 36
 
       # A chunk that claims more is damaged, and is not read into memory.
@@ -33,7 +35,14 @@ module GvlCoz
 
       attr_reader :warnings
 
-      def self.of(paths, warnings = []) = new(warnings).tap { |reader| paths.each { reader.read_file(File.path(_1)) } }
+      # With a `census` for each point, the files are segments that stand for a fleet.
+      def self.of(paths, warnings = [], release: nil, census: nil)
+        reader = new(warnings)
+        paths.each { |path| reader.read_file(File.path(path)) }
+        reader.keep_release(release)
+        reader.stand_for(census) if census
+        reader
+      end
 
       def initialize(warnings = [], only: nil)
         @warnings = warnings
@@ -49,13 +58,28 @@ module GvlCoz
       def tracks = @tracks.values.select(&:header).sort_by(&:wall_start)
 
       # The same, but with each succession of short children as one.
-      def workloads = Successions.new(tracks, @shared).to_a
+      def workloads = @sample ? tracks : Successions.new(tracks, @shared).to_a
+
+      # Two releases are two programs, so all but one are dropped. By default that is the last to begin.
+      def keep_release(wanted)
+        names = tracks.reverse.map(&:release).uniq
+        kept = wanted && names.include?(wanted) ? wanted : names.first
+        return if names.size < 2
+
+        @tracks.select! { |_stream, track| track.release == kept }
+        @warnings << Releases.warning(kept, names)
+      end
+
+      def stand_for(census)
+        @sample = true
+        tracks.each { |track| track.stand_for(census) }
+      end
 
       def tracks_in(path) = @files.fetch(path).keys.filter_map { |stream| @tracks[stream] }.select(&:header)
 
       # Dumps of one recording have the same track, and so the same times, however far apart they were made.
       def runs
-        paths = @files.size > 1 ? @files.keys : []
+        paths = @files.size > 1 && !@sample ? @files.keys : []
         @runs ||= FileRuns.new(paths.flat_map { |path| tracks_in(path).map { |track| part(path, track) } })
       end
 
@@ -109,7 +133,7 @@ module GvlCoz
 
       # Returns its size, or nil if it is damaged.
       def read_chunk(file, offset, name)
-        header = file.pread(HEADER_BYTES, offset).unpack("a18CaQ<VV") #: untyped
+        header = file.pread(HEADER_BYTES, offset).unpack(HEADER) #: untyped
         magic, version, kind, stream, size, checksum = header
         return unless magic == MAGIC && checksum && size.between?(1, LARGEST_CHUNK)
         return if offset + HEADER_BYTES + size > file.size

@@ -63,6 +63,7 @@ module GvlCoz
 
       def host = fact("host")
       def pid = fact("pid")
+      def release = fact("release")
       def fact(key) = header.to_h[key]
       def thread_mode = fact("thread_mode") || @thread_mode
       def connected? = ending&.fetch("sockets", nil) != 0
@@ -71,6 +72,11 @@ module GvlCoz
 
       def noted_served? = @served == true
       def machine = [host, fact("clock")]
+
+      # Where it is one of a few segments that stand for a fleet: the FleetPeriod::Census of that fleet. Otherwise nil.
+      def census(point) = @census&.[](point)
+      def stand_for(census) = @census = census
+      def sample? = !@census.nil?
 
       # The tracks of single processes that it is made of.
       def processes = [self]

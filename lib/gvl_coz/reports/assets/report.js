@@ -49,6 +49,8 @@ function methodSection() {
 }
 
 function subtitle() {
+  if (FLEET) return [plural(FLEET.segments, "segment"), plural(FLEET.releases.length, "release"), `${date(FLEET.from)} to ${date(FLEET.to)}`].join(" · ");
+
   const parts = SOURCES.map(({ kind, processes, left_out: omitted }) =>
     `${kind === "profile" ? "Profile" : "Recording"} of ${plural(processes.length + (omitted.processes ?? 0), "process", "es")}` +
     `, ${time(largest(processes.map((row) => row.duration)))}`);
@@ -76,6 +78,7 @@ const ANSWER = ["answer", REPORT.causes.length || DATA.changes.length ? "More an
 
 // With nothing predicted, the warnings are the news.
 showPage("gvl_coz report", subtitle(), [
-  ...ADVICE, ...(hasPredictions() ? [FLAMES, ANSWER, ...FINDINGS, WARNINGS] : [ANSWER, WARNINGS, FLAMES, ...FINDINGS]),
+  ["busiest", "The busiest period", busiestSection], ...ADVICE, ["trend", "The trend", trendSection], ["releases", "Releases", releasesSection],
+  ...(hasPredictions() ? [FLAMES, ANSWER, ...FINDINGS, WARNINGS] : [ANSWER, WARNINGS, FLAMES, ...FINDINGS]),
   ["settings", "The run", () => SOURCES.map(settingsCard)], ["method", "What this assumes", methodSection],
 ], `Made by gvl_coz ${DATA.version}. ${CREDITS} This page works offline and sends nothing anywhere.`, INTRODUCTION);

@@ -1,0 +1,64 @@
+# frozen_string_literal: true
+
+require_relative "../latency_buckets"
+
+module GvlCoz
+  module RecordingFile
+    # What a recording comes to: its length, its threads' seconds held and waited, and a PointSums for each point.
+    Sums = Struct.new(:seconds, :held, :waited, :points)
+
+    # `sum` is the seconds of latency, and `buckets` are listed as in a profile, but are wider.
+    PointSums = Struct.new(:visits, :sum, :buckets) # rubocop:disable Lint/StructNewOverride -- never enumerated
+
+    # They are in its last note, or else are worked out from its events.
+    class Sums
+      PER_DOUBLING = 8
+      BUCKETS = 44 * PER_DOUBLING
+
+      class << self
+        def buckets?(flat)
+          return false unless flat.is_a?(Array) && flat.size.even? && flat.all?(Integer)
+          return true if flat.empty?
+
+          flat.min >= 0 && flat.max < 2**32 && LatencyBuckets.decode(flat).fetch(-1).first < BUCKETS
+        end
+
+        def of_note(ending)
+          noted = ending&.fetch("sums", nil) or return
+          points = noted["points"].to_h do |row|
+            [-row["point"], PointSums.new(row["visits"], row["sum"].to_f, row["buckets"])]
+          end
+          new(noted["seconds"].to_f, noted["held"].to_f, noted["waited"].to_f, points)
+        end
+
+        def of_track(track)
+          times = track.all_threads.map(&:times)
+          latencies = latencies_in(track)
+          points = track.visits.to_h do |point, visits|
+            own = latencies[track.number_of("points", point)]
+            [point, PointSums.new(visits, own.sum / 1e9, buckets_of(own))]
+          end
+          new(track.seconds, times.sum(0.0, &:held), times.sum(0.0, &:waited), points)
+        end
+
+        private
+
+        def latencies_in(track)
+          all = Hash.new { |by_point, point| by_point[point] = [] }
+          track.timeline.each_unit(track.start, track.finish) do |*unit|
+            _thread, start, finish, point, _label, queued, finished = unit
+            all[point] << (finish - start + queued.to_i) if finished && finish
+          end
+          all
+        end
+
+        def buckets_of(latencies)
+          LatencyBuckets.encode(latencies.map { [(Math.log2([_1, 1].max) * PER_DOUBLING).floor, BUCKETS - 1].min }.tally)
+        end
+      end
+
+      def visits(point) = points[point]&.visits || 0
+      def busiest_point = points.max_by { |_point, sums| sums.visits }&.first
+    end
+  end
+end
