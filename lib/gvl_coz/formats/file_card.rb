@@ -18,6 +18,9 @@ module GvlCoz
     # Bytes. A profile's header is its first line.
     LONGEST_HEADER = 64 * 1024
 
+    # Seconds. A segment with less was stopped as it began, and shows no rate.
+    SHORTEST = 0.01
+
     class << self
       # From a segment's two ends alone, unless `thorough`. Any other recording is read through.
       def read(path, thorough:)
@@ -52,7 +55,7 @@ module GvlCoz
 
         tracks = reader.tracks_in(path)
         card = of_header(path, File.size(path), tracks.max_by(&:wall_start)&.header.to_h, nil)
-        card.kind = :recording if tracks.size > 1
+        card.kind = :recording if tracks.size > 1 || reader.warnings.assoc("several_releases")
         card.scheduled? ? with_sums(card, tracks.fetch(0), whole) : card
       end
 
@@ -86,7 +89,7 @@ module GvlCoz
         line = Text.valid(InputFile.start(path, LONGEST_HEADER)[/\{.*/n].to_s)
         header = JSON.parse(line)
         release, wall = header.values_at("release", "wall")
-        raise JSON::ParserError unless header["format"] == FileFormat::PROFILE.format && wall.is_a?(Numeric)
+        raise JSON::ParserError unless header["format"] == FileFormat::PROFILE.format && (0..1e11).cover?(wall)
 
         FileFormat::PROFILE.check_version(header["version"], Text.valid(path))
         new(path, File.size(path), :profile, (release if release.is_a?(String)), nil, nil, nil, wall.to_f, nil)
@@ -96,7 +99,7 @@ module GvlCoz
     end
 
     def scheduled? = kind == :scheduled
-    def summed? = scheduled? && sums&.seconds.to_f.positive?
+    def summed? = scheduled? && sums&.seconds.to_f >= SHORTEST
     def to = from + sums.seconds
     def middle = from + (sums.seconds / 2)
   end
