@@ -106,13 +106,13 @@ end
 BENCHMARKS = %w[overhead footprint idle accuracy discovery sizing replay children exports report rails clients].freeze
 
 namespace :bench do
-  [*BENCHMARKS, "real"].each do |name|
+  [*BENCHMARKS, "real", "fleet"].each do |name|
     desc "Measure #{name} (FULL=1 for the long form)"
     task(name => :compile) { ruby "bench/#{name}.rb" }
   end
 end
 
-desc "Run the quick form of every benchmark but bench:real"
+desc "Run the quick form of every benchmark but bench:real and bench:fleet"
 task bench: BENCHMARKS.map { |name| "bench:#{name}" }
 
 task default: :test

@@ -24,7 +24,7 @@ class RunningSumsTest < GvlCozTest
 
     assert_equal({ "job" => 20, "tick" => 3 }, noted.points.transform_values(&:visits))
     assert_equal counted.points.transform_values(&:buckets), noted.points.transform_values(&:buckets)
-    assert_in_delta counted.points["job"].sum, noted.points["job"].sum, 1e-5
+    assert_in_delta counted.points["job"].latency, noted.points["job"].latency, 1e-5
 
     # They begin and end a moment apart, which a busy machine can stretch.
     apart = (counted.seconds - noted.seconds).abs + 0.001

@@ -54,7 +54,7 @@ class MadeUpSegment
   def noted(load)
     points = @sums.points.map do |point, own|
       buckets = own.buckets.each_slice(2).flat_map { |gap, count| [gap, (count * load).round] }
-      { point:, visits: (own.visits * load).round, sum: own.sum * load, buckets: }
+      { point:, visits: (own.visits * load).round, latency: own.latency * load, buckets: }
     end
     { seconds:, held: @sums.held * load, waited: @sums.waited * load, points: }
   end

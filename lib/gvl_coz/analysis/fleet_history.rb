@@ -47,8 +47,9 @@ module GvlCoz
       private
 
       def length_for(seconds)
-        fitting = SHORT_LENGTHS.select { seconds / _1 <= MOST_SHORT } + LONG_LENGTHS.select { seconds / _1 <= MOST_LONG }
-        fitting.find { |length| length >= FEWEST_SEGMENTS * pace.usual } || LONG_LENGTHS.fetch(-1)
+        short = SHORT_LENGTHS.select { |length| seconds / length <= MOST_SHORT }
+        long = LONG_LENGTHS.select { |length| seconds / length <= MOST_LONG }
+        (short + long).find { |length| length >= FEWEST_SEGMENTS * pace.usual } || LONG_LENGTHS.fetch(-1)
       end
 
       def trend

@@ -16,7 +16,7 @@ module GvlCoz
       # `segments` are in order of time.
       def initialize(segments)
         processes = segments.group_by { |card| [card.host, card.pid] }.values
-        gaps = ordinary(processes.flat_map { |own| own.each_cons(2).map { |one, other| other.from - one.from } })
+        gaps = ordinary(processes.flat_map { |own| gaps_in(own) })
 
         # If most were seen only once, the gaps that were seen are the short ones.
         gaps = [] if 2 * processes.count(&:one?) > processes.size
@@ -25,6 +25,8 @@ module GvlCoz
       end
 
       private
+
+      def gaps_in(segments) = segments.each_cons(2).map { |one, other| other.from - one.from }
 
       def ordinary(gaps)
         median = gaps.sort[gaps.size / 2].to_f

@@ -3,6 +3,7 @@
 require_relative "fleet_history"
 require_relative "../formats/file_card"
 require_relative "../formats/file_index"
+require_relative "../support/lists"
 
 module GvlCoz
   module Analysis
@@ -23,20 +24,19 @@ module GvlCoz
         kinds = period.segments.group_by { |card| card.sums.busiest_point }
         points = (period.points & kinds.keys).first(FleetHistory::POINTS)
         @cards = (points.empty? ? [nil] : points).flat_map do |point|
-          ordered = kinds.fetch(point).sort_by { |card| [card.sums.visits(point) / card.sums.seconds, card.from] }
-          choose(ordered, MOST_BYTES / [points.size, 1].max)
+          choose(by_rate(kinds.fetch(point), point), MOST_BYTES / [points.size, 1].max)
         end
       end
 
       private
 
+      def by_rate(cards, point) = cards.sort_by { |card| [card.sums.visits(point) / card.sums.seconds, card.from] }
+
       # Evenly from the quietest to the busiest, so that together they are like the whole.
       def choose(ordered, bytes)
         affordable = bytes * ordered.size / ordered.sum(&:bytes)
         count = affordable.clamp(1, [MOST_SEGMENTS, ordered.size].min)
-        ordered.group_by.with_index { |_card, index| index * count / ordered.size }.values.filter_map do |alike|
-          alike.rotate(alike.size / 2).find { |card| sound?(card) }
-        end
+        Lists.split(ordered, count).filter_map { |alike| alike.rotate(alike.size / 2).find { |card| sound?(card) } }
       end
 
       def sound?(card)

@@ -6,6 +6,7 @@ require_relative "period"
 require_relative "ratio"
 require_relative "../formats/latency_buckets"
 require_relative "../formats/recording/sums"
+require_relative "../support/lists"
 require_relative "../values/estimate"
 
 module GvlCoz
@@ -37,7 +38,7 @@ module GvlCoz
       # Estimates of what changed since `before`.
       def since(before)
         own, earlier = [self, before].map { |totals| totals.batches&.then { |all| Period.new(all, nil) { nil } } }
-        return { mean: Estimate.new(:mean), p95: Estimate.new(:p95), held_per_unit: Estimate.new(:mean) } unless own && earlier
+        return %i[mean p95 held_per_unit].to_h { |key| [key, Estimate.new(:mean)] } unless own && earlier
 
         { mean: own.since(earlier, :mean), p95: own.since(earlier, :p95), held_per_unit: cost_since(before) }
       end
@@ -55,8 +56,7 @@ module GvlCoz
       def parts
         return if @segments.size < Period::BATCHES
 
-        @parts ||= @segments.sort_by(&:from).group_by.with_index { |_card, index| index * Period::BATCHES / @segments.size }
-                            .values.map { |own| SegmentTotals.new(own, @point) }
+        @parts ||= Lists.split(@segments.sort_by(&:from), Period::BATCHES).map { |own| SegmentTotals.new(own, @point) }
       end
 
       def cost_since(before)
@@ -74,7 +74,7 @@ module GvlCoz
         rows = @segments.filter_map { |card| card.sums.points[@point] }
         wide = LatencyBuckets.merge(rows.map(&:buckets))
         narrow = wide.flat_map { |bucket, count| Array.new(FINER) { [(bucket * FINER) + _1, count.fdiv(FINER)] } }
-        { "count" => wide.sum(&:last), "sum" => rows.sum(0.0, &:sum), "straddled" => 0,
+        { "count" => wide.sum(&:last), "sum" => rows.sum(0.0, &:latency), "straddled" => 0,
           "buckets" => LatencyBuckets.encode(narrow) }
       end
     end

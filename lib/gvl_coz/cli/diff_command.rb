@@ -19,11 +19,7 @@ module GvlCoz
         @among = {}
         @releases = []
         @paths = parser.parse(arguments)
-        unless @paths.size == 2 || (@paths.one? && File.directory?(@paths.fetch(0)))
-          raise UsageError, "diff needs two files or folders: from before a change, and from after it. Or give it " \
-                            "one folder that has two releases"
-        end
-        raise UsageError, "diff takes --release twice at most: for before, and for after" if @releases.size > 2
+        check_paths
         raise UsageError, "--speedup needs a --target" if @options[:speedup] && !@options[:target]
       rescue ArgumentError => e
         raise UsageError, e.message
@@ -45,6 +41,14 @@ module GvlCoz
 
       private
 
+      def check_paths
+        unless @paths.size == 2 || (@paths.one? && File.directory?(@paths.fetch(0)))
+          raise UsageError, "diff needs two files or folders: from before a change, and from after it. Or give it " \
+                            "one folder that has two releases"
+        end
+        raise UsageError, "diff takes --release twice at most: for before, and for after" if @releases.size > 2
+      end
+
       # In one folder, the release before is by default the one that ran before the other.
       def selections
         indexes = @paths.map { |path| Selection.index([path]) }
@@ -60,6 +64,13 @@ module GvlCoz
         Diff::Report::Source.new(selection.release, selection.fleet, warnings)
       end
 
+      def selection_options(parser)
+        SelectionOptions.since_on(parser, @among)
+        parser.on("--release NAME", "Once for the later release; twice for the earlier and then the later") do |name|
+          @releases << SelectionOptions.release(name)
+        end
+      end
+
       def parser
         CLI.option_parser(USAGE) do |parser|
           parser.separator("Both are profiles, or both recordings, made under the same load.")
@@ -70,10 +81,7 @@ module GvlCoz
             @options[:speedup] = CLI.speedup(text)
           end
           FocusOptions.on(parser, @options)
-          SelectionOptions.since_on(parser, @among)
-          parser.on("--release NAME", "Once for the later release; twice for the earlier and then the later") do |name|
-            @releases << SelectionOptions.release(name)
-          end
+          selection_options(parser)
           CLI.json_option(parser) { @json = true }
         end
       end

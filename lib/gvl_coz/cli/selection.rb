@@ -42,6 +42,7 @@ module GvlCoz
       # `release` is a name or the start of one. With `earlier`, it is the release before that one which is used.
       def initialize(index, since: nil, release: nil, earlier: false)
         @index = index
+        @wanted = release
         @notes = []
         @skipped = index.skipped
         cards = recent(since)
@@ -62,12 +63,14 @@ module GvlCoz
       def findings(more = [], **found) = Reports::Findings.new(**found, warnings: warnings + more, fleet:, skipped:)
 
       # For RecordingFile::Reader.of.
-      def reading = { release:, census: fleet&.census }.compact
+      def reading = { release: (release if @wanted), census: fleet&.census }.compact
       def skipped = @skipped.map { |file| { path: Text.valid(file.path), reason: file.reason } }
 
-      # Pairs of a code and a message.
-      def notes = [*([["skipped_files", skipped_words]] if @skipped.any?), *@notes, *fleet&.notes]
-      def warnings = notes.map { |code, message| ReportWarning.new(code, message) }
+      def warnings
+        notes = @notes + fleet&.notes.to_a
+        notes.unshift(["skipped_files", skipped_words]) if @skipped.any?
+        notes.map { |code, message| ReportWarning.new(code, message) }
+      end
 
       private
 
@@ -99,11 +102,14 @@ module GvlCoz
         loose, cards = all.partition { |card| loose?(card) }
         @profiles.concat(loose.map(&:path))
         names = cards.sort_by(&:from).reverse.map(&:release).uniq
-        @release = wanted ? Releases.find(wanted, names) : names.first
-        @release = names.fetch(names.index(@release).to_i + 1) { raise Releases.none_before(@release) } if earlier
+        @release = release_among(names, wanted, earlier)
         @notes << Releases.warning(@release, names) if names.size > 1 && !wanted
         cards.each { |card| (card.kind == :profile ? @profiles : @recordings) << card.path if card.release == @release }
-        @release = nil if @index.cards.one? && !wanted # Its reader knows whether it has a later one too.
+      end
+
+      def release_among(names, wanted, earlier)
+        name = wanted ? Releases.find(wanted, names) : names.first
+        earlier ? names.fetch(names.index(name).to_i + 1) { raise Releases.none_before(name) } : name
       end
 
       def sample(history, others, wanted, earlier)
@@ -114,7 +120,7 @@ module GvlCoz
         raise FileError, "no segment of the busiest period can be read. #{skipped_words}" if sample.cards.empty?
 
         long_waits, rest = others.partition { |card| card.kind == :long_wait }
-        set_aside(rest)
+        leave_out(rest)
         @recordings = sample.cards.map(&:path)
         @fleet = Reports::FleetFindings.new(history, chosen, sample.cards, long_waits)
       end
@@ -126,15 +132,15 @@ module GvlCoz
       end
 
       # A named profile of the same release is reported beside the segments, as it is beside any recording.
-      def set_aside(cards)
-        beside, rest = cards.partition { |card| loose?(card) || (named_profile?(card) && card.release == release) }
+      def leave_out(cards)
+        beside, rest = cards.partition { |card| named_profile?(card) && [nil, release].include?(card.release) }
         @profiles.concat(beside.map(&:path))
         RecordingFile::Reader.of(@recordings) # A named file that cannot be read is an error.
         names = (@recordings + rest.map(&:path)).map { |path| Text.valid(File.basename(path)) }
         return if names.empty?
 
         listed = [*names.first(NAMED), *("#{names.size - NAMED} more" if names.size > NAMED)].join(", ")
-        @notes << ["not_segments", "Only the segments were used, and not #{listed}. To read such a file, give it alone."]
+        @notes << ["not_segments", "Only the segments were used, and not #{listed}. To read one, give it by itself."]
       end
     end
   end

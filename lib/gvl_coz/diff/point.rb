@@ -67,10 +67,13 @@ module GvlCoz
 
       def settings(*sides)
         before, after = sides.map { |side| side.what_if(point: name).recorded.to_h.slice(:threads, :processes) }
-        after.reject { |key, value| before.fetch(key, value) == value || (key == :processes && drift?(before[key], value)) }
+        after.reject { |key, value| same?(key, before.fetch(key, value), value) }
       end
 
-      def drift?(before, after) = @before.sample? && (after.fdiv(before) - 1).abs <= SAME_FLEET
+      def same?(setting, before, after)
+        leeway = setting == :processes && @before.sample? ? SAME_FLEET : 0
+        (after - before).abs <= before * leeway
+      end
 
       def replayed
         speedup = cause.speedup && { cause.target => cause.speedup }

@@ -17,7 +17,7 @@ module GvlCoz
       attr_reader :points, :label, :sources
 
       def initialize(before, after, sources:, target: nil, speedup: nil, **focus)
-        @sources = %w[before after].zip(sources).to_h
+        @sources = { "before" => sources.fetch(0), "after" => sources.fetch(1) }
         @label = focus[:label]
         before, after = [before, after].map { |side| side.respond_to?(:focused) ? side.focused(**focus) : side }
         @sides = { "before" => before, "after" => after }
@@ -32,11 +32,8 @@ module GvlCoz
 
       def warnings
         shared = sources.values.map(&:warnings).reduce(:&)
-        shared + @sides.flat_map do |name, side|
-          own = sources.fetch(name).warnings - shared + side.warnings.reject { |warning| warning.code == "imprecise" }
-          lone = side.points - @sides.values.map(&:points).reduce(:&)
-          own << ReportWarning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.") if lone.any?
-          own.map { |warning| ReportWarning.new(warning.code, "(#{name}) #{warning.message}") }
+        shared + @sides.keys.flat_map do |name|
+          (warnings_of(name) - shared).map { |warning| ReportWarning.new(warning.code, "(#{name}) #{warning.message}") }
         end
       end
 
@@ -48,6 +45,14 @@ module GvlCoz
       def to_s = Reports::DiffText.new(self).to_s
 
       private
+
+      def warnings_of(name)
+        side = @sides.fetch(name)
+        own = sources.fetch(name).warnings + side.warnings.reject { |warning| warning.code == "imprecise" }
+        lone = side.points - @sides.values.map(&:points).reduce(:&)
+        own << ReportWarning.new("lone_points", "Only this file has #{lone.first(POINTS).join(", ")}.") if lone.any?
+        own
+      end
 
       def points_of(side, name) = label ? side.measurements.points_with(label, "file from #{name}") : side.points
       def listed(side) = side.points.first(POINTS).inspect

@@ -30,7 +30,6 @@ module GvlCoz
       @cards = without_copies(@cards + found.grep(FileCard))
     end
 
-    def folders? = @folders.any?
     def named?(path) = (@named_set ||= @named.to_set).include?(path)
 
     private

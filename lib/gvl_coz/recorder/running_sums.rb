@@ -19,7 +19,7 @@ module GvlCoz
         return unless first && last && rows
 
         seconds, held, waited = last.zip(first).map { |after, before| [after - before.to_f, 0.0].max.round(6) }
-        points = rows.map { |point, visits, sum, buckets| { point:, visits:, sum: sum.round(6), buckets: } }
+        points = rows.map { |point, visits, sum, buckets| { point:, visits:, latency: sum.round(6), buckets: } }
         { seconds:, held:, waited:, points: }
       end
     end

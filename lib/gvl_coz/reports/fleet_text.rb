@@ -79,14 +79,14 @@ module GvlCoz
          Figures.percent(row[:held]), Figures.number(row[:waiting]), Figures.time(row[:held_per_unit])]
       end
 
+      def start(row) = Figures.moment(row[:from]).delete_suffix(" UTC")
       def change(row, key) = Figures.change(Estimate.new(:mean, **row.dig(:change, key).to_h))
 
       def trends
         @fleet[:trend].group_by { |row| row[:point] }.map do |point, rows|
           body = rows.map do |row|
             busiest = row[:release] == @fleet[:release] && row[:from] == @fleet.dig(:busiest, :from)
-            [Figures.moment(row[:from]).delete_suffix(" UTC"), Releases.short(row[:release]), *figures(row),
-             busiest ? "busiest" : ""]
+            [start(row), Releases.short(row[:release]), *figures(row), busiest ? "busiest" : ""]
           end
           [Text.printable("Trend at #{point}, in periods of #{Figures.span(@fleet[:period])}"),
            *Table.lines([["from (UTC)", "release", *FIGURES, ""], *body], left: [0, 1, FIGURES.size + 2])]
@@ -98,7 +98,7 @@ module GvlCoz
 
         all = @fleet[:releases].flat_map { |release| release[:points].map { |row| release.merge(row) } }
         all.group_by { |row| row[:point] }.flat_map do |point, rows|
-          body = rows.map { [Releases.short(_1[:release]), Figures.moment(_1[:from]).delete_suffix(" UTC"), *figures(_1)] }
+          body = rows.map { |row| [Releases.short(row[:release]), start(row), *figures(row)] }
           [[Text.printable("Releases at #{point}"),
             *Table.lines([["release", "from (UTC)", *FIGURES], *body], left: [0, 1])], changes(rows)]
         end

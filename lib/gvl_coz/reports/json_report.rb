@@ -31,11 +31,12 @@ module GvlCoz
         replayed = @findings.replay&.then { |replay| replay_keys(replay) }
         both = combine(own, replayed) if own && replayed
         all = both || own || replayed.to_h
-        all.merge(advice, answers: @findings.statements.map(&:to_h), warnings: @findings.warnings.map(&:to_h),
-                          fleet: @findings.fleet&.to_h, skipped: @findings.skipped)
+        all.merge(advice, of_folders, answers: @findings.statements.map(&:to_h), warnings: @findings.warnings.map(&:to_h))
       end
 
       private
+
+      def of_folders = { fleet: @findings.fleet&.to_h, skipped: (@findings.skipped if @findings.skipped.any?) }.compact
 
       def advice
         diagnoses = @findings.diagnoses

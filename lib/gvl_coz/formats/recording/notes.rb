@@ -17,7 +17,7 @@ module GvlCoz
       SECONDS = 0..1e9
       FRAME = [maybe(String), maybe(String), maybe(Integer), ANY].freeze
 
-      POINT_SUMS = { "point" => String, "visits" => COUNT, "sum" => 0..1e15,
+      POINT_SUMS = { "point" => String, "visits" => COUNT, "latency" => 0..1e15,
                      "buckets" => ->(value) { Sums.buckets?(value) } }.freeze
       SUMS = { "seconds" => 0..1e7, "held" => SECONDS, "waited" => 0..1e12, "points" => list(POINT_SUMS) }.freeze
 

@@ -7,8 +7,8 @@ module GvlCoz
     # What a recording comes to: its length, its threads' seconds held and waited, and a PointSums for each point.
     Sums = Struct.new(:seconds, :held, :waited, :points)
 
-    # `sum` is the seconds of latency, and `buckets` are listed as in a profile, but are wider.
-    PointSums = Struct.new(:visits, :sum, :buckets) # rubocop:disable Lint/StructNewOverride -- never enumerated
+    # `latency` is in seconds, for all its units. `buckets` are listed as in a profile, but are wider.
+    PointSums = Struct.new(:visits, :latency, :buckets)
 
     # They are in its last note, or else are worked out from its events.
     class Sums
@@ -26,7 +26,7 @@ module GvlCoz
         def of_note(ending)
           noted = ending&.fetch("sums", nil) or return
           points = noted["points"].to_h do |row|
-            [-row["point"], PointSums.new(row["visits"], row["sum"].to_f, row["buckets"])]
+            [-row["point"], PointSums.new(row["visits"], row["latency"].to_f, row["buckets"])]
           end
           new(noted["seconds"].to_f, noted["held"].to_f, noted["waited"].to_f, points)
         end
@@ -53,7 +53,8 @@ module GvlCoz
         end
 
         def buckets_of(latencies)
-          LatencyBuckets.encode(latencies.map { [(Math.log2([_1, 1].max) * PER_DOUBLING).floor, BUCKETS - 1].min }.tally)
+          numbers = latencies.map { |time| (Math.log2([time, 1].max) * PER_DOUBLING).floor.clamp(0, BUCKETS - 1) }
+          LatencyBuckets.encode(numbers.tally)
         end
       end
 
