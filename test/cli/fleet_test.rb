@@ -112,6 +112,14 @@ class FleetTest < GvlCozTest
     assert_nil measured(plain.first)["fleet"]
   end
 
+  def test_a_childs_units_are_its_parents_unless_it_is_a_new_worker
+    child = ->(pid, units) { MadeUpService.new(units:, pid:, parent: 1, monotonic: pid, wall: (MIDNIGHT * (10**9)) + pid) }
+    parent = MadeUpFleet.segment.write(folder, at: MIDNIGHT)
+    File.binwrite(parent, [child.call(2, 30), child.call(3, 200)].join, mode: "a")
+
+    assert_equal [1, 115], measured(folder).dig("fleet", "trend", 0).values_at("processes", "rate").map(&:round)
+  end
+
   def test_long_waits_and_ordinary_recordings_are_in_no_figure
     write_fleet("day", 0..1, MadeUpFleet.segment(50))
     write_fleet("day", 0..1, processes: 1, pids: 50, segment: "long_wait")

@@ -22,13 +22,13 @@ module GvlCoz
     SHORTEST = 0.01
 
     class << self
-      # From a segment's two ends alone, unless `thorough`. Any other recording is read through.
+      # From a segment's two ends alone, unless `thorough` or it has children's parts. Any other is read through.
       def read(path, thorough:)
         raise FileError, "#{Text.valid(path)} is not a plain file" unless File.file?(path)
 
         header, ending, bytes = ends(path)
         card = header && of_header(path, bytes, header, RecordingFile::Sums.of_note(ending))
-        return card if card&.summed? && !thorough
+        return card if card&.summed? && !thorough && ending&.dig("sums", "forks").to_i.zero?
 
         header.nil? && FileFormat::PROFILE.match?(path) ? of_profile(path) : read_through(path)
       rescue SystemCallError, EOFError => e
@@ -54,9 +54,9 @@ module GvlCoz
         raise FileError, damage.last.sub(/; [^;]*\z/, "") if damage && whole
 
         tracks = reader.tracks_in(path)
-        card = of_header(path, File.size(path), tracks.max_by(&:wall_start)&.header.to_h, nil)
-        card.kind = :recording if tracks.size > 1 || reader.warnings.assoc("several_releases")
-        card.scheduled? ? with_sums(card, tracks.fetch(0), whole) : card
+        card = of_header(path, File.size(path), tracks.fetch(0).header.to_h, nil)
+        card.kind = :recording if !family?(tracks) || reader.warnings.assoc("several_releases")
+        card.scheduled? ? with_sums(card, tracks, whole) : card
       end
 
       private
@@ -69,12 +69,18 @@ module GvlCoz
         end
       end
 
-      def with_sums(card, track, whole)
-        name = Text.valid(card.path)
-        raise FileError, "#{name} has no end: it is cut off, or still being written" if whole && !track.ending
+      # Files can be joined end to end, and what comes of that is no segment.
+      def family?(tracks)
+        pids = tracks.to_set(&:pid)
+        tracks.drop(1).all? { |track| pids.include?(track.fact("parent")) }
+      end
 
-        card.bytes = [card.bytes, track.blocks.sum(&:bytesize)].max # It may be gzipped.
-        card.sums = RecordingFile::Sums.of_note(track.ending) || RecordingFile::Sums.of_track(track)
+      def with_sums(card, tracks, whole)
+        name = Text.valid(card.path)
+        raise FileError, "#{name} has no end: it is cut off, or still being written" if whole && !tracks[0]&.ending
+
+        card.bytes = [card.bytes, tracks.flat_map(&:blocks).sum(&:bytesize)].max # It may be gzipped.
+        card.sums = RecordingFile::Sums.of_family(tracks)
         card.summed? ? card : raise(FileError, "#{name} has nothing recorded in it")
       end
 

@@ -34,7 +34,7 @@ module GvlCoz
         @point = point
         @forking = Forking.new(tracks, point)
         @tracks = forking.tracks
-        @census = @tracks.first&.census(point)
+        @census = tracks.first&.census(point)
         @measured = @tracks.map { |track| ProcessModel.new(track, point, traffic, scope) }.sort_by { -_1[:visits] }
         @models = @measured.select { |model| model[:jobs] >= Native::Model::FEWEST_JOBS }
         @baselines = {}

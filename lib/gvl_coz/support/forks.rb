@@ -9,9 +9,10 @@ module GvlCoz
     end
 
     def self.forked = @blocks&.each(&:call)
+    def self.count(more = 0) = @count = @count.to_i + more
 
     def _fork
-      super.tap { |pid| Forks.forked if pid.zero? }
+      super.tap { |pid| pid.zero? ? Forks.forked : Forks.count(1) }
     end
 
     def daemon(*)

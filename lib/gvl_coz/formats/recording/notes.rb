@@ -19,7 +19,8 @@ module GvlCoz
 
       POINT_SUMS = { "point" => String, "visits" => COUNT, "latency" => 0..1e15,
                      "buckets" => ->(value) { Sums.buckets?(value) } }.freeze
-      SUMS = { "seconds" => 0..1e7, "held" => SECONDS, "waited" => 0..1e12, "points" => list(POINT_SUMS) }.freeze
+      SUMS = { "seconds" => 0..1e7, "held" => SECONDS, "waited" => 0..1e12, "points" => list(POINT_SUMS),
+               "forks" => maybe(COUNT) }.freeze
 
       SHAPES = {
         "header" => { "host" => maybe(String), "pid" => COUNT, "ruby" => String, "timeslice" => 0.001..1000,

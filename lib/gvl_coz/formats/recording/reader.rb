@@ -58,7 +58,10 @@ module GvlCoz
       def tracks = @tracks.values.select(&:header).sort_by(&:wall_start)
 
       # The same, but with each succession of short children as one.
-      def workloads = @sample ? tracks : Successions.new(tracks, @shared).to_a
+      def workloads
+        census = @census or return Successions.new(tracks, @shared).to_a
+        @files.keys.flat_map { |path| Successions.new(tracks_in(path), @shared).to_a }.each { _1.stand_for(census) }
+      end
 
       # Two releases are two programs, so all but one are dropped. By default that is the last to begin.
       def keep_release(wanted)
@@ -70,16 +73,13 @@ module GvlCoz
         @warnings << Releases.warning(kept, names)
       end
 
-      def stand_for(census)
-        @sample = true
-        tracks.each { |track| track.stand_for(census) }
-      end
+      def stand_for(census) = @census = census
 
       def tracks_in(path) = @files.fetch(path).keys.filter_map { |stream| @tracks[stream] }.select(&:header)
 
       # Dumps of one recording have the same track, and so the same times, however far apart they were made.
       def runs
-        paths = @files.size > 1 && !@sample ? @files.keys : []
+        paths = @files.size > 1 && !@census ? @files.keys : []
         @runs ||= FileRuns.new(paths.flat_map { |path| tracks_in(path).map { |track| part(path, track) } })
       end
 

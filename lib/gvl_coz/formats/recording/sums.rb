@@ -15,6 +15,9 @@ module GvlCoz
       PER_DOUBLING = 8
       BUCKETS = 44 * PER_DOUBLING
 
+      # Seconds. A child that lasts stops recording within this of its parent.
+      MOMENT = 0.5
+
       class << self
         def buckets?(flat)
           return false unless flat.is_a?(Array) && flat.size.even? && flat.all?(Integer)
@@ -29,6 +32,15 @@ module GvlCoz
             [-row["point"], PointSums.new(row["visits"], row["latency"].to_f, row["buckets"])]
           end
           new(noted["seconds"].to_f, noted["held"].to_f, noted["waited"].to_f, points)
+        end
+
+        # The first is a segment's own process, and the rest are the children that it forked meanwhile. Their work
+        # counts as its own, as a Resque worker's does, unless they are new workers with segments of their own to come.
+        def of_family(tracks)
+          own, *children = tracks.map { |track| of_note(track.ending) || of_track(track) } #: untyped
+          finish = tracks.fetch(0).start + ((own.seconds - MOMENT) * 1e9)
+          passing = children.zip(tracks.drop(1)).reject { |sums, track| sums.worker?(track.start, finish) }
+          own.with(passing.map(&:first))
         end
 
         def of_track(track)
@@ -60,6 +72,20 @@ module GvlCoz
 
       def visits(point) = points[point]&.visits || 0
       def busiest_point = points.max_by { |_point, sums| sums.visits }&.first
+
+      # Whether it was still there at `finish`, and had done more than one piece of work.
+      def worker?(start, finish) = start + (seconds * 1e9) >= finish && points.each_value.any? { _1.visits > 1 }
+
+      # Over its own seconds.
+      def with(others)
+        all = [self, *others]
+        added = all.flat_map { |sums| sums.points.to_a }.group_by(&:first).transform_values do |pairs|
+          rows = pairs.map(&:last)
+          buckets = LatencyBuckets.encode(LatencyBuckets.merge(rows.map(&:buckets)))
+          PointSums.new(rows.sum(&:visits), rows.sum(0.0, &:latency), buckets)
+        end
+        Sums.new(seconds, all.sum(0.0, &:held), all.sum(0.0, &:waited), added)
+      end
     end
   end
 end
