@@ -53,10 +53,9 @@ module GvlCoz
         @allocated = AllocationCounter.counts
         @core_use = CoreUse.new
         ProcessFacts.follow_yjit
-        period = @settings.interval if @settings.stacks?
         Holds.take(:recording) do
-          Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait, period, @settings.native?,
-                                 @settings.all_stacks?)
+          Native.begin_recording(@settings.buffer, @settings.keep, @settings.dump_on_wait, @settings.sample_period,
+                                 @settings.native?, @settings.all_stacks?)
         end
         @began = Clock.nanoseconds
         @sums = RunningSums.new

@@ -89,6 +89,7 @@ module GvlCoz
     def replay? = @all.fetch(:replay)
     def stacks? = @all.fetch(:stacks) != false
     def all_stacks? = @all.fetch(:stacks) == :all || ENV["GVL_COZ_ALL_STACKS"] == "1"
+    def sample_period = (interval if stacks?)
     def samply? = @all.fetch(:samply)
     def default_speedups? = !given.key?(:speedups)
     def sampled_targets? = targets.to_a.any? { |target| Target.new(target).sampled? }
