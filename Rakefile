@@ -103,7 +103,8 @@ task :lint do
   side_by_side(halves) { |files| sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false }
 end
 
-BENCHMARKS = %w[overhead footprint idle accuracy discovery sizing replay children exports report rails clients].freeze
+BENCHMARKS = %w[overhead footprint idle accuracy discovery sizing replay children exports report rails clients
+                metrics].freeze
 
 namespace :bench do
   [*BENCHMARKS, "real", "fleet"].each do |name|

@@ -16,7 +16,7 @@ Gem::Specification.new do |spec|
   spec.required_ruby_version = ">= 2.7"
 
   spec.files = Dir.glob(%w[exe/* lib/**/{*.rb,*.js,*.css,LICENSE} ext/**/{*.c,*.h,*.rb,depend} sig/**/*.rbs docs/*.md
-                           README.md LICENSE], base: __dir__)
+                           monitoring/* README.md LICENSE], base: __dir__)
   spec.bindir = "exe"
   spec.executables = ["gvl_coz"]
   spec.extensions = ["ext/gvl_coz/extconf.rb"]

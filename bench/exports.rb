@@ -11,7 +11,7 @@ Bench.build
 input, output = %w[exports.gvlrec exports.out].map { File.join(Bench::OUTPUT, _1) }
 runs = RELEASES.flat_map do |releases|
   EndlessRecording.write(input, releases)
-  %w[firefox perfetto].map do |format|
+  %w[firefox perfetto pprof].map do |format|
     warn "exports: #{releases} releases for #{format}"
     measured = Bench.child("exports/export.rb", "--format", format, "--force", "-o", output, input, limit: 900)
     { releases:, format:, **measured, size: File.size(output) / 1e6 }.tap { File.delete(output) }

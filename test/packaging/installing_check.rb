@@ -36,6 +36,7 @@ class InstallingCheck < GvlCozTest
     install_gem(RbConfig.ruby)
 
     assert_main_job succeed(RbConfig.ruby, "#{home}/bin/gvl_coz", *RUN, RbConfig.ruby, *app, env: isolated)
+    assert_equal 2, Dir.glob("gems/*/monitoring/{alerts.yml,dashboard.json}", base: home).size
   end
 
   def test_a_gemfile_with_a_git_url_runs_the_main_job

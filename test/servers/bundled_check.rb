@@ -13,6 +13,13 @@ class BundledCheck < ServerCase
     end
   end
 
+  def test_the_metrics_of_whole_processes
+    result = succeed("bundle", "exec", "ruby", File.join(__dir__, "metrics_cases.rb"),
+                     env: stack.environment(:newest), limit: 120)
+
+    assert_match(/[1-9]\d* assertions, 0 failures, 0 errors/, result.out)
+  end
+
   def test_a_wrong_mode_fails_at_boot
     server = puma(env: { "GVL_COZ_MODE" => "on" })
     await_log(server, /GVL_COZ_MODE must be one of off, measure, record, experiment, not "on"/)

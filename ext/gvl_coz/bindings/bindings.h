@@ -44,6 +44,10 @@ VALUE ledger_to_array(const ledger *book, const ledger_cell *cells, size_t count
 /* Nil while blame is off. Naming the frames of the long holds is most of its cost. */
 VALUE read_blame(int64_t now, bool with_stacks);
 
+/* The accounts' names, the wait that each caused, and the ledger's epoch; or nil. The waits of
+ * threads whose names begin with the prefix are left out. */
+VALUE read_wait_caused(int64_t now, VALUE ignored_prefix);
+
 static inline int64_t to_nanoseconds(VALUE time) {
     double nanoseconds = NUM2DBL(time) * (double)SECOND;
     if (!(nanoseconds > -0x1p62 && nanoseconds < 0x1p62)) rb_raise(rb_eArgError, "bad time");

@@ -1,4 +1,6 @@
 /* A ledger as Ruby values, whether it was kept live or made from a recording. */
+#include <string.h>
+
 #include "bindings/bindings.h"
 #include "bindings/frame_values.h"
 #include "vm/base/activities.h"
@@ -79,4 +81,33 @@ VALUE read_blame(int64_t now, bool with_stacks) {
     blame_request request = {.with_stacks = with_stacks};
     if (!blame_read(now, &request.reading)) return Qnil;
     return rb_ensure(reading_to_array, (VALUE)&request, free_cells, (VALUE)&request);
+}
+
+static bool is_named(const ledger *book, int account, VALUE prefix) {
+    if (account < FIRST_NAMED_ACCOUNT) return false;
+
+    const short_name *name = &book->names.names[account - FIRST_NAMED_ACCOUNT];
+    size_t length = (size_t)RSTRING_LEN(prefix);
+    return name->length >= length && memcmp(name->bytes, RSTRING_PTR(prefix), length) == 0;
+}
+
+VALUE read_wait_caused(int64_t now, VALUE ignored_prefix) {
+    Check_Type(ignored_prefix, T_STRING);
+    blame_reading reading;
+    if (!blame_read(now, &reading)) return Qnil;
+
+    const ledger *book = &reading.all->book;
+    int64_t sums[LEDGER_ACCOUNTS] = {0};
+    for (size_t i = 0; i < reading.count; i++) {
+        const ledger_cell *cell = &reading.cells[i];
+        if (!is_named(book, cell->victim, ignored_prefix)) sums[cell->holder] += cell->waited;
+    }
+    free(reading.cells);
+
+    VALUE parties = accounts_to_hash(book);
+    VALUE caused = rb_hash_new();
+    for (int account = ACCOUNT_GC; account < LEDGER_ACCOUNTS; account++) {
+        if (sums[account]) rb_hash_aset(caused, INT2FIX(account), LL2NUM(sums[account]));
+    }
+    return rb_ary_new_from_args(3, parties, caused, ULL2NUM(blame_epoch()));
 }

@@ -210,6 +210,8 @@ static VALUE native_troubles(VALUE self) {
 
 static VALUE native_profiling_p(VALUE self) { return experiment.profiling ? Qtrue : Qfalse; }
 
+static VALUE native_delay_phase(VALUE self) { return ULL2NUM(experiment.delay_phase); }
+
 void define_experiment_methods(VALUE native) {
     rb_define_const(native, "NAME_LIMIT", INT2FIX(NAME_TABLE_CAPACITY));
     rb_define_const(native, "NESTING_LIMIT", INT2FIX(MAX_OPEN_REGIONS));
@@ -217,6 +219,7 @@ void define_experiment_methods(VALUE native) {
     rb_define_singleton_method(native, "end_profile", native_end_profile, 0);
     rb_define_singleton_method(native, "become_controller", native_become_controller, 0);
     rb_define_singleton_method(native, "switch", native_switch, 4);
+    rb_define_singleton_method(native, "delay_phase", native_delay_phase, 0);
     rb_define_singleton_method(native, "set_paced", native_set_paced, 1);
     rb_define_singleton_method(native, "cap_unit_delay", native_cap_unit_delay, 1);
     rb_define_singleton_method(native, "open_window", native_open_window, 0);

@@ -106,6 +106,10 @@ static VALUE native_read_process(VALUE self, VALUE finished_wanted, VALUE with_b
     return rb_ensure(process_to_array, (VALUE)&request, free_threads, (VALUE)&request);
 }
 
+static VALUE native_read_wait_caused(VALUE self, VALUE ignored_prefix) {
+    return read_wait_caused(clock_now(), ignored_prefix);
+}
+
 static period_edge to_edge(VALUE name) {
     static const char *const names[] = {[PERIOD_OPEN_FIRST] = "first",
                                         [PERIOD_OPEN] = "open",
@@ -165,6 +169,7 @@ void define_timer_methods(VALUE native) {
     rb_define_singleton_method(native, "handover", native_handover, 0);
     rb_define_singleton_method(native, "read_thread", native_read_thread, 1);
     rb_define_singleton_method(native, "read_process", native_read_process, 3);
+    rb_define_singleton_method(native, "read_wait_caused", native_read_wait_caused, 1);
     rb_define_singleton_method(native, "read_at_edge", native_read_at_edge, 2);
 
     rb_ext_ractor_safe(true);

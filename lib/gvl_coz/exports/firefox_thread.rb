@@ -116,7 +116,8 @@ module GvlCoz
 
       def add_call(prefix, frame, line, state)
         title, file = FrameTitle.with_file(frame, @scope)
-        func = number(:funcs, [number(:strings, title), file && number(:strings, file), frame[2], nil, false, false, -1])
+        names = [number(:strings, title), file && number(:strings, file)]
+        func = number(:funcs, [*names, frame[2], nil, false, false, -1])
         row = number(:frames, [func, line, category(state), 0, -1, 0, nil, 0, nil, nil])
         number(:stacks, [prefix, row, category(state), 0])
       end

@@ -42,7 +42,7 @@ module GvlCoz
       def write(io)
         @io = io
         put_facts
-        @samples.each { |(node, *tags), times| put(:sample, sample(node, tags, times)) }
+        @samples.each { |key, times| put(:sample, sample(key.first, key.drop(1), times)) }
         put_places
         @strings.each_key { |text| put(:string_table, text) }
       end

@@ -29,23 +29,25 @@ module GvlCoz
           names = [@track.name("points", point), @track.name("labels", label)]
           next if @label && names.last != @label
 
-          samples, others = rows.map { |row| row.drop(2) }.partition { |row| row.first == SAMPLES }
-          others.each do |kind, stack, *times|
-            next yield names, stack, LEAVES[kind], times unless kind == RUNNING && samples.any?
-
-            share(times, samples).each { |sampled, part| yield names, sampled, nil, part }
-          end
+          place(rows.map { |row| row.drop(2) }).each { |stack, leaf, times| yield names, stack, leaf, times }
         end
       end
 
       private
+
+      def place(rows)
+        samples, others = rows.partition { |row| row.first == SAMPLES }
+        others.flat_map do |kind, stack, *times|
+          kind == RUNNING && samples.any? ? share(times, samples) : [[stack, LEAVES[kind], times]]
+        end
+      end
 
       # A sample stands for an equal part of the time held, and for more of the wait the more threads were waiting.
       def share(times, samples)
         counts = samples.map { |row| row[2] }
         waiters = samples.map(&:last)
         parts = divide(times.first, counts).zip(divide(times.last, waiters.sum.zero? ? counts : waiters))
-        samples.zip(parts).map { |row, (held, caused)| [row[1], [held, 0, 0, caused]] }
+        samples.zip(parts).map { |row, (held, caused)| [row[1], nil, [held, 0, 0, caused]] }
       end
 
       # Into whole numbers that add up to it.

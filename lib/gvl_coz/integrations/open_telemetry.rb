@@ -2,16 +2,27 @@
 
 require "opentelemetry"
 require_relative "../support/extension"
-require_relative "callbacks" if GvlCoz.supported?
+
+if GvlCoz.supported?
+  require_relative "callbacks"
+  require_relative "open_telemetry_sink"
+  require_relative "process_metrics"
+end
 
 module GvlCoz
-  # Sets a request's or job's times, in seconds, as attributes of its OpenTelemetry span.
+  # Sets a request's or job's times, in seconds, as attributes of its OpenTelemetry span. If the app has loaded the
+  # metrics SDK, that gets the whole process's figures every `interval` seconds.
   module OpenTelemetry
     READERS = %i[held waited blocked gc db db_net].freeze
     private_constant :READERS
 
-    def self.install
-      Integrations::Callbacks.add_annotator(self) if GvlCoz.supported?
+    def self.install(interval: 5)
+      return unless GvlCoz.supported?
+
+      Integrations::ProcessMetrics.check(interval)
+      Integrations::Callbacks.add_annotator(self)
+      sink = Integrations::OpenTelemetrySink
+      @metrics ||= Integrations::ProcessMetrics.start(sink.new, interval) if sink.available?
       nil
     end
 

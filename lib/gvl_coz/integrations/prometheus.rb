@@ -3,10 +3,14 @@
 require "prometheus/client"
 require_relative "../support/extension"
 require_relative "../support/guard"
-require_relative "callbacks" if GvlCoz.supported?
+
+if GvlCoz.supported?
+  require_relative "callbacks"
+  require_relative "process_metrics"
+end
 
 module GvlCoz
-  # Sends each request's and job's times to the prometheus-client gem.
+  # Sends each request's and job's times, and the whole process's, to the prometheus-client gem.
   class Prometheus
     MOST_LABELS = 200
     BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5].freeze
@@ -16,9 +20,15 @@ module GvlCoz
     private_constant :COUNTERS
 
     # With several processes, set the client's data store to a DirectFileStore first.
-    def self.install(registry = ::Prometheus::Client.registry)
+    # The process's figures are brought up to date every `interval` seconds.
+    def self.install(registry = ::Prometheus::Client.registry, interval: 5)
+      Integrations::ProcessMetrics.check(interval) if GvlCoz.supported?
       (@installed ||= {}.compare_by_identity)[registry] ||= new(registry).tap do |adapter|
-        Integrations::Callbacks.add(adapter) if GvlCoz.supported?
+        next unless GvlCoz.supported?
+
+        require_relative "prometheus_sink"
+        Integrations::Callbacks.add(adapter)
+        Integrations::ProcessMetrics.start(Integrations::PrometheusSink.new(registry), interval)
       end
     end
 

@@ -8,7 +8,7 @@ if ENV["SHOP_METRICS"]
 
   store = Prometheus::Client::DataStores::DirectFileStore.new(dir: ENV["SHOP_METRICS"])
   Prometheus::Client.config.data_store = store
-  GvlCoz::Prometheus.install
+  GvlCoz::Prometheus.install(interval: Float(ENV.fetch("SHOP_METRICS_INTERVAL", 5)))
   Rails.application.config.middleware.use Prometheus::Middleware::Exporter
   Rails.application.config.gvl_coz.skip += ["/metrics"]
 end
