@@ -3,7 +3,7 @@
 target :lib do
   signature "sig", "sig_private"
   check "lib"
-  library "did_you_mean", "digest", "json", "optparse", "socket", "zlib"
+  library "did_you_mean", "digest", "fileutils", "json", "optparse", "socket", "time", "zlib"
 
   configure_code_diagnostics do |severities|
     severities.merge!(Steep::Diagnostic::Ruby.default)

@@ -15,8 +15,8 @@ Gem::Specification.new do |spec|
   # Measuring needs CRuby 3.3. On older Rubies the gem installs, and its marks only run their blocks.
   spec.required_ruby_version = ">= 2.7"
 
-  spec.files = Dir.glob(%w[exe/* lib/**/{*.rb,*.js,*.css,LICENSE} ext/**/{*.c,*.h,*.rb,depend} sig/**/*.rbs docs/*.md
-                           monitoring/* README.md LICENSE], base: __dir__)
+  spec.files = Dir.glob(%w[exe/* lib/**/{*.rb,*.rake,*.tt,*.js,*.css,LICENSE} ext/**/{*.c,*.h,*.rb,depend}
+                           sig/**/*.rbs docs/*.md monitoring/* README.md LICENSE], base: __dir__)
   spec.bindir = "exe"
   spec.executables = ["gvl_coz"]
   spec.extensions = ["ext/gvl_coz/extconf.rb"]

@@ -30,7 +30,7 @@ class LoadingTest < GvlCozTest
     assert_empty in_own_process(<<~RUBY)
       GvlCoz::Middleware.new(nil)
       before = $LOADED_FEATURES.dup
-      %i[measure record experiment off].each { |mode| (GvlCoz.mode = mode) && GvlCoz.latency(:job) { sleep 0.05 } }
+      GvlCoz::Config::MODES.rotate.each { |mode| (GvlCoz.mode = mode) && GvlCoz.latency(:job) { sleep 0.05 } }
       $LOADED_FEATURES - before
     RUBY
   end

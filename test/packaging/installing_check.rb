@@ -35,6 +35,7 @@ class InstallingCheck < GvlCozTest
   def test_the_built_gem_runs_the_main_job
     install_gem(RbConfig.ruby)
 
+    assert_equal 2, Dir.glob("gems/gvl_coz-*/lib/**/{tasks.rake,initializer.rb.tt}", base: home).size
     assert_main_job succeed(RbConfig.ruby, "#{home}/bin/gvl_coz", *RUN, RbConfig.ruby, *app, env: isolated)
     assert_equal 2, Dir.glob("gems/*/monitoring/{alerts.yml,dashboard.json}", base: home).size
   end

@@ -27,6 +27,10 @@ class ControlTest < GvlCozTest
       assert_equal [%w[measure measure], %w[record record]], [modes("measure"), modes("record", "--duration", "60")]
       assert_match(%r{record .*When it is over: gvl_coz whatif out/.*\.gvlrec}m, ctl("status").out)
       assert_equal %w[measure measure], modes("experiment", "--duration", "0.2", "--wait")
+      FileUtils.mkdir_p("#{folder}/out/.segments")
+      write("out/.segments/lost", "7\n")
+
+      assert_match(/continuous .*continuous .*Segments: 0 kept .* 7 deleted before/m, ctl("continuous").out)
       modes = Dir.glob("out/control-*{,/*}", base: folder).map { File.stat("#{folder}/#{_1}").mode }
 
       assert_equal [0], modes.map { _1 & 0o77 }.uniq

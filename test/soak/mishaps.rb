@@ -20,6 +20,22 @@ class Mishaps < ServerCase
     end
   end
 
+  def segments = Dir.glob("segment-*", base: output)
+
+  def test_segments_come_again_once_a_full_disk_has_room
+    on_a_disk("size=4m") do
+      web = puma(env: { "GVL_COZ_MODE" => "continuous", "SHOP_SEGMENT" => "0.3", "SHOP_EVERY" => "0.5" }).ready
+      assert_raises(Errno::ENOSPC) { File.write("#{output}/filler", "x" * (4 << 20)) }
+      load(web, 3)
+      File.delete("#{output}/filler")
+      before = segments
+      load(web, 1) until (segments - before).size >= 3
+
+      assert_empty codes(GvlCoz::Recording.load("#{output}/#{segments.max}")) & %w[unfinished cut_off]
+      assert_equal ["gvl_coz: cannot write a segment: No space"], web.log.scan(/gvl_coz: .{0,32}/)
+    end
+  end
+
   READERS.each_key do |mode|
     define_method("test_workers_killed_at_random_during_#{mode}") do
       web = puma(workers: 2, env: { "GVL_COZ_MODE" => mode }).ready

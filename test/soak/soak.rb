@@ -7,12 +7,13 @@ class Soak < ServerCase
   SECONDS = Integer(ENV.fetch("SECONDS", 1200))
   RANDOM = Random.new(Integer(ENV.fetch("SEED", 1)))
   READINGS = %i[megabytes threads files].freeze
+  SEGMENTS = { "SHOP_SEGMENT" => "0.5", "SHOP_EVERY" => "1" }.freeze
 
   def time_limit = SECONDS + 300
 
   def test_no_request_fails_and_nothing_grows
-    runner = sidekiq
-    web = puma(workers: 2).ready
+    runner = sidekiq(env: SEGMENTS)
+    web = puma(workers: 2, env: SEGMENTS).ready
     await_listeners(4)
     pids = ctl("status").map { |status| status["pid"] }
     loader = Thread.new { web.load(SECONDS, connections: 6) }
@@ -29,7 +30,7 @@ class Soak < ServerCase
 
   # Reads each process once it is off again, and checks that what it wrote opens.
   def cycle(pids)
-    %w[measure record experiment].shuffle(random: RANDOM).each do |mode|
+    %w[measure continuous record experiment].shuffle(random: RANDOM).each do |mode|
       ctl(mode)
       sleep RANDOM.rand(mode == "experiment" ? 4.0..12.0 : 1.0..4.0)
     end

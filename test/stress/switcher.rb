@@ -19,8 +19,11 @@ module Stress
       @random = Random.new(seed)
       @folder = folder
       @switches = @mode_switches = 0
-      @gentle_until = Time.at(0)
+      @gentle_until = @same_mode_until = Time.at(0)
       GvlCoz.config.output = folder
+      GvlCoz.config.segment = GvlCoz.config.every = 0.1
+      GvlCoz.config.retain = 1024 * 1024
+      GvlCoz.config.store = ->(path) { File.size(path) }
       GvlCoz::Middleware.new(nil, control: true)
     end
 
@@ -78,8 +81,12 @@ module Stress
       raise "a negative figure: #{figures}" if figures.any?(&:negative?)
     end
 
+    # Now and then `continuous` stays for long enough to begin segments, which the other switches then meet.
     def mode
-      GvlCoz.mode = (%i[off measure record experiment] - [GvlCoz.mode]).sample(random: @random)
+      return if Time.now < @same_mode_until
+
+      GvlCoz.mode = (%i[off measure continuous record experiment] - [GvlCoz.mode]).sample(random: @random)
+      @same_mode_until = Time.now + 0.4 if GvlCoz.mode == :continuous && maybe?(8)
       @mode_switches += 1
       @switches += 1
     end

@@ -22,7 +22,9 @@ module Shop
     config.logger = ActiveSupport::Logger.new($stdout.tap { |output| output.sync = true })
     config.log_level = ENV.fetch("LOG_LEVEL", "info")
     config.active_record.async_query_executor = :global_thread_pool
-    config.cache_store = :memory_store
+    caches = { "redis" => [:redis_cache_store, { url: ENV.fetch("REDIS_URL", nil) }], "solid" => :solid_cache_store }
+    config.cache_store = caches.fetch(ENV.fetch("SHOP_CACHE", nil), :memory_store)
+    config.active_storage.variant_processor = :disabled if defined?(ActiveStorage)
     config.active_job.queue_adapter = ENV.fetch("SHOP_JOBS", "sidekiq").to_sym
   end
 end

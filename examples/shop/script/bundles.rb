@@ -9,7 +9,7 @@ module Shop
     ROOT = File.expand_path("..", __dir__)
     TOOLCHAIN = ENV.fetch("GVL_COZ_TOOLCHAIN", File.expand_path("../../.toolchain", ROOT))
     VARIANTS = { newest: {}, oldest: { "SHOP_STACK" => "oldest" }, without_gem: { "SHOP_WITHOUT_GEM" => "1" },
-                 others: { "SHOP_STACK" => "others" },
+                 others: { "SHOP_STACK" => "others" }, continuous: { "SHOP_STACK" => "continuous" },
                  others_without_gem: { "SHOP_STACK" => "others", "SHOP_WITHOUT_GEM" => "1" } }.freeze
     UNBUNDLED = ENV.keys.grep(/\ABUNDLE|\ARUBYOPT\z|\ARUBYLIB\z|\AGEM_/).to_h { |name| [name, nil] }.freeze
 

@@ -58,6 +58,8 @@ static VALUE native_fault(VALUE self) { return faulted() ? rb_str_new_cstr(fault
 
 static VALUE native_handover(VALUE self) { return seconds(timers_handover()); }
 
+static VALUE native_wait_counts(VALUE self) { return histogram_to_array(timers_wait_lengths()); }
+
 static VALUE native_read_thread(VALUE self, VALUE thread) {
     thread_reading reading;
     return timers_read_thread(thread, &reading) ? thread_to_array(&reading) : Qnil;
@@ -167,6 +169,7 @@ void define_timer_methods(VALUE native) {
     rb_define_singleton_method(native, "epoch", native_epoch, 0);
     rb_define_singleton_method(native, "fault", native_fault, 0);
     rb_define_singleton_method(native, "handover", native_handover, 0);
+    rb_define_singleton_method(native, "wait_counts", native_wait_counts, 0);
     rb_define_singleton_method(native, "read_thread", native_read_thread, 1);
     rb_define_singleton_method(native, "read_process", native_read_process, 3);
     rb_define_singleton_method(native, "read_wait_caused", native_read_wait_caused, 1);

@@ -16,7 +16,7 @@ module GvlCoz
       yield config
     end
 
-    # :off, :measure, :record or :experiment.
+    # :off, :measure, :continuous, :record or :experiment.
     def mode
       ModeState.current
     end
@@ -31,6 +31,13 @@ module GvlCoz
         Parts.load("runtime/modes")
         Modes.enter(mode, config)
       end
+    end
+
+    # Switches every process that polls the cache store in `orders`, on any host. It cannot start experiments.
+    def order(mode, duration: nil)
+      Extension.require_main_ractor
+      Parts.load("runtime/remote_order")
+      RemoteOrder.issue(config, mode, duration)
     end
 
     # The file that `record` or `experiment` is writing, or wrote last.

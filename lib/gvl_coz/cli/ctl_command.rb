@@ -3,6 +3,7 @@
 require_relative "console"
 require_relative "control_client"
 require_relative "time_option"
+require_relative "../formats/segment_folder"
 require_relative "../reports/sections"
 require_relative "../reports/table"
 require_relative "../support/figures"
@@ -11,8 +12,8 @@ module GvlCoz
   module CLI
     # `gvl_coz ctl`
     class CtlCommand
-      USAGE = "gvl_coz ctl status|measure|record|experiment|off [--dir FOLDER] [--duration S] [--wait]"
-      ACTIONS = %w[status measure record experiment off].freeze
+      USAGE = "gvl_coz ctl status|measure|continuous|record|experiment|off [--dir FOLDER] [--duration S] [--wait]"
+      ACTIONS = %w[status measure continuous record experiment off].freeze
       OPTIONS = { "record" => %i[duration], "experiment" => %i[duration max_delay targets speedups] }.freeze
 
       # Seconds between questions while waiting: seldom enough not to disturb the app, and soon once it is due.
@@ -31,14 +32,16 @@ module GvlCoz
         Extension.require_support
         statuses = ask((@action unless @action == "status"), @settings)
         statuses = wait(statuses) if @wait
-        CLI.show(@json ? JSON.generate({ format: "gvl_coz.status", version: 1,
-                                         processes: statuses }) : describe(statuses))
+        CLI.show(@json ? json(statuses) : describe(statuses))
         statuses.any? { |status| status["error"] } ? BAD_INPUT : 0
       end
 
       private
 
       def ask(mode, settings = {}) = ControlClient.new(@folder).call(mode, settings)
+
+      def json(processes) = JSON.generate({ format: "gvl_coz.status", version: 1, processes:, segments: })
+      def segments = @segments ||= SegmentFolder.new(@folder).status
 
       def check_settings
         stray = (@settings.keys - OPTIONS.fetch(@action, [])).first
@@ -68,9 +71,18 @@ module GvlCoz
 
       def notes(statuses)
         told = statuses.flat_map do |status|
-          [*status["error"], *(status["long_holds"] if @action == "status")].map { |line| "#{status["pid"]}: #{line}" }
+          trouble = status["store_trouble"]&.then { |cause| "the store is failing: #{cause}" }
+          lines = [*status["error"], *trouble, *(status["long_holds"] if @action == "status")]
+          lines.map { |line| "#{status["pid"]}: #{line}" }
         end
-        told + statuses.filter_map { |status| next_step(status) }.uniq
+        told + segment_counts + statuses.filter_map { |status| next_step(status) }.uniq
+      end
+
+      def segment_counts
+        return [] if segments.values.all?(&:zero?)
+
+        ["Segments: #{segments[:kept]} kept (#{Figures.number(segments[:bytes].fdiv(1 << 20))} MB), " \
+         "#{segments[:unsent]} waiting for the store, #{segments[:lost]} deleted before it had them"]
       end
 
       def next_step(status)

@@ -20,8 +20,10 @@ module GvlCoz
           return if App.booted || held
 
           App.booted = true
+          Config.current.release = config.release unless config.release == Config.current.release
           Guard.attempt("starting in #{mode}") { enter(config, mode) }
           Guard.attempt("listening for gvl_coz ctl") { listen(config) } if config.control
+          Guard.attempt("polling for orders") { poll(config) } if config.orders
         end
 
         private
@@ -35,6 +37,7 @@ module GvlCoz
           Parts.load("support/guard")
           Parts.load("runtime/modes")
           Parts.load("runtime/launched")
+          Parts.load("runtime/continuous/scheduler")
           %i[profile recording].each { |kind| Collectors.load(kind) }
         end
 
@@ -47,6 +50,11 @@ module GvlCoz
         def listen(config)
           Parts.load("runtime/control_listener")
           ControlListener.start(config)
+        end
+
+        def poll(config)
+          Parts.load("runtime/order_poller")
+          OrderPoller.start(config)
         end
       end
     end

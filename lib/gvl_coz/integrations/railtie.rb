@@ -15,6 +15,7 @@ module GvlCoz
       @following = true
       require_relative "rails_hooks"
       App.root = app.root.to_s
+      App.executor = app.executor
       ActiveSupport.on_load(:action_controller) do
         include Integrations::ControllerHook
         extend Integrations::LogHook
@@ -24,6 +25,8 @@ module GvlCoz
       ActiveSupport.on_load(:active_job) { include Integrations::JobHook }
       ActiveSupport.on_load(:active_record) { Integrations::AsyncQueryHook.install }
     end
+
+    rake_tasks { load File.expand_path("tasks.rake", __dir__.to_s) }
 
     initializer "gvl_coz.follow" do |app|
       app.middleware.insert(0, Middleware)

@@ -68,11 +68,23 @@ module GvlCoz
           end
         end
 
-        def unwatch = MethodSwap.undisturbed { @watched.pop(@watched.size).each { @swaps[_1].each(&:remove) } }
+        def unwatch
+          @watched.clear
+          put_back
+        end
+
+        # Leaves the wrappers in place between recordings. YJIT compiles their callers again after each swap, and
+        # never frees the old code, so a process that swapped them all day would grow.
+        def stay(staying)
+          @staying = staying
+          put_back
+        end
 
         def log_push(queue) = Native.log_offer(queue, queue.instance_of?(Thread::Queue) ? queue.length : 0)
 
         def log(action, pool)
+          return if @watched.empty?
+
           description = @descriptions[pool] ||= describe(pool)
           Native.log_pool(action, pool.__id__, description >> 2, description & 3) if description.positive?
         rescue StandardError
@@ -80,6 +92,10 @@ module GvlCoz
         end
 
         private
+
+        def put_back
+          MethodSwap.undisturbed { @swaps.each_value { _1.each(&:remove) } if @watched.empty? && !@staying }
+        end
 
         # Not until the class has its methods, nor if the program has given one of them more parameters than ours.
         def fits?(owner, methods)

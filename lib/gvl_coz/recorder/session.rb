@@ -38,12 +38,13 @@ module GvlCoz
         end
       end
 
-      def initialize(settings, destination)
+      # `more_facts` go in the header.
+      def initialize(settings, destination, more_facts = {})
         @settings = settings
         @destination = destination
         @stream = Random.new.rand(1 << 63)
         @times = ChildTimes.new(destination&.opened_at)
-        @facts = facts
+        @facts = facts.merge(more_facts)
         @warnings = []
       end
 
@@ -145,7 +146,7 @@ module GvlCoz
 
       def facts
         program = File.basename(Text.valid($PROGRAM_NAME.to_s)[/\A\S*/].to_s)
-        ProcessFacts.header(FileFormat::RECORDING).merge(
+        ProcessFacts.header(FileFormat::RECORDING, Config.current.release).merge(
           ProcessFacts.clocks,
           { cores: ProcessFacts.cores, program:, folders: Scope.folders, thread_mode:, **@times.opening }
         )

@@ -26,10 +26,10 @@ module GvlCoz
 
       attr_reader :settings, :destination, :dumps
 
-      def initialize(settings, destination)
+      def initialize(settings, destination, facts = {})
         @settings = settings
         @destination = destination
-        @session = Session.new(settings, destination)
+        @session = Session.new(settings, destination, facts)
         @points = MethodPoints.new(progress: settings.progress, latency: settings.latency)
         @dumps = []
         @quiet_until = 0
@@ -39,6 +39,8 @@ module GvlCoz
 
       # It keeps its own, from when the warm-up has really ended.
       def time_limit = nil
+
+      def warning(code, message) = @session.warning(code, message)
 
       def open
         @samply = Samply.new(File.dirname(destination.path)) if settings.samply?
@@ -65,7 +67,7 @@ module GvlCoz
 
       def conclude
         Holds.release(:recorded_events)
-        @points.warnings.each { |code, message| @session.warning(code, message) }
+        @points.warnings.each { |code, message| warning(code, message) }
         @session.finish
         @samply&.finish(destination.path, @session.stream)
       end

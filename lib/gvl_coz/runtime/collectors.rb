@@ -10,6 +10,9 @@ module GvlCoz
   module Collectors
     ENDED_IN_VAIN = "the recording or profile has ended early, because the process was about to end but then did not"
 
+    OFFER_POLL = 0.001
+
+    @claimants = []
     @latest = {}
     @with_files = {}
 
@@ -26,16 +29,41 @@ module GvlCoz
           raise ArgumentError, "dump_on_wait: needs an output: to name its files after"
         end
 
-        make_room(settings.kind)
-        worker = settings.kind == :profile ? own_profile(settings, output) : own_recording(settings, output)
-        launch(worker, settings, output)
+        claim do
+          make_room(settings.kind)
+          worker = settings.kind == :profile ? own_profile(settings, output) : own_recording(settings, output)
+          launch(worker, settings, output)
+        end
       end
 
       # For a mode or a command, whose file other processes may share.
       def start_automatic(settings, path)
         load(settings.kind)
         worker = settings.kind == :profile ? shared_profile(settings, path) : shared_recording(settings, path)
-        launch(worker, settings, path, automatic: true)
+        claim { launch(worker, settings, path, automatic: true) }
+      end
+
+      # For a recording that somebody ordered, and whose file is open already.
+      def start_worker(worker) = claim { launch_recorder(worker) }
+
+      # For one that nobody waits for. It starts only if nothing else runs and the block agrees, and any claim ends it.
+      def offer(worker)
+        @offering = Thread.current
+        idle? && yield ? @offered = launch_recorder(worker) : worker.close
+      ensure
+        @offering = nil
+      end
+
+      def idle? = @claimants.none?(&:alive?) && @latest.values.none?(&:running?) && !Native.recorder_status
+
+      # Ends what was offered, and refuses offers while the block runs. A signal handler could not take a lock, so each
+      # side says that it is there before it looks for the other. A forked child has neither's thread.
+      def claim
+        @claimants << Thread.current
+        BackgroundThread.hurry { end_offered } if @offering&.alive? || @offered&.running?
+        yield
+      ensure
+        @claimants.delete(Thread.current)
       end
 
       # Returns the Lifecycle that it ended, or nil.
@@ -45,6 +73,13 @@ module GvlCoz
       end
 
       private
+
+      def end_offered
+        sleep OFFER_POLL while @offering&.alive?
+        @offered&.finish
+      end
+
+      def launch_recorder(worker) = launch(worker, worker.settings, worker.destination.path, automatic: true)
 
       def make_room(kind)
         finish_automatic(kind)

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "json"
+require_relative "continuous/keeper"
 require_relative "modes"
 require_relative "../formats/control_folder"
 require_relative "../formats/json_line"
@@ -114,7 +115,8 @@ module GvlCoz
       order = ModeState.order
       { pid: Process.pid, program:, mode: ModeState.current, seconds_left: order&.seconds_left,
         output: ModeState.path, held: snapshot&.totals&.held, waited: snapshot&.totals&.waited,
-        long_holds: (snapshot&.long_holds || []).first(HOLDS_TOLD).map(&:to_s) }
+        long_holds: (snapshot&.long_holds || []).first(HOLDS_TOLD).map(&:to_s),
+        store_trouble: Continuous::Keeper.trouble }
     end
   end
   private_constant :ControlListener

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 module GvlCoz
-  # The process's mode. It rests in :off or :measure; :record and :experiment lie on top of that for a while.
+  # The process's mode. It rests in :off, :measure or :continuous; :record and :experiment lie on top for a while.
   # They end by themselves, in their own threads, so nothing has to be awake for an expiry. Only Modes writes here.
   module ModeState
     @resting = :off

@@ -30,7 +30,7 @@ module GvlCoz
       def apply(order)
         @resumes ||= Forks.in_child { resume } && Endings.if_called_off { resume }
         end_running(order.mode)
-        return rest_in(order.mode) unless order.timed?
+        return rest_in(order) unless order.timed?
 
         ModeState.running = order.start
         ModeState.last_order = order
@@ -38,16 +38,22 @@ module GvlCoz
 
       # `gvl_coz run` and `record` leave an app in :measure, and its off switch must work there too.
       def end_running(mode)
-        %i[profile recording].each { |kind| Collectors.finish_automatic(kind) } if ModeState.on? && mode != :measure
+        ends_all = ModeState.on? && !%i[measure continuous].include?(mode)
+        %i[profile recording].each { |kind| Collectors.finish_automatic(kind) } if ends_all
         ModeState.running&.finish
         ModeState.running = nil
       end
 
-      def rest_in(mode)
+      def rest_in(order)
+        mode = order.mode
         return if mode == ModeState.resting
 
-        mode == :measure ? hold : release
+        @scheduler&.stop
+        @scheduler = nil
+        hold if ModeState.resting == :off
+        release if mode == :off
         ModeState.resting = mode
+        @scheduler = order.scheduler.tap(&:start) if mode == :continuous
       end
 
       def hold
@@ -66,11 +72,13 @@ module GvlCoz
       def resume
         order = ModeState.last_order if ModeState.running
         ModeState.running = nil
-        return unless order || ModeState.resting == :measure
+        return unless order || ModeState.resting != :off
 
         apart do
-          Holds.follow_events(:mode, ([] if ModeState.resting == :measure))
+          Holds.follow_events(:mode, ([] unless ModeState.resting == :off))
           ModeState.running = order&.start
+        ensure
+          @scheduler&.start
         end
       rescue StandardError => e
         Guard.say("process #{Process.pid} stays in #{ModeState.resting}: #{e.message}")

@@ -10,7 +10,7 @@ module GvlCoz
 
     class << self
       # `root` is its folder, where a framework has said which that is. `booted` is true in a server.
-      attr_accessor :root, :booted, :units_served
+      attr_accessor :root, :booted, :executor, :units_served
     end
   end
   private_constant :App

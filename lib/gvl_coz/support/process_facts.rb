@@ -9,9 +9,10 @@ module GvlCoz
     # Seconds. A quota can be changed while the process runs, but the parts of one recording need not each look for it.
     QUOTA_LIFE = 1.0
 
-    def self.header(file)
+    def self.header(file, release)
       { format: file.format, version: file.version, gem: VERSION, ruby: RUBY_VERSION, yjit: yjit?, timeslice:,
-        host: Native.hostname, pid: Process.pid, monotonic: Clock.now, wall: Time.now.to_f, quota: quota&.cores }
+        host: Native.hostname, pid: Process.pid, monotonic: Clock.now, wall: Time.now.to_f, quota: quota&.cores,
+        **(release ? { release: } : {}) }
     end
 
     # Of a few tries, the pair of readings that were closest together. `clock` names the monotonic one.

@@ -8,12 +8,16 @@ require_relative "../support/parts" if GvlCoz.supported?
 module GvlCoz
   # The settings of the modes and the server integrations: GvlCoz.config, and `config.gvl_coz` in Rails.
   class Config
-    MODES = %i[off measure record experiment].freeze
+    MODES = %i[off measure record experiment continuous].freeze
     HEALTH_CHECKS = %w[/up /health /healthz /healthcheck /health_check /livez /readyz /ping].freeze
     DURATIONS = Limits::DURATIONS
     MAX_DELAYS = Limits::MAX_DELAYS
+    RELEASE_VARIABLES = %w[GVL_COZ_RELEASE KAMAL_VERSION HEROKU_BUILD_COMMIT HEROKU_SLUG_COMMIT RENDER_GIT_COMMIT
+                           RAILWAY_GIT_COMMIT_SHA K_REVISION DD_VERSION SENTRY_RELEASE].freeze
+    private_constant :RELEASE_VARIABLES
 
-    attr_reader :mode, :duration, :max_delay, :targets, :speedups, :scope, :skip, :label
+    attr_reader :mode, :duration, :max_delay, :targets, :speedups, :scope, :skip, :label,
+                :segment, :every, :retain, :store, :orders
     attr_accessor :control, :server_timing, :log, :events
 
     # The process's own: GvlCoz.config.
@@ -40,6 +44,7 @@ module GvlCoz
       @control = @server_timing = false
       @log = true
       @events = []
+      self.segment = self.every = self.retain = nil
     end
 
     # The mode to boot in. GvlCoz.mode= switches a running process.
@@ -73,6 +78,19 @@ module GvlCoz
 
     def scope=(globs)
       @scope = checked(:scope, globs)
+    end
+
+    # Those of the mode `continuous`, with their defaults, which nil brings back.
+    { segment: 20.0, every: 300.0, retain: 256 << 20, store: nil, orders: nil, release: nil }.each do |name, default|
+      define_method("#{name}=") do |value|
+        # @type self: Config
+        instance_variable_set("@#{name}", checked(name, value) || default)
+      end
+    end
+
+    # The name of the deploy, which each file has in its header.
+    def release
+      @release || ENV.values_at(*RELEASE_VARIABLES).find { |name| name && !name.empty? }
     end
 
     # The folder for profiles, recordings and control.
@@ -115,7 +133,7 @@ module GvlCoz
     private
 
     def checked(name, value)
-      return value unless GvlCoz.supported?
+      return value || nil unless value && GvlCoz.supported?
 
       Parts.load("values/settings")
       Settings.check(name, value)

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "continuous_checks"
 require_relative "limits"
 require_relative "../stacks/target"
 require_relative "../support/checks"
@@ -49,7 +50,8 @@ module GvlCoz
       buffer: ->(bytes) { Checks.within(bytes.is_a?(Float) ? bytes.round : bytes, BUFFERS, "buffer") },
       interval: ->(value) { Checks.within(value, INTERVALS, "interval") },
       keep: ->(value) { Checks.within(value, KEEPS, "keep") },
-      dump_on_wait: ->(value) { Checks.within(value, DUMP_WAITS, "dump_on_wait") }
+      dump_on_wait: ->(value) { Checks.within(value, DUMP_WAITS, "dump_on_wait") },
+      **%i[segment every retain store orders release].to_h { |name| [name, ContinuousChecks.method(name)] }
     }.freeze
 
     def self.check(name, value)

@@ -119,6 +119,8 @@ thread_record *timers_current_thread(void) {
 
 int64_t timers_handover(void) { return handover; }
 
+const histogram *timers_wait_lengths(void) { return &wait_lengths; }
+
 uint64_t timers_epoch(void) { return epoch; }
 
 thread_times timers_catch_up(thread_record *record, int64_t now) {

@@ -35,6 +35,9 @@ thread_record *timers_current_thread(void);
 /* The time so far in which a thread wanted the GVL and none held it. */
 int64_t timers_handover(void);
 
+/* With the GVL. */
+const histogram *timers_wait_lengths(void);
+
 /* Returns the length of the step of GC that this ends, if any. */
 int64_t timers_gc(thread_record *record, bool entering, int64_t now);
 

@@ -34,7 +34,7 @@ module GvlCoz
       end
 
       def header(settings)
-        facts = ProcessFacts.header(FileFormat::PROFILE)
+        facts = ProcessFacts.header(FileFormat::PROFILE, Config.current.release)
         write("header", facts.merge(targets: settings.targets, speedups: settings.speedups))
       end
 
