@@ -58,6 +58,15 @@ class ContinuousTest < GvlCozTest
     RUBY
   end
 
+  def test_one_recording_after_another_leaves_no_memory_behind
+    skip "reads /proc" unless File.exist?("/proc/self/status")
+
+    assert_operator program(<<~RUBY), :<, 8 << 20
+      def resident = GvlCoz.start_recording.finish || GvlCoz.const_get(:ProcessFacts).resident_bytes
+      Array.new(4) { resident }.then { _1.last - _1.first }
+    RUBY
+  end
+
   def test_a_segment_longer_than_every_is_refused_and_changes_nothing
     GvlCoz.config.segment = 400
 

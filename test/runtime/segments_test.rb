@@ -80,6 +80,12 @@ class SegmentsTest < GvlCozTest
     assert_match(/\Agvl_coz: 2 segments so far had to be deleted[^\n]*\n\z/, said.join)
   end
 
+  def test_a_large_folder_is_listed_whole
+    names = Array.new(300) { "segment-20260301-000000.000-#{"h" * 64}-#{_1}.gvlrec" }.each { write(_1, "") }
+
+    assert_equal names.sort, segments.finished
+  end
+
   def test_the_newest_and_one_that_is_being_sent_stay
     (1..3).each { add(_1, unsent: true) }
     warnings { segments.alone_with(segments.mark(named(1))) { CONTINUOUS::Retention.new(segments).prune(1) } }

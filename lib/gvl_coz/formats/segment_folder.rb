@@ -13,9 +13,6 @@ module GvlCoz
   class SegmentFolder
     NAME = /\Asegment-\d{8}-\d{6}\.\d{3}-[\w.-]*-\d+\.gvlrec\z/
 
-    # Room for the names of 9,000 files or more.
-    LISTING_BYTES = 1024 * 1024
-
     attr_reader :path
 
     # Names sort by age.
@@ -86,8 +83,7 @@ module GvlCoz
     def counter = File.join(@hidden, "lost")
 
     def names(folder, suffix)
-      entries = PrivateFile.open(folder) { |file| file.native.list(LISTING_BYTES) }.split("\0")
-      entries.filter_map do |entry|
+      PrivateFile.children(folder).filter_map do |entry|
         BackgroundThread.give_way
         name = entry.delete_suffix(suffix)
         Text.utf8(name) if entry.end_with?(suffix) && name.match?(NAME)

@@ -12,6 +12,8 @@ module GvlCoz
     # The kernel's own files claim to be empty, and most fit in one piece of this size.
     FIRST_PIECE_BYTES = 8192
 
+    NAME_BYTES = 1024
+
     WRITING = File::WRONLY | File::CREAT | File::TRUNC
 
     def self.open(path, flags = File::RDONLY, permissions = 0o600)
@@ -23,7 +25,12 @@ module GvlCoz
 
     def self.read(path) = self.open(path, &:read)
     def self.write(path, bytes) = self.open(path, WRITING) { |file| file.write(bytes) }
-    def self.children(path) = self.open(path) { |folder| folder.native.list(PIECE_BYTES).split("\0") - %w[. ..] }
+
+    # A listing that has no room left for the longest name may have been cut short.
+    def self.children(path, room = FIRST_PIECE_BYTES)
+      names = self.open(path) { |folder| folder.native.list(room) }
+      names.bytesize + NAME_BYTES > room ? children(path, room * 4) : names.split("\0") - %w[. ..]
+    end
 
     attr_reader :path, :native
 

@@ -3,6 +3,7 @@
 #include <ruby.h>
 #include <ruby/debug.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "vm/base/guard.h"
 #include "vm/base/unwinder.h"
@@ -49,16 +50,23 @@ static void swap_tree(call_tree *tree, known_frames *frames) {
     stacks = tree;
 }
 
+/* Not calloc: from the second recording on, that would clear all of it, and keep it afterwards. */
+static call_tree *new_tree(void) {
+    void *tree =
+        mmap(NULL, sizeof(call_tree), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    return tree == MAP_FAILED ? NULL : tree;
+}
+
 static void free_tree(void) {
     call_tree *tree = stacks;
     known_frames *frames = stacks_frames;
     swap_tree(NULL, NULL);
-    free(tree);
+    if (tree) munmap(tree, sizeof *tree);
     frames_free(frames);
 }
 
 bool stacks_hold(hold_reason reason, bool native) {
-    if (!stacks) swap_tree(calloc(1, sizeof *stacks), frames_new());
+    if (!stacks) swap_tree(new_tree(), frames_new());
     if (!stacks || !stacks_frames) {
         free_tree();
         return false;
