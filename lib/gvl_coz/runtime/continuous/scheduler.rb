@@ -84,7 +84,7 @@ module GvlCoz
       def begin_segment(kind, warning = nil)
         @earlier = snapshot
         @ends_at = Clock.now + @config.segment
-        record(@segment = Segment.new(@config, segment: kind), @config.segment, warning)
+        record(@segment = Segment.new(@config, kind), @config.segment, warning)
       end
 
       def record(segment, duration, warning = nil)

@@ -34,10 +34,10 @@ module GvlCoz
                                   "only once.")
       end
 
-      # `facts` go in its header.
-      def initialize(config, facts = {})
+      # `kind` is "long_wait" if trouble set it off. Otherwise it is a fair sample, and reports add it to the rest.
+      def initialize(config, kind = "scheduled")
         @config = config
-        @facts = facts
+        @kind = kind
         @folder = SegmentFolder.new(config.output)
         @owner = Process.pid
       end
@@ -47,7 +47,7 @@ module GvlCoz
       # For a Lifecycle, which closes it. Nil in a child that has come too late.
       def worker(settings)
         file = own? ? create : join
-        file && Worker.new(settings, Draft.shared(draft, file), @facts).tap { |worker| worker.segment = self }
+        file && Worker.new(settings, Draft.shared(draft, file), segment: @kind).tap { |worker| worker.segment = self }
       rescue SystemCallError => e
         leave
         raise FileError, "cannot write in #{@folder.path}: #{Files.cause(e)}"
