@@ -136,6 +136,14 @@ class SegmentsTest < GvlCozTest
     GvlCoz.const_get(:Integrations)::ReportTask.new(GvlCoz::Config.new.with(store:), options)
   end
 
+  def test_past_its_limit_the_report_task_thins_each_process_alike
+    names = (10..21).map { "segment-20260301-0000#{_1}.000-web-#{_1 % 2}.gvlrec" }
+    chosen = nil
+
+    assert_output(/4 of the 12 segments/) { chosen = report_task({ "LIMIT" => "4" }).send(:choose, names) }
+    assert_equal names.values_at(0, 1, 6, 7), chosen.sort
+  end
+
   def test_the_report_task_says_what_is_wrong
     { { "SINCE" => "lately" } => /SINCE must be like/, { "SINCE" => "1h", "UNTIL" => "2h" } => /before UNTIL/,
       { "SINCE" => "1970-01-01" } => /within a year/, { "LIMIT" => "all" } => /LIMIT must/,

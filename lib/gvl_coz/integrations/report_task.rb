@@ -53,7 +53,7 @@ module GvlCoz
         raise ArgumentError, "#{name} must be like 90m, 12h, 7d, 2026-03-01 or 2026-03-01T09:00:00Z, not #{text}"
       end
 
-      # An even part of them keeps each hour's and each release's share.
+      # Each process's are thinned evenly, as if `every` had been longer, so that the fleet's size can still be told.
       def choose(names)
         between = "between #{@from.getutc.iso8601} and #{@to.getutc.iso8601}"
         raise Error, "the store has no segment that began #{between}" if names.empty?
@@ -61,7 +61,8 @@ module GvlCoz
         count = [names.size, @limit].min
         part = "#{count} of the " if count < names.size
         puts "Fetching #{part}#{Text.count(names.size, "segment")} that began #{between}, into #{folder}"
-        Array.new(count) { |index| names.fetch(index * names.size / count) }
+        by_process = names.sort_by { |name| [name.split("-", 4).last.to_s, name] }
+        Array.new(count) { |index| by_process.fetch(index * names.size / count) }
       end
 
       # In a process without the app, which is smaller to fork.
