@@ -21,9 +21,10 @@ rescue SystemCallError
 end
 
 def measure(arguments)
+  command = ["timeout", "--foreground", "300", RbConfig.ruby, "#{Bench::ROOT}/exe/gvl_coz", *arguments]
   peak = 0
   seconds = Bench.timed do
-    waiter = Process.detach(spawn("timeout", "300", RbConfig.ruby, "#{Bench::ROOT}/exe/gvl_coz", *arguments, out: PRINTED))
+    waiter = Process.detach(spawn(*command, out: PRINTED))
     peak = [peak, resident(waiter.pid)].max until waiter.join(0.05)
     raise "gvl_coz #{arguments.join(" ")} failed" unless waiter.value.success?
   end
@@ -54,7 +55,8 @@ ensure
   FileUtils.rm_rf(DAY) unless ENV["KEEP"] == "1"
 end
 
-Bench.table(["command", "processes", "files", "GB", "time, s", "peak memory, MB", "error in the rate"], runs.map(&:values))
+Bench.table(["command", "processes", "files", "GB", "time, s", "peak memory, MB", "error in the rate"],
+            runs.map(&:values))
 slowest, largest = %i[seconds peak].map { |key| runs.map { _1[key] }.max }
 growth = runs.group_by { _1[:command] }.values.map { |quarter, whole| whole[:seconds] / quarter[:seconds] }.max
 goals = [{ goal: "a day of segments in under a minute", measured: "#{slowest} s", met: slowest < 60 },

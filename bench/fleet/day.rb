@@ -54,7 +54,7 @@ class FleetDay
   end
 
   def steps(action, query)
-    stack = [*action, "Model#{query}#load app/models/model#{query}.rb:7", *Array.new(25) { library_frame }]
+    stack = [*action, "Model#{query}#load app/models/model#{query}.rb:7"] + Array.new(25) { library_frame }
     [[:run, 0.4, *stack], [:wait, 1.3, *stack, "PG::Connection#exec"]]
   end
 

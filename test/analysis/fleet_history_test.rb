@@ -39,7 +39,7 @@ class FleetHistoryTest < GvlCozTest
   def test_the_other_figures_are_those_of_one_process_or_unit
     row = HISTORY.new(fleet(1..3, 0..HOUR)).to_h[:trend].first
 
-    assert_equal [0.035, 0.1, 0.2, 0.01], row.values_at(:mean, :held, :waiting, :held_per_unit).map { _1.round(6) }
+    assert_equal([0.035, 0.1, 0.2, 0.01], row.values_at(:mean, :held, :waiting, :held_per_unit).map { _1.round(6) })
     assert_in_epsilon (2**(200.95 / 8)) / 1e9, row[:p95], 0.001
   end
 
@@ -84,7 +84,8 @@ class FleetHistoryTest < GvlCozTest
     deploy = fleet(1..5, 0..HOUR, release: "old") + fleet(6..10, (HOUR - 900)..(HOUR - 200), release: "new")
     rollback = HISTORY.new(deploy + fleet(11..15, (2 * HOUR)..(3 * HOUR), release: "old"))
 
-    assert_equal %w[new old new], [HISTORY.new(deploy).latest, rollback.latest, rollback.before(rollback.latest)].map(&:name)
+    assert_equal "new", HISTORY.new(deploy).latest.name
+    assert_equal %w[old new], [rollback.latest, rollback.before(rollback.latest)].map(&:name)
     assert_in_delta 5, rollback.to_h.dig(:releases, 0, :points, 0, :processes), 0.01
   end
 

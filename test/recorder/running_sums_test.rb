@@ -13,10 +13,12 @@ class RunningSumsTest < GvlCozTest
     FILE::Reader.of([path]).tracks.first
   end
 
+  def job = GvlCoz.latency(:job) { 20_000.times { nil }.then { Thread.pass } }
+
   def test_they_match_the_events_of_that_recording_alone
     recorded { GvlCoz.progress(:earlier) }
     track = recorded do
-      Array.new(2) { Thread.new { 10.times { GvlCoz.latency(:job) { 20_000.times { nil } && Thread.pass } } } }.each(&:join)
+      Array.new(2) { Thread.new { 10.times { job } } }.each(&:join)
       3.times { GvlCoz.progress(:tick) }
     end
     noted = FILE::Sums.of_note(track.ending)

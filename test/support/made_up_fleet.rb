@@ -25,6 +25,11 @@ module MadeUpFleet
     end
   end
 
+  def warning(report, code) = report["warnings"].find { _1["code"] == code }&.fetch("message")
+  def ask(*arguments) = json("whatif", *arguments).dig("predictions", 0)
+  def measured(*arguments) = json("whatif", "--threads", "1", *arguments)
+  def refusal(*arguments) = command(*arguments).then { |result| [result.status, result.err] }
+
   # An old release until 03:00, and then a new one, whose busiest hour is from 04:00.
   def two_releases(old: "v1", new: "v2")
     write_fleet("day", 0..3, MadeUpFleet.segment(80), release: old)

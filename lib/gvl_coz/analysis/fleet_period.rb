@@ -9,6 +9,13 @@ module GvlCoz
       # At one point: how many processes and hosts there were on average, their units a second, and a Period's batches.
       Census = Struct.new(:processes, :hosts, :rate, :batches)
 
+      # As a replay needs them.
+      class Census
+        def whole_processes = [processes.round, 1].max
+        def whole_hosts = [hosts.round, 1].max
+        def on_each_host = processes / hosts
+      end
+
       # A process or a host: its seconds in the period, the points that it serves, and its segments from the period.
       Member = Struct.new(:seconds, :points, :segments)
 
@@ -38,8 +45,8 @@ module GvlCoz
       def rate(point)
         @rates[point] ||= begin
           seen = at(point, @processes).select { |process| process.segments.any? }
-          weighted = seen.sum(0.0) { |process| process.seconds * own_rate(process.segments, point) }
-          processes(point) * weighted / seen.sum(1e-9, &:seconds)
+          weighted = seen.map { |process| process.seconds * own_rate(process.segments, point) }.sum(0.0)
+          processes(point) * weighted / seen.map(&:seconds).sum(1e-9)
         end
       end
 

@@ -16,7 +16,7 @@ module GvlCoz
         @label = label
         @batches = Array.new(COUNT) { Period::Batch.new(0, 0.0, []) }
         @spans = []
-        @census = tracks.first&.census(point)
+        @census = tracks.first&.census&.[](point)
         tracks.each { |track| add(track, units(track, point)) if track.visits.key?(point) }
       end
 

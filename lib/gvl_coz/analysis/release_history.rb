@@ -39,7 +39,8 @@ module GvlCoz
       def busiest
         @busiest ||= begin
           enough = periods.map(&:seconds).max.to_f / 2
-          periods.select { |period| period.seconds >= enough }.max_by { |period| [period.all_rates, period.from] }
+          whole = periods.select { |period| period.seconds >= enough }
+          whole.max_by(1) { |period| [period.all_rates, period.from] }.fetch(0)
         end
       end
 

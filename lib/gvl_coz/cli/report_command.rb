@@ -12,7 +12,7 @@ module GvlCoz
   module CLI
     # `gvl_coz report`
     class ReportCommand
-      USAGE = "gvl_coz report [--all] [--json] [--html FILE] [--by METRIC] [--since WHEN] [--release NAME] FILE|FOLDER..."
+      USAGE = "gvl_coz report [--all] [--json] [--html FILE] [--since WHEN] [--release NAME] FILE|FOLDER..."
 
       def initialize(arguments)
         @json = false

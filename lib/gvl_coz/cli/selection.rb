@@ -127,7 +127,7 @@ module GvlCoz
 
       def choose(history, wanted, earlier)
         name = Releases.find(wanted, history.releases.map(&:name).reverse) if wanted
-        chosen = wanted ? history.releases.find { |release| release.name == name } : history.latest
+        chosen = wanted ? history.releases.find { |release| release.name == name } : history.latest #: untyped
         earlier ? history.before(chosen) || raise(Releases.none_before(chosen.name)) : chosen
       end
 

@@ -40,9 +40,9 @@ module GvlCoz
         # Time would take 30 February for a day in March.
         def time(text)
           *parts, offset = TIME.match(text)&.captures || (return nil)
-          numbers = parts.map(&:to_i) #: untyped
-          time = Time.new(*numbers, offset || "+00:00")
-          time.to_f if time.day == numbers[2]
+          year, month, day, hour, minute, second = parts.map(&:to_i) #: untyped
+          time = Time.new(year, month, day, hour, minute, second, offset || "+00:00")
+          time.to_f if time.day == day
         rescue ArgumentError
           nil
         end

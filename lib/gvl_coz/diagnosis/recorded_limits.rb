@@ -20,7 +20,7 @@ module GvlCoz
 
       def setup
         track = @models.fetch(0).track
-        Setup.new(threads: @models.fetch(0)[:workers], processes:, hosts: @fleet.census&.hosts&.round,
+        Setup.new(threads: @models.fetch(0)[:workers], processes:, hosts: @fleet.census&.whole_hosts,
                   cores: @fleet.models.any? ? @fleet.cores.count : track.fact("cores"), ruby: track.fact("ruby"),
                   timeslice: track.fact("timeslice"), server: Server.of(track.stacks.frames(0).map(&:first)),
                   forks: @fleet.forking.any?, fibers: fibers?, pools:, **use)

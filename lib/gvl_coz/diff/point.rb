@@ -71,7 +71,7 @@ module GvlCoz
       end
 
       def same?(setting, before, after)
-        leeway = setting == :processes && @before.sample? ? SAME_FLEET : 0
+        leeway = setting == :processes && @before.sample? ? SAME_FLEET : 0.0
         (after - before).abs <= before * leeway
       end
 

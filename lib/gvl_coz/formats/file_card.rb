@@ -26,11 +26,10 @@ module GvlCoz
       def read(path, thorough:)
         raise FileError, "#{Text.valid(path)} is not a plain file" unless File.file?(path)
 
-        header, ending, bytes = ends(path)
-        card = header && of_header(path, bytes, header, RecordingFile::Sums.of_note(ending))
-        return card if card&.summed? && !thorough && ending&.dig("sums", "forks").to_i.zero?
+        card = of_ends(path)
+        return card if card&.summed? && !thorough
 
-        header.nil? && FileFormat::PROFILE.match?(path) ? of_profile(path) : read_through(path)
+        card.nil? && FileFormat::PROFILE.match?(path) ? of_profile(path) : read_through(path)
       rescue SystemCallError, EOFError => e
         raise FileError, "cannot read #{Text.valid(path)}: #{Files.cause(e)}"
       end
@@ -61,11 +60,13 @@ module GvlCoz
 
       private
 
-      def ends(path)
+      def of_ends(path)
         File.open(path, "rb") do |file|
           ends = RecordingFile::Ends.new(file)
-          header = ends.header
-          [header, header && ends.ending, file.size]
+          header = ends.header or next
+          ending = ends.ending
+          sums = RecordingFile::Sums.of_note(ending) if ending&.dig("sums", "forks").to_i.zero?
+          of_header(path, file.size, header, sums)
         end
       end
 
@@ -106,8 +107,8 @@ module GvlCoz
 
     def scheduled? = kind == :scheduled
     def summed? = scheduled? && sums&.seconds.to_f >= SHORTEST
-    def to = from + sums.seconds
-    def middle = from + (sums.seconds / 2)
+    def to = from + Float(sums.seconds)
+    def middle = (from + to) / 2
   end
   private_constant :FileCard
 end

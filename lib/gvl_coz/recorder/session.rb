@@ -14,7 +14,6 @@ require_relative "../formats/file_format"
 require_relative "../formats/recording/writer"
 require_relative "../stacks/scope"
 require_relative "../support/process_facts"
-require_relative "../timers/allocation_counter"
 
 module GvlCoz
   module Recorder
@@ -51,7 +50,6 @@ module GvlCoz
       def begin
         Session.reclaim
         @served_before = App.units_served
-        @allocated = AllocationCounter.counts
         @core_use = CoreUse.new
         ProcessFacts.follow_yjit
         Holds.take(:recording) do
@@ -113,12 +111,7 @@ module GvlCoz
         close_output(output)
       end
 
-      def stop_events
-        return unless begun?
-
-        @sums.stop
-        Native.stop_recording
-      end
+      def stop_events = begun? && @sums.stop.then { Native.stop_recording }
 
       def finish
         stop_events
@@ -128,7 +121,7 @@ module GvlCoz
 
         describe(output) unless Native.fault
         output.warning("recording_full", FULL) if output.full?
-        close_output(output, allocations: AllocationCounter.since(@allocated), sums: @sums.to_h)
+        close_output(output, **@sums.to_h)
       end
 
       def close

@@ -26,7 +26,7 @@ module GvlCoz
       end
 
       # How many could be busy at once.
-      def whole = on_all_hosts { |tracks| whole_on(tracks) }.round.clamp(1..)
+      def whole = [on_all_hosts { |tracks, _quota| whole_on(tracks) }.round, 1].max
 
       # How many could be kept busy, which a quota can make a fraction.
       def count = over_hosts(&:cores).round(3).then { |cores| cores == cores.to_i ? cores.to_i : cores }
@@ -35,7 +35,7 @@ module GvlCoz
       def throttled = @quotas.compact.map(&:throttled).max.to_f
 
       # In cores, on average.
-      def taken_by_others = @taken_by_others ||= on_all_hosts { |tracks| others_on(tracks) }
+      def taken_by_others = @taken_by_others ||= on_all_hosts { |tracks, _quota| others_on(tracks) }
 
       # For a replay. Other programs are taken to use what they did: a database beside ours would use more, but much of
       # what wholes as theirs is the cost of waking idle cores, which falls. Cores that are added are free. Where the
@@ -60,12 +60,12 @@ module GvlCoz
       private
 
       # The hosts of a few segments stand for all of their fleet's.
-      def on_all_hosts
-        sum = @hosts.zip(@quotas).sum(0.0) { |tracks, quota| yield tracks, quota }
-        @fleet.census&.then { |census| sum * census.hosts.round.clamp(1..) / [@hosts.size, 1].max } || sum
+      def on_all_hosts(&)
+        sum = @hosts.zip(@quotas).sum(0.0, &)
+        @fleet.census&.then { |census| sum * census.whole_hosts / [@hosts.size, 1].max } || sum
       end
 
-      def at_once(tracks) = @fleet.census&.then { |census| census.processes / census.hosts } || Cores.side_by_side(tracks)
+      def at_once(tracks) = @fleet.census&.on_each_host || Cores.side_by_side(tracks)
       def whole_on(tracks) = tracks.map { |track| track.fact("cores") }.max
       def over_hosts = on_all_hosts { |tracks, quota| quota ? yield(quota) : whole_on(tracks) }
       def in_cores(seconds) = seconds / Float(@fleet.total(:duration)) * @fleet.processes
@@ -73,7 +73,7 @@ module GvlCoz
 
       # What the processes used, but for the recorder.
       def own
-        used = on_all_hosts { |tracks| ours_on(tracks) }
+        used = on_all_hosts { |tracks, _quota| ours_on(tracks) }
         [used - in_cores(@fleet.total(:recording)), 0.01].max
       end
 
@@ -97,7 +97,7 @@ module GvlCoz
       def uses(tracks) = tracks.filter_map { |track| track.ending&.fetch("cores", nil) }
 
       # How many ran there one after another.
-      def turns(tracks) = tracks.size.fdiv(at_once(tracks)).clamp((@fleet.census ? 0.0 : 1.0)..)
+      def turns(tracks) = [tracks.size.fdiv(at_once(tracks)), @fleet.census ? 0.0 : 1.0].max
 
       def ours_on(tracks) = uses(tracks).sum(0.0) { |use| use["own"] } / turns(tracks)
 

@@ -34,20 +34,20 @@ module GvlCoz
         @point = point
         @forking = Forking.new(tracks, point)
         @tracks = forking.tracks
-        @census = tracks.first&.census(point)
+        @census = tracks.first&.census&.[](point)
         @measured = @tracks.map { |track| ProcessModel.new(track, point, traffic, scope) }.sort_by { -_1[:visits] }
         @models = @measured.select { |model| model[:jobs] >= Native::Model::FEWEST_JOBS }
         @baselines = {}
         @shares = {}
-        @shared_loop = find_shared_loop(traffic, scope)
+        @shared_loop = find_shared_loop(traffic, scope) unless census
       end
 
       def total(fact) = models.map { |model| model[fact] }.sum
       def busiest = @shared_loop || models.fetch(census ? models.size / 2 : 0)
       def traffic = (busiest.traffic if models.any?)
-      def clients = @shared_loop&.[](:clients) || (census ? total(:clients).fdiv(models.size) * processes : total(:clients)).round
+      def clients = @shared_loop&.[](:clients) || (total(:clients) * represented).round
       def most(fact) = models.max_by(1) { |model| model[fact] }.fetch(0)
-      def processes = @processes ||= census&.processes&.round&.clamp(1..) || Cores.side_by_side(models.map(&:track))
+      def processes = @processes ||= census&.whole_processes || Cores.side_by_side(models.map(&:track))
       def cores = @cores ||= Cores.new(self)
 
       # What the jobs would take with nothing in their way.
@@ -107,12 +107,15 @@ module GvlCoz
 
       # Clients who take whichever worker answers look like arrivals to each one. Only all together show the loop.
       def find_shared_loop(traffic, scope)
-        return if census || models.size < 2 || processes < models.size || models.all? { |model| model.traffic == :backlog }
+        return if models.size < 2 || processes < models.size || models.all? { |model| model.traffic == :backlog }
         return if models.uniq { |model| [model.track.host, model.track.fact("clock")] }.size > 1
 
         whole = ProcessModel.new(models.fetch(0).track, point, traffic, scope, models.drop(1))
         whole if whole.traffic == :clients
       end
+
+      # The processes that each model stands for.
+      def represented = census ? processes.fdiv(models.size) : 1
 
       def by_metric(values) = Prediction::METRICS.zip(values).to_h.compact
       def together?(change) = [change.processes, change.cores, @shared_loop].any?
@@ -154,7 +157,7 @@ module GvlCoz
         chosen = together ? [busiest] : models
         variant = variant.merge(cores.settings(change, growing_neighbours:)) if together
         variant = variant.merge(quota: cores.quota(change, together:, recorded: variant.key?(:recorded)))
-        variant = together ? scale(change).apply(variant, load: @shared_loop ? 1 : processes) : variant.merge(shared: 1)
+        variant = scale(change).apply(variant, load: @shared_loop ? 1 : processes) if together
         return outcome if chosen.all? { |model| model.replay?(outcome, change, **variant) }
 
         raise Unanswerable, "The replay got stuck: this program's threads wait for each other in a way that it " \

@@ -103,10 +103,10 @@ module GvlCoz
         [innermost, *("at #{@scope.shorten(path)}:#{line}" if path)].join(" ")
       end
 
-      # False if the replay got stuck. It stands for `shared` processes, with `load` times its own traffic.
-      def replay?(outcome, change, shared:, load: shared, label: nil, **variant)
+      # False if the replay got stuck. It stands for so many `processes`, with `load` times its own traffic.
+      def replay?(outcome, change, processes: 1, load: 1, label: nil, **variant)
         @model.replay?(outcome, { threads: change.threads || self[:workers].clamp(1, Native::Model::MAX_WORKERS),
-                                  processes: change.processes || shared, cores: track.fact("cores"),
+                                  processes:, cores: track.fact("cores"),
                                   timeslice: change.timeslice || track.fact("timeslice"),
                                   load: (change.load || 1.0) * load, no_gvl: change.speedups.key?(Target::GVL),
                                   speedups: change.speedups.values, aims: aims.pack(change.speedups.keys),

@@ -29,7 +29,7 @@ module GvlCoz
       def summary = @summary ||= Analysis::RecordingSummary.new(tracks, timebase)
 
       def duration
-        return tracks.sum(0.0, &:seconds) if tracks.any?(&:sample?)
+        return tracks.sum(0.0, &:seconds) if tracks.any?(&:census)
 
         ends = tracks.map { timebase.convert(_1.finish, from: :monotonic, to: :profile, process: _1.header.to_h) }
         ends.max.to_i / 1e9

@@ -16,7 +16,7 @@ module GvlCoz
       # `settings` and `load` are for them all, and the result is for ProcessModel#replay?.
       def apply(settings, load:)
         all_cores = settings.fetch(:all_cores)
-        settings.merge(processes: @replayed, shared: @replayed, load: load / factor,
+        settings.merge(processes: @replayed, load: load / factor,
                        cores: [settings.fetch(:cores) / factor, 0.01].max, quota: settings.fetch(:quota) / factor,
                        all_cores: all_cores.zero? ? 0 : (all_cores / factor).round.clamp(1..))
       end

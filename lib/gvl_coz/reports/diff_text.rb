@@ -26,7 +26,8 @@ module GvlCoz
            targets(point.cause)]
         end
         focus = @report.label&.then { |label| Text.printable("The latencies are those of #{label} alone.") }
-        Sections.join(sides, *sections, [focus, CAVEAT, (DEMAND if fleets?)].compact, Sections.warnings(@report.warnings))
+        caveats = [focus, CAVEAT, (DEMAND if fleets?)].compact
+        Sections.join(sides, *sections, caveats, Sections.warnings(@report.warnings))
       end
 
       private

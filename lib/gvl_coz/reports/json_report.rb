@@ -31,7 +31,8 @@ module GvlCoz
         replayed = @findings.replay&.then { |replay| replay_keys(replay) }
         both = combine(own, replayed) if own && replayed
         all = both || own || replayed.to_h
-        all.merge(advice, of_folders, answers: @findings.statements.map(&:to_h), warnings: @findings.warnings.map(&:to_h))
+        all.merge(advice, answers: @findings.statements.map(&:to_h), warnings: @findings.warnings.map(&:to_h))
+           .merge(of_folders)
       end
 
       private

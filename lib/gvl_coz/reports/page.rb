@@ -42,13 +42,16 @@ module GvlCoz
         flames = @findings.replay&.diagnoses.to_a.flat_map { |diagnosis| Flames.new(diagnosis).to_a }
         data = { report: shorten(@report).merge(kept_predictions), sources: @sources.to_a, changes:, flames:, scenes:,
                  fleet_sentence: @findings.fleet&.sentence, version: VERSION }
-        points = @report.fetch(:answers).filter_map { |answer| answer[:point] }.uniq
-        title = "gvl_coz report#{": #{points.join(", ")}" if points.any?}"
         text = TextReport.new(@findings).to_s.lines.first(MOST_PREDICTIONS).join
         Document.new(title, data, (flames.empty? ? [] : FLAME_LIBRARIES) + SCRIPTS, text).to_s
       end
 
       private
+
+      def title
+        points = @report.fetch(:answers).filter_map { |answer| answer[:point] }.uniq
+        "gvl_coz report#{": #{points.join(", ")}" if points.any?}"
+      end
 
       def quote(folder)
         costly = CostlyLines.new(@findings.diagnoses.flat_map(&:models), @report.fetch(:ranking))

@@ -83,7 +83,7 @@ module GvlCoz
 
     # For gvl_coz's own reports; these may change. The JSON report has what they measure.
     def summary = results.summary
-    def sample? = results.tracks.any?(&:sample?)
+    def sample? = results.tracks.any?(&:census)
     def measurements = summary.measurements
     def period(point, label = nil) = results.period(point, label)
     def points_with(label) = label ? measurements.points_with(label, "recording") : points

@@ -60,7 +60,7 @@ module GvlCoz
       # The same, but with each succession of short children as one.
       def workloads
         census = @census or return Successions.new(tracks, @shared).to_a
-        @files.keys.flat_map { |path| Successions.new(tracks_in(path), @shared).to_a }.each { _1.stand_for(census) }
+        @files.keys.flat_map { |path| Successions.new(tracks_in(path), @shared).to_a }.each { _1.census = census }
       end
 
       # Two releases are two programs, so all but one are dropped. By default that is the last to begin.

@@ -37,10 +37,10 @@ module GvlCoz
         # The first is a segment's own process, and the rest are the children that it forked meanwhile. Their work
         # counts as its own, as a Resque worker's does, unless they are new workers with segments of their own to come.
         def of_family(tracks)
-          own, *children = tracks.map { |track| of_note(track.ending) || of_track(track) } #: untyped
-          finish = tracks.fetch(0).start + ((own.seconds - MOMENT) * 1e9)
-          passing = children.zip(tracks.drop(1)).reject { |sums, track| sums.worker?(track.start, finish) }
-          own.with(passing.map(&:first))
+          all = tracks.map { |track| [track.start, of_note(track.ending) || of_track(track)] } #: untyped
+          (began, own), *children = all
+          finish = began + ((own.seconds - MOMENT) * 1e9)
+          own.with(children.reject { |start, sums| sums.worker?(start, finish) }.map(&:last))
         end
 
         def of_track(track)

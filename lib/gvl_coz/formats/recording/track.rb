@@ -23,6 +23,9 @@ module GvlCoz
 
       attr_reader :header, :ending, :warnings
 
+      # Where it is one of a few segments that stand for a fleet: that fleet's size and rate at each point. Or nil.
+      attr_accessor :census
+
       # `shared` has the calls that forked children wrote for each other, and `spool` keeps the events.
       def initialize(shared, spool = Spool.new)
         @spool = spool
@@ -49,7 +52,7 @@ module GvlCoz
 
       def add_note(note)
         case note["type"]
-        when "header" then add_header(note)
+        when "header" then @header = earliest(note)
         when "names" then names(note["kind"])[note["first"].to_i, note["names"].size] = note["names"]
         when "frames" then @written.in_full.add_frames(note["first"], note["frames"])
         when "shared_calls" then @written.add_shared(note)
@@ -72,11 +75,6 @@ module GvlCoz
 
       def noted_served? = @served == true
       def machine = [host, fact("clock")]
-
-      # Where it is one of a few segments that stand for a fleet: the FleetPeriod::Census of that fleet. Otherwise nil.
-      def census(point) = @census&.[](point)
-      def stand_for(census) = @census = census
-      def sample? = !@census.nil?
 
       # The tracks of single processes that it is made of.
       def processes = [self]
@@ -167,11 +165,8 @@ module GvlCoz
                                  "#{Native::Timeline::MAX_SPANS} spans, if memory allows. Record for less time"
       end
 
+      def earliest(note) = [header, note].compact.min_by { |own| own["from"] }
       def add_threads(rows) = rows.each { |row| @descriptions[row.first] = row }
-
-      def add_header(note)
-        @header = note if header.nil? || note["from"] < start
-      end
 
       def accept_events?(payload)
         return false if payload.bytesize < BLOCK_HEADER_BYTES
