@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "ratio"
 require_relative "segment_totals"
 
 module GvlCoz
@@ -45,8 +46,8 @@ module GvlCoz
       def rate(point)
         @rates[point] ||= begin
           seen = at(point, @processes).select { |process| process.segments.any? }
-          weighted = seen.map { |process| process.seconds * own_rate(process.segments, point) }.sum(0.0)
-          processes(point) * weighted / seen.map(&:seconds).sum(1e-9)
+          mean = Ratio.new(seen.map { |one| [one.seconds * own_rate(one.segments, point), one.seconds] })
+          processes(point) * mean.value
         end
       end
 
