@@ -86,6 +86,27 @@ class RunnersCheck < ServerCase
     assert_empty Dir.glob("control-*/*.pipe", base: output)
   end
 
+  def test_resques_children_are_in_their_workers_segments
+    script = write("work.rb", <<~RUBY)
+      require "resque"
+      require "gvl_coz/resque"
+      Resque.redis = ENV.fetch("REDIS_URL")
+      GvlCoz.configure { _1.segment = _1.every = 0.5 }
+      GvlCoz.config.output = ARGV.first
+      class Nap
+        def self.perform = sleep(0.02).then { Resque.enqueue_to(:naps, Nap) if Dir["\#{ARGV.first}/*"].size < 2 }
+      end
+      Resque.enqueue_to(:naps, Nap)
+      Resque::Worker.new(:naps).work(0)
+    RUBY
+    result = succeed("bundle", "exec", "ruby", script, output,
+                     env: stack.environment(:others).merge("GVL_COZ_MODE" => "continuous"))
+    names = Dir.glob("segment-*", base: output)
+
+    assert_equal [1, ""], [names.map { _1[/\d+\.gvlrec/] }.uniq.size, result.err]
+    assert_match(/at job/, succeed(*EXE, "report", output).out)
+  end
+
   def test_resque_without_rails_under_record
     script = write("work.rb", <<~RUBY)
       require "resque"

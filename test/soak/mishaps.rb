@@ -25,7 +25,7 @@ class Mishaps < ServerCase
   def test_segments_come_again_once_a_full_disk_has_room
     on_a_disk("size=4m") do
       web = puma(env: { "GVL_COZ_MODE" => "continuous", "SHOP_SEGMENT" => "0.3", "SHOP_EVERY" => "0.5" }).ready
-      assert_raises(Errno::ENOSPC) { File.write("#{output}/filler", "x" * (4 << 20)) }
+      assert_raises(Errno::ENOSPC) { File.write("#{output}/filler", "x" * (8 << 20)) }
       load(web, 3)
       File.delete("#{output}/filler")
       before = segments
@@ -33,6 +33,15 @@ class Mishaps < ServerCase
 
       assert_empty codes(GvlCoz::Recording.load("#{output}/#{segments.max}")) & %w[unfinished cut_off]
       assert_equal ["gvl_coz: cannot write a segment: No space"], web.log.scan(/gvl_coz: .{0,32}/)
+    end
+  end
+
+  def test_a_read_only_folder_warns_once_of_all_its_segments
+    on_a_disk("ro") do
+      web = puma(env: { "GVL_COZ_MODE" => "continuous", "SHOP_SEGMENT" => "0.3", "SHOP_EVERY" => "0.5" }).ready
+      load(web, 3)
+
+      assert_equal 1, web.log.scan(/gvl_coz: cannot write a segment.*Read-only/).size
     end
   end
 

@@ -138,11 +138,8 @@ module GvlCoz
       private
 
       def facts
-        program = File.basename(Text.valid($PROGRAM_NAME.to_s)[/\A\S*/].to_s)
-        ProcessFacts.header(FileFormat::RECORDING, Config.current.release).merge(
-          ProcessFacts.clocks,
-          { cores: ProcessFacts.cores, program:, folders: Scope.folders, thread_mode:, **@times.opening }
-        )
+        { **ProcessFacts.header(FileFormat::RECORDING, Config.current.release), **ProcessFacts.clocks, **@times.opening,
+          cores: ProcessFacts.cores, program: ProcessFacts.program, folders: Scope.folders, thread_mode: }
       end
 
       def thread_mode = Obstacles.thread_mode_cause&.first

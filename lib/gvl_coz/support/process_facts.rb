@@ -54,6 +54,8 @@ module GvlCoz
     # must not trust. That goes for ZJIT too. Call it again from time to time: Rails turns YJIT on late.
     def self.follow_yjit = Native.distrust_top_line(RUBY_VERSION.to_i >= 4 && (yjit? || zjit?))
 
+    def self.program = File.basename(Text.valid($PROGRAM_NAME.to_s)[/\A\S*/].to_s)
+
     # Both can be part of a file's name.
     def self.host = Text.valid(Native.hostname.to_s).gsub(/[^\w.-]/, "_")
     def self.unique_name = "#{Time.now.utc.strftime("%Y%m%d-%H%M%S.%L")}-#{host}-#{Process.pid}"
