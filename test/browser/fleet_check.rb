@@ -9,7 +9,7 @@ class FleetCheck < BrowserCase
 
   MARKUP = "</script><img src=x onerror=alert(1)>"
 
-  def rows(section) = browser.texts("##{section} tbody tr").map { squeeze(_1) }
+  def rows(section) = browser.texts("##{section} tbody tr")
 
   def test_it_shows_the_busiest_period_the_trend_and_the_releases
     day = two_releases(new: MARKUP)
@@ -19,7 +19,7 @@ class FleetCheck < BrowserCase
 
     assert_match(/busiest period of release #{Regexp.escape(MARKUP)}, 2026-05-04 04:00 to 05:00 UTC/o,
                  browser.texts("#busiest p").first)
-    assert_match(/\Ajob 20\d 10.0 ms .* 4 2\z/, rows("busiest").first)
+    assert_match(/\Ajob 20\d 10.0 ms .* 4 2\z/, browser.texts("#busiest tbody tr > *").first(9).join(" "))
     assert_includes rows("busiest").last, MARKUP
     assert_equal([false, false, false, false, true, false], rows("trend").map { _1.include?("(busiest)") })
     assert_equal 4, browser.evaluate("document.querySelectorAll('#trend canvas').length")

@@ -70,6 +70,15 @@ class FleetTest < GvlCozTest
     assert_equal [1, "gvl_coz: there is no release before v1 to compare it with\n"], refusal("diff", old)
   end
 
+  def test_diff_takes_more_processes_for_a_cause_only_on_the_same_hosts
+    write_fleet("two", 0..1, processes: 2, every: 1200)
+    write_fleet("one", 0..1, processes: 1, every: 1200)
+    write_fleet("four", 0..1, every: 1200)
+    causes = %w[one four].map { json("diff", "#{folder}/two", "#{folder}/#{_1}").dig("points", 0, "cause") }
+
+    assert_equal([1, nil], causes.map { _1["processes"] })
+  end
+
   def test_export_takes_the_same_segments
     result = command("export", "--format", "perfetto", "-o", "#{folder}/out.json", "--release", "v1", two_releases)
 

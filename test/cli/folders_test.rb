@@ -63,7 +63,7 @@ class FoldersTest < GvlCozTest
   end
 
   def test_a_childs_units_are_its_parents_unless_it_is_a_new_worker
-    child = ->(pid, units) { MadeUpService.new(units:, pid:, parent: 1, monotonic: 9, wall: (MIDNIGHT * (10**9)) + 9) }
+    child = ->(pid, units) { MadeUpService.new(units:, pid:, parent: 1, monotonic: 9, wall: (MIDNIGHT * (10**9)) - 9) }
     parent = MadeUpFleet.segment.write(folder, at: MIDNIGHT)
     File.binwrite(parent, [child.call(2, 30), child.call(3, 200)].join, mode: "a")
 

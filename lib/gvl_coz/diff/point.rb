@@ -67,13 +67,19 @@ module GvlCoz
 
       def settings(*sides)
         before, after = sides.map { |side| side.what_if(point: name).recorded.to_h.slice(:threads, :processes) }
-        after.reject { |key, value| same?(key, before.fetch(key, value), value) }
+        after.delete(:processes) if same_fleet?(sides)
+        after.reject { |key, value| before.fetch(key, value) == value }
       end
 
-      def same?(setting, before, after)
-        leeway = setting == :processes && @before.sample? ? SAME_FLEET : 0.0
-        (after - before).abs <= before * leeway
+      # A fleet that gains or loses hosts is following its load, which replay takes to have stayed the same.
+      def same_fleet?(sides)
+        before, after = sides.map { |side| side.census(name) }
+        return false unless before && after
+
+        near?(before.processes, after.processes) || !near?(before.hosts, after.hosts)
       end
+
+      def near?(before, after) = (after - before).abs <= before * SAME_FLEET
 
       def replayed
         speedup = cause.speedup && { cause.target => cause.speedup }

@@ -52,9 +52,10 @@ module GvlCoz
         damage = reader.warnings.find { |code, _message| %w[cut_off damaged_records].include?(code) }
         raise FileError, damage.last.sub(/; [^;]*\z/, "") if damage && whole
 
-        tracks = reader.tracks_in(path)
+        parents, children = generations(reader.tracks_in(path))
+        tracks = parents + children
         card = of_header(path, File.size(path), tracks.fetch(0).header.to_h, nil)
-        card.kind = :recording if !family?(tracks) || reader.warnings.assoc("several_releases")
+        card.kind = :recording if !parents.one? || reader.warnings.assoc("several_releases") # Files joined end to end.
         card.scheduled? ? with_sums(card, tracks, whole) : card
       end
 
@@ -70,10 +71,10 @@ module GvlCoz
         end
       end
 
-      # Files can be joined end to end, and what comes of that is no segment.
-      def family?(tracks)
+      # Those with no parent among them, and the rest. A child may well begin to record before its parent does.
+      def generations(tracks)
         pids = tracks.to_set(&:pid)
-        tracks.drop(1).all? { |track| pids.include?(track.fact("parent")) }
+        tracks.partition { |track| !pids.include?(track.fact("parent")) }
       end
 
       def with_sums(card, tracks, whole)

@@ -31,7 +31,8 @@ module GvlCoz
     def self.moment(time) = Time.at(time).utc.strftime("%F %R UTC")
 
     def self.period(from, to)
-      first, last = [from, to].map { |time| moment(time) } #: [String, String]
+      spelling = to - from < 120 ? "%F %T UTC" : "%F %R UTC"
+      first, last = [from, to].map { |time| Time.at(time).utc.strftime(spelling) } #: [String, String]
       "#{first.delete_suffix(" UTC")} to #{last.delete_prefix(first[0, 11].to_s)}"
     end
 

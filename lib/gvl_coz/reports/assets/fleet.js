@@ -12,7 +12,7 @@ const releaseCell = (row) => h("code", { title: row.release }, releaseName(row.r
 const isBusiest = (row) => row.release === FLEET.release && row.from === FLEET.busiest.from;
 
 const FLEET_FIGURES = {
-  rate: ["A second", number], mean: ["Mean", time], p95: ["p95", time], held: ["GVL held", percent],
+  rate: ["Units a second", number], mean: ["Mean", time], p95: ["p95", time], held: ["GVL held", percent],
   waiting: ["Threads waiting", number], held_per_unit: ["GVL time a unit", time], processes: ["Processes", (value) => count(round(value))],
 };
 const fleetColumns = () => Object.entries(FLEET_FIGURES).map(([key, [name, spell]]) => [name, (row) => spell(row[key])]);
