@@ -7,6 +7,7 @@
 /* Each reading is a system call, so a thread makes none until its last is this old. */
 #define READING_PERIOD (100 * MICROSECOND)
 
+#define FRESH_READING (30 * MICROSECOND)
 #define SHORTEST_STALL (200 * MICROSECOND)
 
 static int64_t read_clock(thread_cpu *own, int64_t now) {
@@ -26,10 +27,11 @@ static long count_sleeps(void) {
     return usage.ru_nvcsw;
 }
 
-void thread_cpu_acquired(thread_cpu *own, int64_t now) {
+void thread_cpu_acquired(thread_cpu *own, int64_t wanted_at, int64_t now) {
     if (now - own->hold_read_at < READING_PERIOD) return;
 
-    if (own->read_at != now) read_clock(own, now);
+    /* Waiting for the GVL takes next to no CPU time, so a reading from just before will do. */
+    if (wanted_at - own->read_at > FRESH_READING) read_clock(own, now);
     own->time_before_hold = own->time;
     own->hold_read_at = now;
     own->sleeps_before_hold = count_sleeps();

@@ -19,7 +19,7 @@ typedef struct {
     bool asleep;
 } stall;
 
-void thread_cpu_acquired(thread_cpu *own, int64_t now);
+void thread_cpu_acquired(thread_cpu *own, int64_t wanted_at, int64_t now);
 stall thread_cpu_released(thread_cpu *own, int64_t acquired_at, int64_t now, bool outside);
 
 /* After a release for I/O or C code. This tells the two apart. */

@@ -37,6 +37,7 @@ typedef struct {
     bool outside;   /* its last release was for I/O or C code */
     uint32_t stack; /* of that release */
     uint64_t top;   /* a hash of its innermost frames, or 0 */
+    uint8_t shallow_run;
     thread_cpu cpu;
     reply_share replies;
     open_queries queries;

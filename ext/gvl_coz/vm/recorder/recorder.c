@@ -156,7 +156,7 @@ static void on_event(const gvl_coz_event *event, void *unused) {
     } else if (event->type == GVL_COZ_ACQUIRE_EXIT) {
         logged.type = EVENT_ACQUIRED;
         logged.fields[0] = describe_acquired(thread, event);
-        thread_cpu_acquired(&thread->recorded.cpu, event->time_ns);
+        thread_cpu_acquired(&thread->recorded.cpu, event->since_ns, event->time_ns);
         follow(thread);
     } else if (event->type == GVL_COZ_THREAD_EXIT) {
         logged.type = EVENT_THREAD_EXIT;

@@ -5,9 +5,12 @@
 
 #include "vm/base/stacks.h"
 
-/* Enough to reach past a driver's own frames. Most of a frame's cost is in finding its line. */
-#define FRAMES_IN_A_CLUE 12
-#define LINES_IN_A_CLUE 3
+/* Enough to reach past a thin library. Most of a frame's cost is in finding its line. */
+#define FRAMES_IN_A_CLUE 8
+#define LINES_IN_A_CLUE 2
+
+/* After so many shallow stacks in a row, the next is likely to be one too, if it comes soon. */
+#define SHALLOW_RUN 2
 
 /* Within one call, a driver runs for a few microseconds. Rails takes far longer between two. */
 #define LONGEST_HOLD_IN_A_CALL (40 * MICROSECOND)
@@ -55,28 +58,41 @@ static bool continues_call(const recorder_share *share, uint64_t top, int64_t he
     return query.part == QUERY_NONE ? held <= LONGEST_HOLD_IN_A_CALL : query.part == QUERY_LATER;
 }
 
+/* Locks and pools are told by the stacks at which threads wait for one another. */
+static bool needs_no_clue(const recorder_share *share, int64_t held) {
+    bool likely_shallow = share->shallow_run == SHALLOW_RUN && held <= LONGEST_HOLD_IN_A_CALL;
+    return likely_shallow || !share->outside || stacks_are_native();
+}
+
+static uint32_t read_whole(recorder_share *share) {
+    uint32_t stack = stacks_capture();
+    bool shallow = stacks_last_depth() <= SHALLOW_DEPTH;
+    share->shallow_run = shallow ? (uint8_t)earlier(share->shallow_run + 1, SHALLOW_RUN) : 0;
+    return stack;
+}
+
 uint32_t release_stack(stack_guesses *guesses, thread_record *thread, int64_t held,
                        open_query query) {
     if (!guesses) return stacks_capture();
 
     recorder_share *share = &thread->recorded;
     stack_guesses_earn(guesses, held);
-    /* Locks and pools are told by the stacks at which threads wait for one another. */
-    uint64_t top = share->outside && !stacks_are_native() ? hash_of_top() : 0;
+    uint64_t top = needs_no_clue(share, held) ? 0 : hash_of_top();
     bool continues = continues_call(share, top, held, query);
     share->top = top;
-    if (!top) return stacks_capture();
+    if (!top) return read_whole(share);
 
     stack_clue clue = {continues ? top : hash_in_context(top, thread, query),
                        innermost_unit(&thread->doing)};
     uint32_t stack = stack_guesses_find(guesses, clue);
-    if (stack != NO_GUESS) return stack == SAME_AGAIN ? share->stack : stack;
-
-    stack = stacks_capture();
-    int depth = stacks_last_depth();
-    if (depth <= SHALLOW_DEPTH) return stack;
+    if (stack != NO_GUESS) {
+        share->shallow_run = 0;
+        return stack == SAME_AGAIN ? share->stack : stack;
+    }
+    stack = read_whole(share);
+    if (share->shallow_run) return stack;
 
     stack_guesses_learn(guesses, clue, continues && stack == share->stack ? SAME_AGAIN : stack);
-    stack_guesses_spend(guesses, depth);
+    stack_guesses_spend(guesses, stacks_last_depth());
     return stack;
 }
