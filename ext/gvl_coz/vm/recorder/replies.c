@@ -24,6 +24,10 @@
 
 #define WAKING_COST (5 * MICROSECOND)
 
+/* A look that took longer lost its core meanwhile. Charging for that would stop looks for long. */
+#define LONGEST_LOOK (100 * MICROSECOND)
+#define LONGEST_FOR_A_SOCKET (20 * MICROSECOND)
+
 #define FIRST_SCAN_PAUSE (10 * MILLISECOND)
 #define SCAN_PAUSE (250 * MILLISECOND)
 
@@ -172,7 +176,8 @@ static int take_drains(struct epoll_event *drained) {
 
 static void charge(int64_t began, int64_t now) {
     int64_t thrift = THRIFT << earlier(look.taken / LOOKS_AT_ONE_PACE, look.most_halvings);
-    if (next_look_at != NEVER) next_look_at = later(next_look_at, now) + (now - began) * thrift;
+    int64_t cost = earlier(now - began, LONGEST_LOOK + look.sockets.count * LONGEST_FOR_A_SOCKET);
+    if (next_look_at != NEVER) next_look_at = later(next_look_at, now) + cost * thrift;
 }
 
 void replies_begin_look(reply_share *own, int64_t now) {
