@@ -54,7 +54,7 @@ module Fuzz
       recording = GvlCoz::Recording.load(INPUT)
       JSON.generate([recording.to_h, recording.to_s, recording.what_if(threads: 2, point: recording.points.first).to_h])
       JSON.generate([*recording.causes, *recording.fixes].map(&:to_h))
-      recording.export("#{INPUT}.json", format: pick(%i[firefox perfetto]), to: 0.05)
+      recording.export("#{INPUT}.json", format: pick(%i[firefox perfetto pprof]), to: 0.05)
     end
 
     def pick(list) = list.sample(random: @random)

@@ -4,6 +4,7 @@
 #include "../core/timeline_checks.h"
 #include "offline/replay/model_build.h"
 #include "offline/replay/replay.h"
+#include "offline/stack_times.h"
 
 #define BLOCKS 3
 #define AIM_KINDS (AT_CALLS_OF_FRAME + 1)
@@ -76,6 +77,22 @@ static void model_and_replay(const timeline *line, const knobs *set) {
     free(priorities);
 }
 
+/* Whatever was waited was caused by something. */
+static void sum_by_stack(const timeline *line, const knobs *set) {
+    bool *ours = calloc(line->threads.count + 1, sizeof *ours);
+    ours[0] = set->priority & 1;
+    stack_times times = {0};
+    CHECK(timeline_stack_times(line, (time_range){set->split, line->end}, ours, &times));
+    uint64_t unexplained = 0;
+    for (uint32_t i = 0; i < times.rows.count; i++) {
+        const stack_row *row = &times.rows.items[i];
+        if (row->kind != ROW_SAMPLES) unexplained += (uint64_t)row->waited - (uint64_t)row->caused;
+    }
+    CHECK(unexplained == 0);
+    stack_times_free(&times);
+    free(ours);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     knobs set;
     if (size < sizeof set) return 0;
@@ -85,6 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     decode(&line, &set, bytes + sizeof set, size - sizeof set);
     check_consistent(&line);
     if (set.switches & 32) total_blame(&line); /* Not always, since a ledger is megabytes. */
+    sum_by_stack(&line, &set);
     model_and_replay(&line, &set);
     timeline_free(&line);
     return 0;

@@ -36,7 +36,7 @@ def record(folder)
   raise "the recording lost units" unless recording.visits.fetch("job") == 50
 
   recording.to_h
-  %i[firefox perfetto].each { |format| recording.export("#{folder}/#{format}.json", format:) }
+  %i[firefox perfetto pprof].each { |format| recording.export("#{folder}/#{format}.json", format:) }
   GvlCoz.start_recording(keep: 60).tap { serve(5) }.tap(&:dump).stop.to_s
 end
 

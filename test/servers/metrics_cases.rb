@@ -88,6 +88,19 @@ class PrometheusCases < MetricsCase
     assert_equal "v2/hog", caused.max_by(&:last).first
   end
 
+  def test_the_waits_of_our_own_threads_are_left_out_even_once_they_have_ended
+    install(interval: 30)
+    Process.wait(fork do
+      request("a")
+      ours = Thread.new { 3.times { sleep 0.001 } }.tap { _1.name = "gvl_coz example" }
+      nil while ours.alive?
+      exit!(0)
+    end)
+
+    assert_operator total(:held), :>, 0.25
+    assert_operator total(:waited), :<, total(:held) / 2
+  end
+
   def test_counters_never_fall_as_modes_change_and_off_has_no_gauges
     install
     seen = %i[measure off record measure off measure].map do |mode|
@@ -128,6 +141,17 @@ class PrometheusCases < MetricsCase
     assert_includes 0.3..((forked - began) + (2 * (now - forked))), total(:measured)
   ensure
     Process.wait(workers.last.tap { Process.kill(:KILL, _1) })
+  end
+
+  def test_a_live_process_that_has_stalled_loses_its_means_and_later_its_timestamp
+    install(interval: 30)
+    @registry.get(:gvl_coz_process_utilisation_ratio).set(0.5)
+    shown = [50, 70, 610].map do |age|
+      @registry.get(:gvl_coz_process_updated_timestamp_seconds).set(Time.now.to_f - age)
+      [pids.size, values(:process_updated_timestamp_seconds).size]
+    end
+
+    assert_equal [[1, 1], [0, 1], [0, 0]], shown
   end
 
   def test_a_restart_in_place_keeps_the_counts

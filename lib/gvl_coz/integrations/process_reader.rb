@@ -15,6 +15,9 @@ module GvlCoz
       MOST_LABELS = 200
       FIXED_LABELS = [Blame::GC, Blame::OTHER, "(hand-over)"].freeze
 
+      # A thread of ours that has just ended, as a recorder does, is among these.
+      FINISHED_THREADS = 16
+
       # name_kind, in vm/base/activities.h.
       LABELS = 1
 
@@ -39,7 +42,7 @@ module GvlCoz
 
       def read_counts
         epoch = Native.epoch
-        threads, totals = Native.read_process(0, false, false)
+        threads, totals = Native.read_process(FINISHED_THREADS, false, false)
         return unless threads && epoch == Native.epoch
 
         Interval.new(*times(epoch, threads, totals), caused)
