@@ -52,7 +52,7 @@ class MetricsCase < Minitest::Test
   end
 end
 
-class PrometheusCases < MetricsCase
+class PrometheusCase < MetricsCase
   def install(interval: INTERVAL, registry: Prometheus::Client::Registry.new)
     Prometheus::Client.config.data_store = Prometheus::Client::DataStores::DirectFileStore.new(dir: @folder)
     GvlCoz::Prometheus.install(@registry = registry, interval:)
@@ -65,7 +65,9 @@ class PrometheusCases < MetricsCase
   def pids = values(:process_utilisation_ratio).keys.map { Integer(_1[:pid]) }.sort
   def own(name) = values(name)[{ pid: Process.pid.to_s }]
   def await_round = total(:measured).then { |before| await { total(:measured) > before } }
+end
 
+class PrometheusCases < PrometheusCase
   def test_an_idle_process_is_measured_for_as_long_as_the_clock_says
     began = now
     install
@@ -127,7 +129,9 @@ class PrometheusCases < MetricsCase
 
     assert_operator total(:measured) - before, :<=, now - ended
   end
+end
 
+class PrometheusStoreCases < PrometheusCase
   def test_a_master_and_a_dead_worker_have_no_gauges_and_its_counts_stay
     began = now
     install
