@@ -105,11 +105,12 @@ class PrometheusCases < PrometheusCase
 
   def test_counters_never_fall_as_modes_change_and_off_has_no_gauges
     install
-    seen = %i[measure off record measure off measure].map do |mode|
+    seen = %i[measure off record measure off continuous].map do |mode|
       GvlCoz.mode = mode
       mode == :off ? await { pids.empty? } : 2.times { await_round }
       %i[measured held waited].map { total(_1) }
     end
+    beside_a_hog { await { caused.key?("v2/hog") } }
 
     seen.transpose.each { |counts| assert_equal counts.sort, counts }
     assert_equal [Process.pid], pids
