@@ -1,12 +1,14 @@
 # frozen_string_literal: true
 
+require "gvl_coz"
+require "gvl_coz/formats/file_index"
 require_relative "../../test/support/made_up_app"
 require_relative "../../test/support/made_up_segment"
 
 # A made-up day of a fleet's segments, with a deploy at noon. A quarter of the hosts are in a folder of their own.
 #
 # Every file has its full size. Those outside each release's busiest hour have a hole between their ends, which saves
-# 26 GB of disk. A command that read one through would name it as damaged.
+# 34 GB of disk. A command that read one through would name it as damaged, so a day small enough for that has none.
 class FleetDay
   MIDNIGHT = Time.utc(2026, 5, 4).to_i
   SECONDS = 20
@@ -28,6 +30,7 @@ class FleetDay
   end
 
   def write(folder, processes)
+    @holes = @segment.middle_bytes * (86_400 / EVERY) * (processes / 4) > GvlCoz.const_get(:FileIndex)::THOROUGH
     processes.times do |number|
       host = "web-#{number / ON_EACH_HOST}"
       own = File.join(folder, number < processes / 4 ? "quarter" : "rest", host)
@@ -40,8 +43,9 @@ class FleetDay
   def write_one(folder, time, host, number)
     hour = (time / 3600).floor
     release = hour / 12
-    hollow = 0.9 - (0.07 * (hour - PEAKS[release]).abs) unless PEAKS.include?(hour)
-    @segment.write(folder, at: MIDNIGHT + time, host:, pid: (release * 1000) + number, release: "v#{release}", hollow:)
+    load = PEAKS.include?(hour) ? 1 : 0.9 - (0.07 * (hour - PEAKS[release]).abs)
+    @segment.write(folder, at: MIDNIGHT + time, host:, pid: (release * 1000) + number, release: "v#{release}", load:,
+                           hollow: @holes && load < 1)
   end
 
   def app

@@ -55,7 +55,7 @@ class FoldersTest < GvlCozTest
 
   def test_segments_without_sums_or_gzipped_or_named_give_the_same
     plain = write_fleet("plain", 0..1)
-    write_fleet("bare", 0..1, sums: false).first(3).each { File.binwrite(_1, Zlib.gzip(File.binread(_1))) }
+    write_fleet("bare", 0..1, load: nil).first(3).each { File.binwrite(_1, Zlib.gzip(File.binread(_1))) }
     trends = [["#{folder}/plain"], ["#{folder}/bare"], plain].map { measured(*_1).dig("fleet", "trend") }
 
     assert_equal 1, trends.uniq.size

@@ -23,15 +23,16 @@ class MadeUpSegment
   end
 
   def seconds = @sums.seconds
+  def middle_bytes = @middle.sum { |_kind, payload| Chunks::HEADER_SIZE + payload.bytesize }
   def rate = @sums.points.each_value.sum(&:visits) / seconds
 
-  # `at` is in seconds since 1970. With `hollow`, the file has its full size but a hole between its ends, and its sums
-  # are of that part of the load.
-  def write(folder, at:, host: "web-1", pid: 1, sums: true, hollow: nil, **header)
+  # `at` is in seconds since 1970. Its sums are multiplied by `load`, or left out if that is nil. A `hollow` file has its
+  # full size, but a hole between its ends.
+  def write(folder, at:, host: "web-1", pid: 1, load: 1, hollow: false, **header)
     stream = [host, pid, at].hash.abs
     first = @header.merge({ host:, clock: host, pid:, segment: "scheduled", **header }.transform_keys(&:to_s))
     first["wall_ns"] = (at * 1e9).round - (first["from"] - first["monotonic_ns"])
-    last = @ending.merge("sums" => (noted(hollow || 1) if sums))
+    last = @ending.merge("sums" => load && noted(load))
     name = "segment-#{Time.at(at).utc.strftime("%Y%m%d-%H%M%S.%L")}-#{host.gsub(/\W/, "_")}-#{pid}.gvlrec"
     File.join(FileUtils.mkdir_p(folder).first, name).tap do |path|
       File.open(path, "wb") do |file|
@@ -44,7 +45,6 @@ class MadeUpSegment
 
   private
 
-  def middle_bytes = @middle.sum { |_kind, payload| Chunks::HEADER_SIZE + payload.bytesize }
   def note(fields, stream) = JSON.generate(fields).then { |text| chunk("N", text, NATIVE.checksum(text), stream) }
 
   def chunk(kind, payload, checksum, stream)

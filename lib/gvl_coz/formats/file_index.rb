@@ -9,7 +9,7 @@ module GvlCoz
     # Bytes. Up to this, every chunk of every file is checked. Past it, only the ends of a segment are.
     THOROUGH = 128 << 20
 
-    # A month of 100 processes. Each takes about a kilobyte of memory.
+    # A month of 100 processes. Each takes about 1.5 kB of memory.
     MOST_FILES = 1_000_000
 
     # `reason` is a sentence that has the file's name.
