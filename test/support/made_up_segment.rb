@@ -26,8 +26,8 @@ class MadeUpSegment
   def middle_bytes = @middle.sum { |_kind, payload| Chunks::HEADER_SIZE + payload.bytesize }
   def rate = @sums.points.each_value.sum(&:visits) / seconds
 
-  # `at` is in seconds since 1970. Its sums are multiplied by `load`, or left out if that is nil. A `hollow` file has its
-  # full size, but a hole between its ends.
+  # `at` is in seconds since 1970. Its sums are multiplied by `load`, or left out if that is nil. A `hollow` file has
+  # its full size, but a hole between its ends.
   def write(folder, at:, host: "web-1", pid: 1, load: 1, hollow: false, **header)
     stream = [host, pid, at].hash.abs
     first = @header.merge({ host:, clock: host, pid:, segment: "scheduled", **header }.transform_keys(&:to_s))
