@@ -1,26 +1,16 @@
 # frozen_string_literal: true
 
 # What the timers add to each GVL cycle beside other tools, and what marks cost while nothing runs.
-require_relative "support"
+require_relative "peers"
 
 PEERS = %w[gvltools gvl_timing].freeze
 TRACERS = %w[vernier gvl-tracing].freeze
 SAMPLERS = %w[stackprof vernier].freeze
 THREAD_COUNTS = [1, 10, 100, 1000].freeze
 FLAT = 1.15
-BUILD = Bench.build
-UNBUNDLED = ENV.keys.grep(/\ABUNDLE|\ARUBYOPT\z/).to_h { |name| [name, nil] }
-               .merge("GEM_HOME" => BUILD, "GEM_PATH" => BUILD).freeze
+UNBUNDLED = Bench::Peers.environment.freeze
 
-def succeeds?(*command) = Open3.capture2e(UNBUNDLED, *command, chdir: BUILD).last.success?
-
-def available?(peer)
-  return true if succeeds?(RbConfig.ruby, "-r#{peer}", "-e", "")
-  return true if succeeds?(RbConfig.ruby, "-S", "gem", "install", "--no-document", "--install-dir", BUILD, peer)
-
-  puts "#{peer} could not be installed, so it is left out."
-  false
-end
+def available?(peer) = Bench::Peers.available?(peer)
 
 def ratio_goal(goal, ratio, limit)
   { goal:, measured: ratio ? "#{ratio.round(2)} times" : "no peer", met: ratio&.<=(limit) }
@@ -70,8 +60,8 @@ against_rival = cycles.values.map { |row| row[:gvl_coz] / row[rival] }.max
 growth = (ours[1000] / cycles[1000][:bare]) / (ours[1] / cycles[1][:bare])
 costs = marks.values.flat_map(&:values)
 ratio, allocations = %i[ratio allocations].map { |key| costs.map { |cost| cost[key] }.max }
-goals = [{ goal: "timers cost no more than #{rival}", measured: "#{against_rival.round(2)} times",
-           met: against_rival <= 1 },
+goals = [{ goal: "timers add at most 0.75 of what #{rival} does", measured: "#{against_rival.round(2)} times",
+           met: against_rival <= 0.75 },
          { goal: "flat from 1 to 1,000 threads", measured: "#{growth.round(2)} times", met: growth <= FLAT },
          { goal: "a mark costs at most twice an empty method", measured: "#{ratio.round(2)} times", met: ratio <= 2 },
          { goal: "a mark allocates nothing", measured: "#{allocations} objects", met: allocations.zero? },

@@ -2,21 +2,37 @@
 
 require_relative "support"
 require_relative "rails/accuracy"
-require_relative "rails/overhead"
+require_relative "rails/cost_report"
+require_relative "rails/instructions"
 
 # The example Rails app under wrk: predictions against real changes, and what each mode costs.
-# ONLY=single,cluster,overhead chooses among the parts, and SCALE=2 makes each twice as long.
+# ONLY chooses among the parts. The usual ones are single and cluster for predictions, and shop and sidekiq for cost.
+# There are also solidus, shop_instructions and sidekiq_instructions. SCALE=2 makes each twice as long, and
+# TOOLS=measure,vernier chooses whose cost is taken.
 $stdout.sync = true
-parts = ENV.fetch("ONLY", "single,cluster,overhead").split(",")
+parts = ENV.fetch("ONLY", "single,cluster,shop,sidekiq").split(",")
 scale = Float(ENV.fetch("SCALE", Bench.full? ? 3 : 1))
 points = ->(fraction) { fraction ? format("%+.1f", fraction * 100) : "-" }
 spread = ->(change, low, high) { change ? "#{points[change]} (#{points[low]} to #{points[high]})" : "inconclusive" }
 
 cells = []
-overhead = []
-Shop::Stack.open do |stack|
-  RailsBench::SETUPS.slice(*parts).each { |name, setup| cells += RailsBench::Accuracy.new(stack, name, setup, scale).run }
-  overhead = RailsBench::Overhead.new(stack, scale).run if parts.include?("overhead")
+overhead = {}
+instructions = {}
+if (parts - ["solidus"]).any?
+  Shop::Stack.open do |stack|
+    RailsBench::SETUPS.slice(*parts).each do |name, setup|
+      cells += RailsBench::Accuracy.new(stack, name, setup, scale).run
+    end
+    { shop: RailsBench::ShopWeb, sidekiq: RailsBench::EmptyJobs }.each do |name, kind|
+      overhead[name] = RailsBench::Overhead.of(kind.new(stack), scale) if parts.include?(name.to_s)
+      next unless parts.include?("#{name}_instructions")
+
+      instructions[name] = RailsBench::Instructions.new(stack, name, kind).run
+    end
+  end
+end
+if parts.include?("solidus")
+  overhead[:solidus] = RealBench::Solidus.open { RailsBench::Overhead.of(RailsBench::SolidusWeb.new(_1), scale) }
 end
 
 goals = []
@@ -33,11 +49,8 @@ if sizes&.any?
   goals << { goal: "mean error at most 3 points", measured: Bench.mean(sizes).round(1), met: Bench.mean(sizes) <= 3 }
   goals << { goal: "worst error at most 6 points", measured: sizes.max.round(1), met: sizes.max <= 6 }
 end
-overhead.each do |row|
-  limit = RailsBench::Overhead::LIMITS.fetch(row[:mode])
-  percents = row.slice(:change, :low, :high).transform_values { |fraction| fraction * 100 }
-  goals << { goal: "#{row[:mode]} adds under #{limit * 100}% to #{(row[:cpu] * 1000).round(1)} ms of CPU",
-             measured: format("%<change>+.3f%% (%<low>+.3f to %<high>+.3f)", percents), met: row[:high] < limit }
-end
+overhead.each { |name, rows| RailsBench::CostReport.print(name, rows) }
+goals += RailsBench::CostReport.goals(overhead)
+instructions.each { |name, rows| RailsBench::Instructions.print(name, rows) }
 Bench.goals(goals)
-Bench.save("rails", { cells:, overhead:, goals: })
+Bench.save("rails", { cells:, overhead:, instructions:, goals: })
