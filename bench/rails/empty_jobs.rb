@@ -29,7 +29,7 @@ Sidekiq.configure_server do |sidekiq|
     plain = chain.entries.reject { |entry| entry.klass.name.start_with?("GvlCoz") }
     ours = chain.entries.dup
     Switch.listen do |tool|
-      chain.entries.replace(%w[measure record].include?(tool) ? ours : plain)
+      chain.entries.replace(tool.start_with?("measure") ? ours : plain)
       chain.prepend(GvlMetricsMiddleware::Sidekiq) if tool == "gvl_metrics_middleware"
     end
   end

@@ -104,7 +104,8 @@ module RailsBench
   class EmptyJobs < Subject
     PLAN = Plan.new(4000, 500, nil, 50)
 
-    def tools = %w[measure gvl_metrics_middleware]
+    # gvl_metrics_middleware logs nothing itself, so `measure` also has a turn without its words in the log.
+    def tools = %w[measure measure_unlogged gvl_metrics_middleware]
 
     def work(count)
       redis("LPUSH", "queue:default", *Array.new(count - 1, job("EmptyJob")), job("LastJob"))

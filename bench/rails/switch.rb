@@ -40,6 +40,7 @@ module Switch
     def use(tool)
       stop
       @tool = tool
+      GvlCoz.config.log = tool != "measure_unlogged"
       start
       @on_switch&.call(tool)
     end
@@ -47,7 +48,7 @@ module Switch
     # A recording lies on top of `measure`, as a segment of `continuous` does.
     def start
       case tool
-      when "measure" then GvlCoz.mode = :measure
+      when "measure", "measure_unlogged" then GvlCoz.mode = :measure
       when "record" then %i[measure record].each { |mode| GvlCoz.mode = mode }
       when "stackprof" then StackProf.start(mode: :wall, interval: INTERVAL, raw: true)
       when "vernier" then Vernier.start_profile(interval: INTERVAL)
@@ -56,7 +57,7 @@ module Switch
 
     def stop
       case tool
-      when "measure", "record" then GvlCoz.mode = :off
+      when "measure", "measure_unlogged", "record" then GvlCoz.mode = :off
       when "stackprof" then StackProf.stop && StackProf.results
       when "vernier" then Vernier.stop_profile
       end
