@@ -50,8 +50,8 @@ class ServedUnitTest < GvlCozTest
     assert_equal 5, count
   end
 
-  def test_a_job_allocates_its_unit_and_its_timing
-    assert_equal(2, allocations { job { nil } })
+  def test_a_job_allocates_only_its_unit
+    assert_equal(1, allocations { job { nil } })
   end
 
   def test_a_query_allocates_nothing_and_runs_no_ruby
@@ -104,6 +104,16 @@ class ServedUnitTest < GvlCozTest
     assert_raises(NoMethodError) { body.to_ary }
     refute_predicate body, :closed?
     body.close
+  end
+
+  def test_work_that_only_spans_need_waits_for_the_first_annotator
+    assert_equal [[], %w[early], %w[early late]], in_own_process(<<~RUBY)
+      require "gvl_coz/integrations/callbacks"
+      callbacks = GvlCoz.const_get(:Integrations)::Callbacks
+      done = []
+      [-> { callbacks.before_annotating { done << "early" } }, -> { 2.times { callbacks.add_annotator(proc {}) } },
+       -> { callbacks.before_annotating { done << "late" } }].map { |step| step.call.then { done.dup } }
+    RUBY
   end
 
   def test_log_words

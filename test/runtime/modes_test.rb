@@ -113,7 +113,7 @@ class ModesTest < GvlCozTest
       running = GvlCoz.start_profile(max_delay: 0.05, warmup: 60)
       native.switch(nil, 0.9, true, 30)
       delays = Array.new(2) do
-        unit = native::ServedUnit.begin("job", nil, nil).tap { _1.begin_timing(nil) }
+        unit = native::ServedUnit.begin("job", nil, nil, true)
         40.times { sleep 0.01 }
         unit.tap(&:finish).delay
       end

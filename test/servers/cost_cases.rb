@@ -37,6 +37,6 @@ class CostCases < Minitest::Test
     middleware = GvlCoz::SidekiqMiddleware.new
     job = { "class" => "RestockWorker", "enqueued_at" => Time.now.to_f }
 
-    assert_equal(3, added { middleware.call(nil, job, "default") { nil } })
+    assert_equal(2, added { middleware.call(nil, job, "default") { nil } })
   end
 end

@@ -80,7 +80,16 @@ unit_queries *served_unit_queries(void) {
     return rb_typeddata_is_kind_of(unit, &unit_type) ? &unit_of(unit)->queries : NULL;
 }
 
-static VALUE unit_begin(VALUE klass, VALUE point, VALUE config, VALUE queued) {
+/* Under a fiber scheduler, one thread's times are those of many units. */
+static void begin_timing(VALUE self) {
+    served_unit *unit = unit_of(self);
+    set(self, THREAD, rb_thread_current());
+    unit->epoch = timers_epoch();
+    unit->delay_phase = experiment.delay_phase;
+    unit->began_measured = NIL_P(rb_fiber_scheduler_get()) && timers_read_current(&unit->before);
+}
+
+static VALUE unit_begin(VALUE klass, VALUE point, VALUE config, VALUE queued, VALUE timed) {
     Check_Type(point, T_STRING);
     bool arrived = !NIL_P(queued) && fabs(NUM2DBL(queued)) < LONGEST_QUEUEING;
     int64_t in_queue = arrived ? to_nanoseconds(queued) : 0;
@@ -95,19 +104,10 @@ static VALUE unit_begin(VALUE klass, VALUE point, VALUE config, VALUE queued) {
     short_name name = name_in(unit, POINT);
     experiment.serving = true;
     unit->mark = marks_begin_unit(&name);
-    unit->arrived_at = arrived ? clock_now() - in_queue : NEVER;
+    int64_t began = unit->mark.serial ? unit->mark.began : clock_now();
+    unit->arrived_at = arrived ? began - in_queue : NEVER;
+    if (RTEST(timed)) begin_timing(self);
     return self;
-}
-
-/* Under a fiber scheduler, one thread's times are those of many units. */
-static VALUE unit_begin_timing(VALUE self, VALUE timing) {
-    served_unit *unit = unit_of(self);
-    set(self, TIMING, timing);
-    set(self, THREAD, rb_thread_current());
-    unit->epoch = timers_epoch();
-    unit->delay_phase = experiment.delay_phase;
-    unit->began_measured = NIL_P(rb_fiber_scheduler_get()) && timers_read_current(&unit->before);
-    return Qnil;
 }
 
 /* Only the unit's own thread knows its delay. */
@@ -173,9 +173,13 @@ static VALUE unit_config(VALUE self) { return unit_of(self)->fields[CONFIG]; }
 static VALUE unit_queued(VALUE self) { return unit_of(self)->fields[QUEUED]; }
 static VALUE unit_label(VALUE self) { return unit_of(self)->fields[LABEL]; }
 static VALUE unit_action(VALUE self) { return unit_of(self)->fields[ACTION]; }
-static VALUE unit_timing(VALUE self) { return unit_of(self)->fields[TIMING]; }
+static VALUE unit_kept_timing(VALUE self) { return unit_of(self)->fields[TIMING]; }
+static VALUE unit_keep_timing(VALUE self, VALUE timing) { return set(self, TIMING, timing); }
 static VALUE unit_keep_action(VALUE self, VALUE action) { return set(self, ACTION, action); }
 
+static VALUE unit_timed_p(VALUE self) {
+    return NIL_P(unit_of(self)->fields[THREAD]) ? Qfalse : Qtrue;
+}
 static VALUE unit_measured_p(VALUE self) { return reading_of(self).measured ? Qtrue : Qfalse; }
 static VALUE unit_delayed_p(VALUE self) { return reading_of(self).delayed ? Qtrue : Qfalse; }
 static VALUE unit_delay(VALUE self) { return seconds(reading_of(self).delay); }
@@ -227,8 +231,13 @@ static VALUE unit_to_h(VALUE self) {
                                      unit_queued(self),
                                      reading.delayed ? Qtrue : Qfalse,
                                      seconds(reading.delay)};
+    VALUE pairs[KEY_COUNT][2];
+    for (int i = 0; i < KEY_COUNT; i++) {
+        pairs[i][0] = keys[i];
+        pairs[i][1] = values[i];
+    }
     VALUE hash = rb_hash_new_capa(KEY_COUNT);
-    for (int i = 0; i < KEY_COUNT; i++) rb_hash_aset(hash, keys[i], values[i]);
+    rb_hash_bulk_insert(2L * KEY_COUNT, pairs[0], hash);
     return hash;
 }
 
@@ -238,8 +247,7 @@ void define_served_unit_class(VALUE native) {
 
     VALUE unit = rb_define_class_under(native, "ServedUnit", rb_cObject);
     rb_undef_alloc_func(unit);
-    rb_define_singleton_method(unit, "begin", unit_begin, 3);
-    rb_define_method(unit, "begin_timing", unit_begin_timing, 1);
+    rb_define_singleton_method(unit, "begin", unit_begin, 4);
     rb_define_method(unit, "relabel", unit_relabel, 1);
     rb_define_method(unit, "keep_action", unit_keep_action, 1);
     rb_define_method(unit, "finish", unit_finish, 0);
@@ -248,7 +256,9 @@ void define_served_unit_class(VALUE native) {
     rb_define_method(unit, "queued", unit_queued, 0);
     rb_define_method(unit, "label", unit_label, 0);
     rb_define_method(unit, "action", unit_action, 0);
-    rb_define_method(unit, "timing", unit_timing, 0);
+    rb_define_method(unit, "kept_timing", unit_kept_timing, 0);
+    rb_define_method(unit, "keep_timing", unit_keep_timing, 1);
+    rb_define_method(unit, "timed?", unit_timed_p, 0);
     rb_define_method(unit, "measured?", unit_measured_p, 0);
     rb_define_method(unit, "delayed?", unit_delayed_p, 0);
     rb_define_method(unit, "delay", unit_delay, 0);

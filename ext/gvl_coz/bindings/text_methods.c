@@ -6,42 +6,48 @@
 #define SECONDS_DIGITS 10
 #define MOST_FRACTION_DIGITS 9
 #define MOST_TENTHS 1e18
+#define LONGEST_FIGURE 20
+#define MOST_FIGURES 2
+#define LONGEST_TEMPLATE 80
 
-static void append_milliseconds(short_name *text, double time) {
+/* Returns the end of what it wrote, which is at most LONGEST_FIGURE bytes. */
+static char *write_milliseconds(char *out, double time) {
     double tenths = (fabs(time) * 1e4) + 0.5;
     uint64_t rounded = (uint64_t)(tenths < MOST_TENTHS ? tenths : MOST_TENTHS);
-    char digits[24];
-    char *first = digits + sizeof digits;
-    *--first = (char)('0' + (rounded % 10));
-    *--first = '.';
-    rounded /= 10;
-    do {
-        *--first = (char)('0' + (rounded % 10));
-    } while (rounded /= 10);
-    while (first < digits + sizeof digits && text->length < NAME_MAX_BYTES) {
-        text->bytes[text->length++] = *first++;
-    }
+    char digits[LONGEST_FIGURE];
+    int count = 0;
+    for (; rounded || count < 2; rounded /= 10) digits[count++] = (char)('0' + (rounded % 10));
+    while (count > 1) *out++ = digits[--count];
+    *out++ = '.';
+    *out++ = digits[0];
+    return out;
 }
 
 /* A short template, with each % replaced by the next of these seconds, as milliseconds to a tenth.
  */
 static VALUE native_in_milliseconds(int count, VALUE *arguments, VALUE self) {
-    rb_check_arity(count, 1, UNLIMITED_ARGUMENTS);
+    rb_check_arity(count, 1, 1 + MOST_FIGURES);
+    double times[MOST_FIGURES];
+    for (int i = 1; i < count; i++) times[i - 1] = NUM2DBL(arguments[i]);
     VALUE template = arguments[0];
     Check_Type(template, T_STRING);
+    if (RSTRING_LEN(template) > LONGEST_TEMPLATE) rb_raise(rb_eArgError, "template too long");
 
-    short_name text;
-    text.length = 0;
-    int next = 1;
-    for (long i = 0; i < RSTRING_LEN(template) && text.length < NAME_MAX_BYTES; i++) {
-        char byte = RSTRING_PTR(template)[i];
-        if (byte == '%' && next < count) {
-            append_milliseconds(&text, NUM2DBL(arguments[next++]));
-        } else {
-            text.bytes[text.length++] = byte;
-        }
+    char text[LONGEST_TEMPLATE + (MOST_FIGURES * LONGEST_FIGURE)];
+    char *out = text;
+    const char *rest = RSTRING_PTR(template);
+    const char *end = RSTRING_END(template);
+    for (int i = 0; rest < end; i++) {
+        const char *mark = i < count - 1 ? memchr(rest, '%', (size_t)(end - rest)) : NULL;
+        size_t length = (size_t)((mark ? mark : end) - rest);
+        memcpy(out, rest, length);
+        out += length;
+        if (!mark) break;
+
+        out = write_milliseconds(out, times[i]);
+        rest = mark + 1;
     }
-    return name_to_string(&text);
+    return rb_utf8_str_new(text, out - text);
 }
 
 typedef struct {

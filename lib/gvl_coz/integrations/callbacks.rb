@@ -8,30 +8,39 @@ module GvlCoz
     module Callbacks
       @callbacks = []
       @annotators = []
+      @before_annotating = []
 
       class << self
         def add(callback) = @callbacks += [callback]
 
         # For a trace, whose span may end before the unit does.
-        def add_annotator(annotator) = @annotators |= [annotator]
+        def add_annotator(annotator)
+          @annotators |= [annotator]
+          @before_annotating.shift.call while @before_annotating.any?
+        end
 
-        def publish(timing, config)
-          callback = config.on_unit
-          return if (callback.nil? && @callbacks.empty?) || timing.delayed? || !timing.measured?
+        # Runs the block once there is an annotator, which may be now.
+        def before_annotating(&block) = @annotators.empty? ? @before_annotating << block : yield
 
+        def publish(unit)
+          callback = unit.config.on_unit
+          return if (callback.nil? && @callbacks.empty?) || unit.delayed? || !unit.measured?
+
+          timing = unit.timing or return
           @callbacks.each { |each_callback| tell(each_callback, timing) }
           tell(callback, timing) if callback
         end
 
-        def annotate(timing)
-          return if @annotators.empty? || !timing
+        def annotate(unit)
+          timing = unit&.timing unless @annotators.empty?
+          return unless timing
 
           @annotators.each { |annotator| Guard.attempt("annotating a span") { annotator.call(timing) } }
         end
 
         # A delayed unit's times would measure the experiment.
-        def payload(timing)
-          times = timing.to_h
+        def payload(unit_or_timing)
+          times = unit_or_timing.to_h
           times[:delayed] ? times.slice(:delayed, :delay) : times
         end
 

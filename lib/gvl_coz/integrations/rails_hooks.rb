@@ -21,9 +21,11 @@ module GvlCoz
 
       def append_info_to_payload(payload)
         super
-        timing = request.get_header(Request::TIMING) or return
-        payload[:gvl_coz] = Callbacks.payload(timing)
-        Callbacks.annotate(timing)
+        unit = request.get_header(Request::UNIT)
+        return unless unit&.timed?
+
+        payload[:gvl_coz] = Callbacks.payload(unit)
+        Callbacks.annotate(unit)
       end
     end
 
@@ -35,7 +37,7 @@ module GvlCoz
         times && Config.current.log ? LogWords.add(super, times) : super
       end
 
-      def self.times_so_far = Serving.current&.timing&.then { |timing| Callbacks.payload(timing) }
+      def self.times_so_far = ServedUnit.current&.then { |unit| Callbacks.payload(unit) if unit.timed? }
     end
 
     # Adds to the structured event action_controller.request_completed, of Rails 8.1 and later.
@@ -94,11 +96,11 @@ module GvlCoz
       end
 
       def self.report(job, payload, own)
-        timing = Serving.current&.timing or return
-        return unless timing.point == App::JOB && timing.label == job.class.name
+        unit = ServedUnit.current or return
+        return unless unit.timed? && unit.point == App::JOB && unit.label == job.class.name
 
-        payload[:gvl_coz] = times = Callbacks.payload(timing)
-        Callbacks.annotate(timing)
+        payload[:gvl_coz] = times = Callbacks.payload(unit)
+        Callbacks.annotate(unit)
         job.logger&.info { LogWords.add([], times).join(" | ") } if own&.config&.log
       end
     end

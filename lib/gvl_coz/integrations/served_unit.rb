@@ -1,12 +1,15 @@
 # frozen_string_literal: true
 
+require_relative "unit_timing"
 require_relative "../support/extension"
 
 module GvlCoz
   module Integrations
     # One request or job in progress. Its state is in C, so that it is a single object.
-    # `timing` is nil while the mode is off, and only a profile, a recording or blame follows it.
     class ServedUnit < Native::ServedUnit
+      # Made only once it is asked for. Nil if the mode was off, and only a profile, a recording or blame follows it.
+      def timing = kept_timing || (keep_timing(UnitTiming.new(self)) if timed?)
+
       def label=(label)
         return if label.nil? || label == self.label
 

@@ -9,10 +9,15 @@ module GvlCoz
   class SidekiqMiddleware
     # Tells spans their times, from inside whatever middleware opened them.
     class Innermost
+      # A place in the chain costs every job, so it waits until there are spans to tell.
+      def self.join(chain)
+        Integrations::Callbacks.before_annotating { chain.add(self) } if GvlCoz.supported?
+      end
+
       def call(_instance, _job, _queue)
         yield
       ensure
-        Integrations::Callbacks.annotate(Integrations::Serving.current&.timing) if Native.followed?
+        Integrations::Callbacks.annotate(Integrations::ServedUnit.current) if Native.followed?
       end
     end
 
@@ -21,7 +26,7 @@ module GvlCoz
       def initialize(config, *_rest, **_options)
         # Sidekiq 8.1 runs the server's chain. Sidekiq 7 runs each capsule's copy of it, which may exist by now.
         (config.respond_to?(:capsules) ? [config, *config.capsules.values] : [::Sidekiq]).each do |owner|
-          owner.server_middleware { |chain| chain.prepend(SidekiqMiddleware) && chain.add(Innermost) }
+          owner.server_middleware { |chain| chain.prepend(SidekiqMiddleware) && Innermost.join(chain) }
         end
         Integrations::Boot.call(Config.current)
         super
@@ -40,11 +45,13 @@ module GvlCoz
     def call(_instance, job, _queue)
       return yield unless Native.followed?
 
+      own = nil #: Integrations::ServedUnit?
       Integrations::Serving.job(job["wrapped"] || job["class"], enqueued_at(job)) do |unit|
+        own = unit
         yield
-      ensure
-        ::Sidekiq::Context.add(:gvl, unit.timing.to_s) if unit&.timing && unit.config.log
       end
+    ensure
+      ::Sidekiq::Context.add(:gvl, Integrations::LogWords.gvl(own)) if own&.timed? && own.config.log
     end
 
     private

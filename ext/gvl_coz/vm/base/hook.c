@@ -11,6 +11,8 @@
 
 /* Inlined into one function, every event would save the registers that the rarest needs. */
 #define SEPARATE __attribute__((noinline))
+/* Left to itself, the compiler shares one dispatch, which then tests what each caller knows. */
+#define INLINED inline __attribute__((always_inline))
 #define RARE __attribute__((noinline, cold))
 
 static hook_list subscribers = HOOK_LIST_INITIALIZER;
@@ -38,8 +40,8 @@ static inline gvl_coz_status checked(gvl_coz_status status) {
 }
 
 /* Only the holder of the main Ractor's GVL changes the list, so its own events need no lock. */
-static inline void dispatch(thread_record *record, uint32_t type, uint32_t flags, int64_t time,
-                            int64_t since, bool on_holder) {
+static INLINED void dispatch(thread_record *record, uint32_t type, uint32_t flags, int64_t time,
+                             int64_t since, bool on_holder) {
     bool waited = type == GVL_COZ_ACQUIRE_EXIT && time > since;
     bool may_wait = type == GVL_COZ_ACQUIRE_ENTER && !record->alone;
     uint32_t audience =

@@ -22,6 +22,7 @@ typedef struct {
     int64_t since;
     struct thread_record *next_arrival;
     int victim;
+    int provisional;        /* its last such account, which may since have changed hands */
     long_holds *just_ended; /* its last hold was the longest of these */
     bool has_unit_account;
 } blame_share;

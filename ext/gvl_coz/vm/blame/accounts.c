@@ -23,24 +23,29 @@ static int by_name(accounts *all, const thread_record *thread, uint64_t id, int 
     return ledger_unnamed_account(&all->book, id, region);
 }
 
+static bool stands_for(const provisional_account *account, const thread_record *thread, int region,
+                       bool in_unit) {
+    return account->owner && account->owner_id == thread->id && account->region == region &&
+           account->in_unit == in_unit;
+}
+
 static int provisionally(accounts *all, thread_record *thread, int region, bool in_unit) {
+    int *last = &thread->blame.provisional;
+    if (stands_for(&all->provisional[*last], thread, region, in_unit)) return *last;
+
     int vacant = -1;
     for (int i = 0; i < all->provisional_used; i++) {
-        const provisional_account *each = &all->provisional[i];
-        if (!each->owner) {
-            if (vacant < 0) vacant = i;
-        } else if (each->owner_id == thread->id && each->region == region &&
-                   each->in_unit == in_unit) {
-            return i;
-        }
+        if (stands_for(&all->provisional[i], thread, region, in_unit)) return *last = i;
+        if (vacant < 0 && !all->provisional[i].owner) vacant = i;
     }
-    if (vacant < 0 && all->provisional_used < PROVISIONAL_ACCOUNTS)
+    if (vacant < 0 && all->provisional_used < PROVISIONAL_ACCOUNTS) {
         vacant = all->provisional_used++;
+    }
     if (vacant < 0) return by_name(all, thread, thread->id, region);
 
     all->provisional[vacant] = (provisional_account){thread, thread->id, region, in_unit};
     thread->blame.has_unit_account |= in_unit;
-    return vacant;
+    return *last = vacant;
 }
 
 int accounts_for(accounts *all, thread_record *thread, int region) {
