@@ -38,7 +38,7 @@ class ReportCommandTest < GvlCozTest
     { %w[report missing.jsonl] => [1, /missing.jsonl: No such file/], %w[report empty.jsonl] => [1, /is empty/],
       %w[report] => [2, /needs a profile/], %w[report --by p42 app.jsonl] => [2, /p95/],
       %w[report --xml] => [2, /--xml/], %w[report --html app.jsonl app.jsonl] => [1, /would overwrite/],
-      %w[diff app.jsonl] => [2, /two files/], %w[export --format coz --to 1 -o a.coz app.jsonl] => [2, /timelines/],
+      %w[diff app.jsonl] => [2, /two files/], %w[export --format coz --to 1 -o a.coz app.jsonl] => [2, /not for --format coz/],
       %w[] => [2, /no command/], %w[fly] => [2, /unknown command fly/], %w[run] => [2, /needs a command/],
       %w[run --speedup 0.5 -- true] => [2, /write --speedup 50/], %w[run --speedup 95 -- true] => [2, /0 to 90/],
       %w[run --target db -- true] => [2, /region:NAME/], %w[run --duration soon -- true] => [2, /--duration soon/],
