@@ -49,8 +49,9 @@ class PlatformCheck < SafetyCheck
       RUBY
 
       assert_in_delta 0.25, cores
-      # A quarter of a core is 125 units a second, and a whole one 500. A crowded machine may leave it unanswered.
-      assert_includes 70..140, throughput if throughput
+      # A quarter of a core is 125 units a second, and a whole one 500. Other programs on the cores lower the
+      # answer or withhold it, so the exact figures are tested in replay/quota_test.rb.
+      assert_includes 40..140, throughput if throughput
     end
   end
 
