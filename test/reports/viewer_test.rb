@@ -3,7 +3,6 @@
 require "test_helper"
 
 # Loads the exports with Mozilla's own reader, which bin/install-viewer installs.
-# It gives its daemon only half a second to start.
 # Lane: alone
 class ViewerTest < GvlCozTest
   VIEWER = File.join(ENV.fetch("GVL_COZ_TOOLCHAIN", "#{ROOT}/.toolchain"), "viewer")
@@ -33,15 +32,22 @@ class ViewerTest < GvlCozTest
     end
   end
 
-  def viewer(*arguments)
-    env = { "PATH" => "#{VIEWER}/node/bin:#{ENV.fetch("PATH")}", "PROFILER_CLI_SESSION_DIR" => "#{folder}/s" }
-    succeed(COMMAND, *arguments, env:).out
+  def env = { "PATH" => "#{VIEWER}/node/bin:#{ENV.fetch("PATH")}", "PROFILER_CLI_SESSION_DIR" => "#{folder}/s" }
+  def viewer(*) = succeed(COMMAND, *, env:).out
+
+  # The command gives its daemon only half a second to start, and then leaves it to go on.
+  def start_daemon(file)
+    loading = execute(COMMAND, "load", file, env:)
+    return if loading.status.success?
+
+    assert_match(/did not become ready/, loading.err)
+    wait_until(60) { execute(COMMAND, "thread", "list", env:).status.success? }
   end
 
   # Yields a lookup from a track's name to its handle.
   def loaded(format)
     @recording.export(File.join(folder, "out.json"), format:)
-    viewer("load", "out.json")
+    start_daemon("out.json")
     yield JSON.parse(viewer("thread", "list", "--json"))["threads"].to_h { _1.values_at("name", "threadHandle") }
   ensure
     viewer("stop", "--all")

@@ -83,11 +83,11 @@ module GvlCoz
           labels.reject { |_name, own| own.include?(label) }.keys
         end
 
-        def replay_run(run, recording, profile: nil, most_events: MOST_EVENTS, **asked, &)
+        def replay_run(run, recording, profile: nil, most_events: MOST_EVENTS, **asked)
           fraction = [EXCERPT_EVENTS, most_events].min.fdiv(recording.events) if recording.events > most_events
           excerpt = fraction && Recording.new { RecordingFile::Excerpt.new(run.paths, fraction) }
           rivals = profile&.ranking(by: asked[:by]).to_a.group_by(&:point).transform_values { _1.map(&:target) }
-          Reports::FullReplayFindings.new(recording, excerpt, rivals:, **asked, &)
+          Reports::FullReplayFindings.new(recording, excerpt, rivals:, **asked) { yield _1 if block_given? }
         end
       end
     end
