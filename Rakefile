@@ -107,13 +107,13 @@ BENCHMARKS = %w[overhead footprint idle accuracy discovery sizing replay childre
                 metrics].freeze
 
 namespace :bench do
-  [*BENCHMARKS, "real", "fleet"].each do |name|
+  [*BENCHMARKS, "real", "fleet", "segments"].each do |name|
     desc "Measure #{name} (FULL=1 for the long form)"
     task(name => :compile) { ruby "bench/#{name}.rb" }
   end
 end
 
-desc "Run the quick form of every benchmark but bench:real and bench:fleet"
+desc "Run the quick form of every benchmark but bench:real, bench:fleet and bench:segments"
 task bench: BENCHMARKS.map { |name| "bench:#{name}" }
 
 task default: :test

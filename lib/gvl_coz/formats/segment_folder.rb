@@ -51,6 +51,7 @@ module GvlCoz
 
     # Yields only if the file exists, and no other process is using it.
     def alone_with(file)
+      BackgroundThread.give_way
       lock = open_existing(file) or return
       yield if lock.lock?(File::LOCK_EX | File::LOCK_NB) && File.exist?(file)
     ensure

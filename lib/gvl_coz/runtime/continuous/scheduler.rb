@@ -90,6 +90,7 @@ module GvlCoz
       def record(segment, duration, warning = nil)
         worker = segment.worker(@settings.with(duration:)) or return
         worker.warning("long_wait", warning) if warning
+        BackgroundThread.give_way
         Collectors.offer(worker) { !@stopper.stopped? }
       rescue Error => e
         Segment.warn_of(e.message)

@@ -47,6 +47,7 @@ module GvlCoz
       # For a Lifecycle, which closes it. Nil in a child that has come too late.
       def worker(settings)
         file = own? ? create : join
+        BackgroundThread.give_way
         file && Worker.new(settings, Draft.shared(draft, file), segment: @kind).tap { |worker| worker.segment = self }
       rescue SystemCallError => e
         leave
