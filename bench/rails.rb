@@ -7,7 +7,7 @@ require_relative "rails/instructions"
 
 # The example Rails app under wrk: predictions against real changes, and what each mode costs.
 # ONLY chooses among the parts. The usual ones are single and cluster for predictions, and shop and sidekiq for cost.
-# There are also solidus, shop_instructions and sidekiq_instructions. SCALE=2 makes each twice as long, and
+# There are also solidus, and shop_instructions and the like. SCALE=2 makes each timed part twice as long, and
 # TOOLS=measure,vernier chooses whose cost is taken.
 $stdout.sync = true
 parts = ENV.fetch("ONLY", "single,cluster,shop,sidekiq").split(",")
@@ -18,22 +18,20 @@ spread = ->(change, low, high) { change ? "#{points[change]} (#{points[low]} to 
 cells = []
 overhead = {}
 instructions = {}
-if (parts - ["solidus"]).any?
+take_cost = lambda do |services, name, kind|
+  overhead[name] = RailsBench::Overhead.of(kind.new(services), scale) if parts.include?(name.to_s)
+  instructions[name] = RailsBench::Instructions.new(services, name, kind).run if parts.include?("#{name}_instructions")
+end
+if parts.grep_v(/solidus/).any?
   Shop::Stack.open do |stack|
     RailsBench::SETUPS.slice(*parts).each do |name, setup|
       cells += RailsBench::Accuracy.new(stack, name, setup, scale).run
     end
-    { shop: RailsBench::ShopWeb, sidekiq: RailsBench::EmptyJobs }.each do |name, kind|
-      overhead[name] = RailsBench::Overhead.of(kind.new(stack), scale) if parts.include?(name.to_s)
-      next unless parts.include?("#{name}_instructions")
-
-      instructions[name] = RailsBench::Instructions.new(stack, name, kind).run
-    end
+    take_cost.call(stack, :shop, RailsBench::ShopWeb)
+    take_cost.call(stack, :sidekiq, RailsBench::EmptyJobs)
   end
 end
-if parts.include?("solidus")
-  overhead[:solidus] = RealBench::Solidus.open { RailsBench::Overhead.of(RailsBench::SolidusWeb.new(_1), scale) }
-end
+RealBench::Solidus.open { |shop| take_cost.call(shop, :solidus, RailsBench::SolidusWeb) } if parts.grep(/solidus/).any?
 
 goals = []
 if cells.any?

@@ -18,10 +18,11 @@ module RailsBench
       end)
     end
 
-    def initialize(stack, name, kind)
+    def initialize(services, name, kind)
       @name = name
-      @dumps = File.join(stack.folder, "callgrind-#{name}")
-      @server = kind.new(stack, under: [Shop::Services.program("valgrind"), *OPTIONS, "--callgrind-out-file=#{@dumps}"])
+      @dumps = File.join(services.folder, "callgrind-#{name}")
+      valgrind = [Shop::Services.program("valgrind"), *OPTIONS, "--callgrind-out-file=#{@dumps}"]
+      @server = kind.new(services, under: valgrind)
       @units = @server.plan.short * 2
     end
 

@@ -93,10 +93,10 @@ module RailsBench
 
     def paths = RealBench::Traffic::PATHS.map { |path| path.include?("%") ? format(path, number: 1, order: 1) : path }
 
-    def start(env)
+    def start(env, under: [])
       @services.relay.delay = RealBench::Solidus::NEAR
       settings = { "PORT" => port.to_s, "WEB_CONCURRENCY" => "0", "THREADS" => CLIENTS.to_s }
-      @services.app("1.6", "puma", RACKUP, env: env.merge(settings))
+      @services.app("1.6", *under, "puma", RACKUP, env: env.merge(settings))
     end
   end
 
