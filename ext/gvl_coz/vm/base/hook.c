@@ -172,9 +172,10 @@ static SEPARATE void on_resumed(VALUE thread) {
     record->asked_itself = record->asked_right_after_release = false;
 }
 
-/* The VM may be repeating itself, so the thread may no longer have the GVL. */
-static SEPARATE void on_suspended_unannounced(thread_record *record) {
-    thread_state_suspended(&record->state, clock_now(), emit, record);
+static INLINED void release_on_holder(thread_record *record) {
+    record->released_on = native_thread();
+    thread_state_step(&record->state, PHASE_BLOCKED, GVL_COZ_RELEASE, clock_now(), emit_on_holder,
+                      record);
 }
 
 static SEPARATE void on_suspended(VALUE thread) {
@@ -182,12 +183,12 @@ static SEPARATE void on_suspended(VALUE thread) {
     if (!record) return;
 
     record->alone &= becomes_latest(record);
-    record->released_on = native_thread();
     if (RB_LIKELY(thread_state_phase(&record->state) == PHASE_HOLDING)) {
-        thread_state_step(&record->state, PHASE_BLOCKED, GVL_COZ_RELEASE, clock_now(),
-                          emit_on_holder, record);
+        release_on_holder(record);
     } else {
-        on_suspended_unannounced(record);
+        /* The VM may be repeating itself, so the thread may no longer have the GVL. */
+        record->released_on = native_thread();
+        thread_state_suspended(&record->state, clock_now(), emit, record);
     }
 }
 
@@ -197,6 +198,7 @@ static RARE void on_exited(VALUE thread) {
     thread_record *record = registry_find(thread);
     if (record) {
         if (record->ractor != RACTOR_OTHER) emit_exit(record);
+        record->alone = false;
         registry_retire(record);
     }
     give(&registry.lock);
@@ -210,11 +212,8 @@ static SEPARATE void on_ready_counted(VALUE thread) {
 
 static inline bool is_listening(void) { return listening && !faulted(); }
 
-/* Hook context: the scheduler lock is held, so nothing here may block or allocate from Ruby. */
-static void on_vm_event(rb_event_flag_t event, const rb_internal_thread_event_data_t *data,
-                        void *unused) {
-    if (!is_listening()) return;
-
+static SEPARATE void on_any_event(rb_event_flag_t event,
+                                  const rb_internal_thread_event_data_t *data) {
     if (event == (RUBY_INTERNAL_THREAD_EVENT_SUSPENDED)) {
         on_suspended(data->thread);
     } else if (event == (RUBY_INTERNAL_THREAD_EVENT_RESUMED)) {
@@ -226,6 +225,54 @@ static void on_vm_event(rb_event_flag_t event, const rb_internal_thread_event_da
     } else if (event == (RUBY_INTERNAL_THREAD_EVENT_EXITED)) {
         on_exited(data->thread);
     }
+}
+
+/*
+ * These three do what on_suspended, on_ready and on_resumed would for a thread that has the GVL to
+ * itself, with no lookup and few tests. Each returns false unless its case is the plain one.
+ */
+static INLINED bool suspended_alone(thread_record *record) {
+    if (RB_UNLIKELY(thread_state_phase(&record->state) != PHASE_HOLDING)) return false;
+
+    release_on_holder(record);
+    return true;
+}
+
+static INLINED bool ready_alone(thread_record *record) {
+    if (RB_UNLIKELY(inherited || record->released_on != native_thread() ||
+                    thread_state_phase(&record->state) != PHASE_BLOCKED ||
+                    hook_list_wants(&subscribers, GVL_COZ_ACQUIRE_ENTER))) {
+        return false;
+    }
+    record->asked_itself = record->asked_right_after_release = true;
+    int64_t now = later(clock_now(), thread_state_since(&record->state));
+    thread_state_set(&record->state, PHASE_WAITING, now);
+    return true;
+}
+
+static INLINED bool resumed_alone(thread_record *record) {
+    if (RB_UNLIKELY(!record->asked_itself || thread_state_phase(&record->state) != PHASE_WAITING ||
+                    hook_list_wants(&subscribers, GVL_COZ_ACQUIRE_EXIT))) {
+        return false;
+    }
+    record->asked_itself = record->asked_right_after_release = false;
+    thread_state_set(&record->state, PHASE_HOLDING, thread_state_since(&record->state));
+    return true;
+}
+
+/* Hook context: the scheduler lock is held, so nothing here may block or allocate from Ruby. */
+static void on_vm_event(rb_event_flag_t event, const rb_internal_thread_event_data_t *data,
+                        void *unused) {
+    if (RB_UNLIKELY(!is_listening())) return;
+
+    thread_record *record = atomic_load_explicit(&latest, memory_order_relaxed);
+    VALUE thread = record ? atomic_load_explicit(&record->thread, memory_order_relaxed) : 0;
+    if (RB_LIKELY(thread == data->thread && record && record->alone)) {
+        if (event == (RUBY_INTERNAL_THREAD_EVENT_RESUMED) && resumed_alone(record)) return;
+        if (event == (RUBY_INTERNAL_THREAD_EVENT_READY) && ready_alone(record)) return;
+        if (event == (RUBY_INTERNAL_THREAD_EVENT_SUSPENDED) && suspended_alone(record)) return;
+    }
+    on_any_event(event, data);
 }
 
 static void install(void) {
