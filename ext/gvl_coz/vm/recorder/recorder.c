@@ -125,10 +125,10 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
     int64_t reply = replies_take(&share->replies);
     if (reply >= 0) recorder_log(EVENT_REPLY, thread, event->time_ns, (uint64_t)reply, 0);
 
-    int64_t held = event->time_ns - event->since_ns;
+    int64_t ran = event->time_ns - event->since_ns - stalled.length;
     open_query query = open_queries_release(&share->queries, share->outside);
     share->stack =
-        can_read_stack(thread) ? release_stack(recorder.guesses, thread, held, query) : ROOT_NODE;
+        can_read_stack(thread) ? release_stack(recorder.guesses, thread, ran, query) : ROOT_NODE;
     fields[0] = share->stack;
     fields[1] = !share->outside;
     fields[3] = (uint64_t)(stalled.length / MICROSECOND);

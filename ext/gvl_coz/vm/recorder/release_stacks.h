@@ -5,7 +5,7 @@
 #include "core/stack_guesses.h"
 #include "vm/base/registry.h"
 
-/* Hook context, on the thread itself. With no `guesses`, it reads every stack. */
+/* Hook context, on the thread itself. `held` leaves out stalls. With no `guesses`, it reads. */
 uint32_t release_stack(stack_guesses *guesses, thread_record *thread, int64_t held,
                        open_query query);
 
