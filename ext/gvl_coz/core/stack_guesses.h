@@ -13,7 +13,7 @@
 
 #include "core/nanoseconds.h"
 
-/* The budget counts frames, which take about 0.1 µs each. So this is 0.2% of the time held. */
+/* The budget counts frames, which take 0.1 to 0.2 µs each: 0.2 to 0.4% of the time held. */
 #define HELD_FOR_A_FRAME (50 * MICROSECOND)
 #define FRAMES_IN_HAND 100000
 
