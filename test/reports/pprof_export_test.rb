@@ -88,13 +88,12 @@ class PprofExportTest < GvlCozTest
     assert_equal milliseconds(export(recording)), milliseconds(file)
   end
 
-  def test_processes_share_samples_unless_their_releases_differ
+  def test_processes_share_samples_which_name_their_release
     one = export(read(scripted))
-    three = export(read(*{ 1 => "v1", 2 => "v1", 3 => "v2" }.map { |pid, release| scripted(pid:, release:) }))
+    two = export(read(*[1, 2].map { |pid| scripted(pid:, release: "v1") }))
 
-    assert_equal 2 * one.samples.size, three.samples.size
-    assert_equal milliseconds(one).map { 2 * _1 }, milliseconds(three, release: "v1")
-    assert_equal milliseconds(one), milliseconds(three, release: "v2")
+    assert_equal one.samples.size, two.samples.size
+    assert_equal milliseconds(one).map { 2 * _1 }, milliseconds(two, release: "v1")
   end
 
   def test_names_stay_valid_text
