@@ -10,7 +10,7 @@ namespace :test do
   desc "Test through real web servers, job runners, PostgreSQL, Redis and Prometheus (TEST=file for one)"
   task servers: %i[compile shop_gems] do
     files = FileList[ENV.fetch("TEST", "test/servers/*_check.rb")].to_a
-    side_by_side(files.partition { |file| file.match?(/cluster|web/) }) { |lane| run_tests(lane) }
+    side_by_side(files.partition { |file| file.match?(/cluster|continuous|web/) }) { |lane| run_tests(lane) }
   end
 end
 

@@ -22,7 +22,7 @@ class BundledCheck < ServerCase
 
   def test_a_wrong_mode_fails_at_boot
     server = puma(env: { "GVL_COZ_MODE" => "on" })
-    await_log(server, /GVL_COZ_MODE must be one of off, measure, record, experiment, not "on"/)
+    await_log(server, /GVL_COZ_MODE must be one of off, measure, record, experiment, continuous, not "on"/)
     wait_until { !server.daemon.alive? }
 
     refute_predicate server.stop, :success?

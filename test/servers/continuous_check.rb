@@ -5,6 +5,9 @@ require_relative "../../examples/shop/script/s3"
 
 # The mode `continuous` in the example app, with a real S3 server, Active Storage's disk, Redis and Solid Cache.
 class ContinuousCheck < ServerCase
+  # An order would leave jobs in Redis, which other files share.
+  PAGES = ["1 GET /products"].freeze
+
   CACHE_TABLE = <<~SQL
     CREATE TABLE solid_cache_entries (id bigserial PRIMARY KEY, key bytea NOT NULL, value bytea NOT NULL,
       created_at timestamp NOT NULL, key_hash bigint NOT NULL UNIQUE, byte_size integer NOT NULL)
@@ -39,7 +42,7 @@ class ContinuousCheck < ServerCase
     env = server.environment.merge("SHOP_CACHE" => "redis", "KAMAL_VERSION" => "abc123")
     web = puma(workers: 2, gems: :continuous,
                env: env.merge("GVL_COZ_MODE" => "continuous", "SHOP_SEGMENT" => "1", "SHOP_EVERY" => "1.5")).ready
-    load(web, 3, keep_alive: false)
+    load(web, 3, traffic: PAGES, keep_alive: false)
     await_log(web, /the store did not take a segment/)
     @s3 = server.start
 
@@ -62,7 +65,7 @@ class ContinuousCheck < ServerCase
     web = puma(threads: 1, gems: :continuous, env:).ready
 
     assert_predicate rake("gvl_coz:order", "DURATION=1", env:).status, :success?
-    load(web, 1) while segments.empty?
+    load(web, 1, traffic: PAGES) while segments.empty?
     wait_until(30) { unsent.empty? }
     _printed, fetched = report(env:)
 

@@ -14,12 +14,16 @@ class CostCases < Minitest::Test
     GC.stat(:total_allocated_objects) - before
   end
 
+  # Rails' own count steps now and then, so the modes take turns.
   def added(&)
-    measuring, off = %i[measure off].map do |mode|
-      GvlCoz.mode = mode
-      Array.new(12) { allocated(&) }.min
+    differences = Array.new(5) do
+      measuring, off = %i[measure off].map do |mode|
+        GvlCoz.mode = mode
+        Array.new(5) { allocated(&) }.min
+      end
+      measuring - off
     end
-    measuring - off
+    differences.sort.fetch(2)
   end
 
   def request(stores) = added { Rack::MockRequest.new(Rails.application).get("/products/3?stores=#{stores}&nap=0") }
