@@ -159,4 +159,17 @@ class RecorderSafetyTest < GvlCozTest
       GvlCoz.record { GvlCoz.progress(:job) }.visits
     RUBY
   end
+
+  def test_a_large_file_is_not_copied_into_memory_until_its_results_are_asked_for
+    copied, visits = in_own_process(<<~RUBY)
+      zero = File.open("/dev/zero")
+      recording = GvlCoz.record(output: "a.gvlrec", stacks: false) do
+        GvlCoz.latency(:job) { 10_000.times { zero.pread(1, 0) } until File.size("a.gvlrec") > 5 << 20 }
+      end
+      File.delete("a.gvlrec")
+      [ObjectSpace.each_object(String).count { _1.bytesize > 4 << 20 }, recording.visits]
+    RUBY
+
+    assert_equal [0, { "job" => 1 }], [copied, visits]
+  end
 end

@@ -28,7 +28,7 @@ module GvlCoz
     def results = recording_in(worker.destination)
 
     def recording_in(destination)
-      destination.fetch
+      destination.set_aside
       Recording.new { destination.read }
     end
   end

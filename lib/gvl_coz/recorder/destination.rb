@@ -24,6 +24,9 @@ module GvlCoz
         end
       end
 
+      # Bytes. A program that only wants the file must not pay for it in memory.
+      LARGEST_COPY = 4 << 20
+
       attr_reader :path, :file, :opened_at
 
       # Without a path, a temporary file that nothing else can see.
@@ -69,17 +72,15 @@ module GvlCoz
         nil # The writer reports whatever went wrong with it.
       end
 
-      # Takes a copy of the complete file, so that nothing stays open until its results are asked for.
-      def fetch
-        @bytes = @reader&.read
-      rescue SystemCallError
-        @bytes = (File.binread(path) if File.file?(path)) # A forked child cannot use its parent's files.
-      ensure
-        @reader&.close
+      # Copies a complete file that is small, so that nothing stays open until its results are asked for.
+      def set_aside
+        @left_open = File.size?(path).to_i > LARGEST_COPY
+        fetch unless @left_open
       end
 
-      # Returns a Reader that has read what was fetched. Only once.
+      # Returns a Reader that has read what was set aside. Only once.
       def read
+        fetch if @left_open
         Parts.load("formats/recording/reader")
         reader = RecordingFile::Reader.new(@warnings.dup)
         @bytes&.then { |bytes| reader.read(Copy.new(bytes), Text.valid(path)) unless bytes.empty? }
@@ -87,6 +88,16 @@ module GvlCoz
         reader
       rescue FileError
         @warnings.empty? ? raise : RecordingFile::Reader.new(@warnings)
+      end
+
+      private
+
+      def fetch
+        @bytes = @reader&.read
+      rescue SystemCallError
+        @bytes = (File.binread(path) if File.file?(path)) # A forked child cannot use its parent's files.
+      ensure
+        @reader&.close
       end
     end
   end
