@@ -31,7 +31,7 @@ class AllocationsTest < GvlCozTest
     worst = report[:blame].find { |row| row[:holder] != "(hand-over)" }
 
     assert_includes [%w[(gc) job], %w[job job]], worst.values_at(:holder, :victim)
-    # The two are read one after the other, while threads wait.
+    # The threads are busy before counting starts, which puts the two a little apart. A delay would be far more.
     assert_in_epsilon report[:threads].sum { |row| row[:waited] }, report[:blame].sum { |row| row[:seconds] }, 0.02
     assert_match(/^  gc .*^GC ran for .* size80.*^Who made whom wait/m, profile.to_s)
   end
