@@ -72,8 +72,7 @@ module GvlCoz
         batch.visits += units.size
         batch.seconds += seconds
         times = units.filter_map(&:last)
-        buckets = times.map { |time| (Math.log2([time, 1].max) * LatencyBuckets::PER_DOUBLING).floor }.tally
-        flat = LatencyBuckets.encode(buckets)
+        flat = LatencyBuckets.encode(times.map { |time| LatencyBuckets.number(time) }.tally)
         batch.latencies << { "count" => times.size, "sum" => times.sum / 1e9, "straddled" => 0, "buckets" => flat }
       end
 

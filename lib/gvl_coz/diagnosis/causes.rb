@@ -57,9 +57,11 @@ module GvlCoz
       # Workers that are mostly free need more of them only for bursts of arrivals.
       def thread_count
         count = @trial.threads unless queue?
-        cure = try(@cures.threads(count)) if count
-        spare = more_threads && @setup.busy.to_f < SPARE
-        cure unless spare && @trial.gains.figure(cure&.prediction)&.last&.metric == :throughput
+        return unless count
+
+        cure = try(@cures.threads(count))
+        spare = count > @setup.threads.to_i && @setup.busy.to_f < SPARE
+        cure unless spare && @trial.gains.figure(cure.prediction)&.last&.metric == :throughput
       end
 
       # Behind a queue, a shorter wait for a service would only make the queue longer.

@@ -10,6 +10,8 @@ module GvlCoz
       (2.0**(position / PER_DOUBLING)) / 1e9
     end
 
+    def self.number(nanoseconds, per_doubling = PER_DOUBLING) = (Math.log2([nanoseconds, 1].max) * per_doubling).floor
+
     # Pairs of a bucket's number and its count, in rising order.
     def self.decode(flat)
       bucket = 0

@@ -52,8 +52,7 @@ module GvlCoz
         @queued = {}
         @units_before = App.units_served
         @has_forked = @shown = false
-        # A thread inherits its maker's mask, and one that cannot be killed would keep the process from ending.
-        BackgroundThread.new(NAME) { Thread.handle_interrupt(Object => :immediate) { loop { sleep_and_publish } } }
+        BackgroundThread.killable(NAME) { loop { sleep_and_publish } }
       end
 
       def begin_in_child

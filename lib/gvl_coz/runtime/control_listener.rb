@@ -56,8 +56,7 @@ module GvlCoz
       File.mkfifo("#{path}.new", 0o600)
       pipe = @pipe = PrivateFile.new("#{path}.new", File::RDWR)
       File.rename("#{path}.new", path)
-      # A thread inherits its maker's mask, and one that cannot be killed would keep the process from ending.
-      @thread = BackgroundThread.new(NAME) { Thread.handle_interrupt(Object => :immediate) { serve(pipe) } }
+      @thread = BackgroundThread.killable(NAME) { serve(pipe) }
     end
 
     def leave = Files.remove(@folder.pipe(Process.pid))

@@ -19,6 +19,9 @@ module GvlCoz
       failure&.then { |error| raise error }
     end
 
+    # A thread inherits its maker's mask, and one that cannot be killed would keep the process from ending.
+    def self.killable(name, &work) = new(name) { Thread.handle_interrupt(Object => :immediate) { work.call } }
+
     # For any long loop. A thread of ours must not keep the program's threads waiting for a whole timeslice.
     def self.give_way
       Native.pass_if_due if Thread.current.is_a?(BackgroundThread)

@@ -37,15 +37,15 @@ module GvlCoz
 
       # With a `census` for each point, the files are segments that stand for a fleet.
       def self.of(paths, warnings = [], release: nil, census: nil)
-        reader = new(warnings)
+        reader = new(warnings, census:)
         paths.each { |path| reader.read_file(File.path(path)) }
         reader.keep_release(release)
-        reader.stand_for(census) if census
         reader
       end
 
-      def initialize(warnings = [], only: nil)
+      def initialize(warnings = [], only: nil, census: nil)
         @warnings = warnings
+        @census = census
         @only = only
         @tracks = {}
         @files = {}
@@ -72,8 +72,6 @@ module GvlCoz
         @tracks.select! { |_stream, track| track.release == kept }
         @warnings << Releases.warning(kept, names)
       end
-
-      def stand_for(census) = @census = census
 
       def tracks_in(path) = @files.fetch(path).keys.filter_map { |stream| @tracks[stream] }.select(&:header)
 

@@ -65,7 +65,7 @@ module GvlCoz
         end
 
         def buckets_of(latencies)
-          numbers = latencies.map { |time| (Math.log2([time, 1].max) * PER_DOUBLING).floor.clamp(0, BUCKETS - 1) }
+          numbers = latencies.map { |time| LatencyBuckets.number(time, PER_DOUBLING).clamp(0, BUCKETS - 1) }
           LatencyBuckets.encode(numbers.tally)
         end
       end

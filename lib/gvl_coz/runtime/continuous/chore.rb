@@ -8,12 +8,9 @@ module GvlCoz
   module Continuous
     # Work that nobody waits for. Its thread lives only while there is some to do.
     class Chore
-      # A thread inherits its maker's mask, and one that cannot be killed would keep the process from ending.
       # Nil once the process is ending, when Ruby starts no more threads.
       def self.thread(name, &work)
-        BackgroundThread.new("gvl_coz #{name}") do
-          Thread.handle_interrupt(Object => :immediate) { Guard.attempt("the thread for #{name}", &work) }
-        end
+        BackgroundThread.killable("gvl_coz #{name}") { Guard.attempt("the thread for #{name}", &work) }
       rescue ThreadError
         raise if Thread.main.alive?
       end
