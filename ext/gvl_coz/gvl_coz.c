@@ -21,5 +21,6 @@ RUBY_FUNC_EXPORTED void Init_gvl_coz(void) {
     define_written_key_methods(native);
     define_timeline_class(native);
     define_timeline_join(native);
+    define_timeline_costs(native);
     define_replay_classes(native);
 }

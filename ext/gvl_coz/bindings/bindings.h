@@ -25,6 +25,7 @@ void define_private_file_class(VALUE native);
 void define_written_key_methods(VALUE native);
 void define_timeline_class(VALUE native);
 void define_timeline_join(VALUE native);
+void define_timeline_costs(VALUE native);
 void define_replay_classes(VALUE native);
 
 /* Raises if it is closed. */

@@ -31,9 +31,10 @@ typedef enum {
     EVENT_REGION_LEAVE, /* name */
     EVENT_IDLE_ENTER,
     EVENT_IDLE_LEAVE,
-    EVENT_UNIT_BEGIN, /* serial; point */
+    EVENT_UNIT_BEGIN, /* serial; point; the objects that its thread has allocated, plus one */
     EVENT_UNIT_LABEL, /* serial; label */
-    EVENT_UNIT_END,   /* serial; point; label; its length; its time queued before that, plus one */
+    EVENT_UNIT_END,   /* serial; point; label; its length; its time queued before that, plus one;
+                         objects, as at its start */
     EVENT_PROGRESS,   /* point */
     EVENT_REPLY,      /* how long the reply to its last LOOK_SENT took */
     EVENT_POOL,       /* a pool_action; the pool; its size; POOL_ flags */

@@ -51,7 +51,7 @@ static bool renumber(recorded_event *event, const process_numbers *own, uint64_t
         fields[0] ^= process << PROCESS_SHIFT;
         fields[1] =
             name_in(own, type == EVENT_UNIT_LABEL ? NAMES_OF_LABELS : NAMES_OF_POINTS, fields[1]);
-        fields[2] = name_in(own, NAMES_OF_LABELS, fields[2]);
+        if (type == EVENT_UNIT_END) fields[2] = name_in(own, NAMES_OF_LABELS, fields[2]);
     } else if (type == EVENT_PROGRESS) {
         fields[0] = name_in(own, NAMES_OF_POINTS, fields[0]);
     } else if (type == EVENT_OFFER) {

@@ -313,7 +313,7 @@ static timeline_unit *add_unit(timeline *line, uint32_t thread, uint64_t point) 
     uint32_t parent = span_at(line, line->cursors.items[thread].open)->unit;
     require(line, SPILL_APPEND(line->units,
                                (timeline_unit){line->end, line->end, -1, thread, parent, NONE, NONE,
-                                               (int)later(to_name(point), 0), NO_NAME, true}));
+                                               (int)later(to_name(point), 0), NO_NAME, true, -1}));
     return line->failed ? NULL : &line->units.items[line->units.count - 1];
 }
 
@@ -321,6 +321,7 @@ static void on_unit_begin(timeline *line, uint32_t thread, const recorded_event 
     timeline_unit *unit = add_unit(line, thread, event->fields[1]);
     if (!unit) return;
 
+    unit->allocated = to_length(event->fields[2]) - 1;
     uint32_t number = line->units.count - 1;
     /* The span that is about to be cut open. */
     if (event->time >= line->start) unit->first_span = line->spans.count;
@@ -348,6 +349,8 @@ static void on_unit_end(timeline *line, uint32_t thread, const recorded_event *e
     unit->end = line->end;
     unit->last_span = line->cursors.items[thread].open;
     unit->label = to_name(event->fields[2]);
+    bool counted = unit->allocated >= 0 && unit->thread == thread;
+    unit->allocated = counted ? to_length(event->fields[5]) - 1 - unit->allocated : -1;
     unit->queued = to_length(event->fields[4]) - 1;
 }
 

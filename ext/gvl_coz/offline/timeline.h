@@ -69,6 +69,8 @@ typedef struct {
     uint32_t last_span;  /* NONE if it did not finish; may be another thread's */
     int point, label;
     bool timed;
+    int64_t
+        allocated; /* objects; negative if not known. Until it ends, its thread's earlier ones */
 } timeline_unit;
 
 typedef struct {
@@ -172,6 +174,10 @@ void timeline_restore_marks(timeline *line, uint64_t id, const thread_marks *mar
 /* Whether no events were lost in between. */
 static inline bool block_follows(const block_header *block, const block_header *before) {
     return block->sequence == before->sequence + 1 && block->dropped == before->dropped;
+}
+
+static inline bool unit_is_whole(const timeline_unit *unit) {
+    return unit->timed && unit->first_span != NONE && unit->last_span != NONE;
 }
 
 static inline bool span_holds(const span *part) { return part->kind <= SPAN_GC; }

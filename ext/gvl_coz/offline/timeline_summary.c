@@ -1,9 +1,5 @@
 #include "offline/timeline_summary.h"
 
-static bool is_whole(const timeline_unit *unit) {
-    return unit->timed && unit->first_span != NONE && unit->last_span != NONE;
-}
-
 static unit_times *sum_for(const timeline_unit *unit, unit_times *sums) {
     size_t label = unit->label == NO_NAME ? 0 : (size_t)unit->label + 1;
     return &sums[(size_t)unit->point * UNIT_LABELS + label];
@@ -12,7 +8,7 @@ static unit_times *sum_for(const timeline_unit *unit, unit_times *sums) {
 void timeline_unit_times(const timeline *line, unit_times *sums) {
     for (uint32_t i = 0; i < line->units.count; i++) {
         const timeline_unit *unit = &line->units.items[i];
-        if (is_whole(unit)) sum_for(unit, sums)->count++;
+        if (unit_is_whole(unit)) sum_for(unit, sums)->count++;
     }
     for (uint32_t i = 0; i < line->spans.count; i++) {
         const span *part = &line->spans.items[i];
@@ -20,7 +16,8 @@ void timeline_unit_times(const timeline *line, unit_times *sums) {
         for (int depth = 0; number != NONE && depth < MAX_OPEN_UNITS; depth++) {
             const timeline_unit *unit = &line->units.items[number];
             int64_t inside = earlier(part->end, unit->end) - later(part->start, unit->start);
-            if (is_whole(unit) && inside > 0) sum_for(unit, sums)->by_kind[part->kind] += inside;
+            if (unit_is_whole(unit) && inside > 0)
+                sum_for(unit, sums)->by_kind[part->kind] += inside;
             number = unit->parent;
         }
     }

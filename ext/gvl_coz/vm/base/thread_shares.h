@@ -42,6 +42,7 @@ typedef struct {
     thread_cpu cpu;
     reply_share replies;
     open_queries queries;
+    uint64_t allocated;
     bool inside_pool;
     uint64_t offered;
     int64_t offered_at, offer_stack_at;

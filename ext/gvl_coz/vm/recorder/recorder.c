@@ -10,6 +10,7 @@
 #include "vm/base/hook.h"
 #include "vm/base/sampler.h"
 #include "vm/base/stacks.h"
+#include "vm/recorder/allocations.h"
 #include "vm/recorder/release_stacks.h"
 #include "vm/recorder/replies.h"
 #include "vm/timers/timers.h"
@@ -119,6 +120,7 @@ static void describe_released(thread_record *thread, const gvl_coz_event *event,
 
     if (with_stacks) sampler_leave_this_thread();
     atomic_store_explicit(&holder, NULL, memory_order_release);
+    allocations_settle(thread);
     share->outside = !ruby_thread_has_gvl_p();
     stall stalled =
         thread_cpu_released(&share->cpu, event->since_ns, event->time_ns, share->outside);
@@ -197,6 +199,7 @@ static gvl_coz_status start_logging(void) {
     clear_shares(&registry.finished, true);
     give(&registry.lock);
 
+    allocations_start();
     activities_hold(HOLD_RECORDING);
     with_stacks = settings.period && stacks_hold(HOLD_RECORDING, settings.native);
     if (with_stacks) {

@@ -7,6 +7,7 @@
 #include "vm/base/clock.h"
 #include "vm/blame/blame.h"
 #include "vm/experiment/experiment_state.h"
+#include "vm/recorder/allocations.h"
 #include "vm/recorder/recorder.h"
 #include "vm/recorder/unit_sums.h"
 
@@ -43,7 +44,11 @@ unit_mark marks_begin_unit(const short_name *point) {
     activity_begin_unit(&record->doing, unit.serial);
     if (recorder_running()) {
         recorder_check_for_fibers();
-        recorder_log(EVENT_UNIT_BEGIN, record, unit.began, unit.serial, point_field(point));
+        recorder_add(
+            &(recorded_event){EVENT_UNIT_BEGIN,
+                              unit.began,
+                              record->id,
+                              {unit.serial, point_field(point), allocations_settle(record)}});
     }
     return unit;
 }
@@ -104,11 +109,11 @@ void marks_finish_unit(const unit_mark *unit, const short_name *point, const sho
 
     uint64_t length = (uint64_t)(now - unit->began);
     int64_t queued = arrived_at == NEVER ? -1 : later(unit->began - arrived_at, 0);
-    recorded_event ended = {
-        EVENT_UNIT_END,
-        now,
-        record->id,
-        {unit->serial, point_field(point), field_for(number), length, (uint64_t)(queued + 1)}};
+    recorded_event ended = {EVENT_UNIT_END,
+                            now,
+                            record->id,
+                            {unit->serial, point_field(point), field_for(number), length,
+                             (uint64_t)(queued + 1), allocations_settle(record)}};
     recorder_add(&ended);
     unit_sums_add((int)ended.fields[1] - 1, (int64_t)length + later(queued, 0));
 }
