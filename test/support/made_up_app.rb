@@ -5,11 +5,14 @@ require_relative "made_up_recording"
 # A recording with stacks, of threads that take turns with the GVL, first come first served.
 #
 # A step is what the thread does, for how many milliseconds, and its frames from the outermost in. It can :run, :gc,
-# :wait without the GVL, or hold it :asleep or :coreless. A frame is "Name" for C, or "Name file:line".
+# :wait or :query without the GVL, or hold it :asleep or :coreless. A frame is "Name" for C, or "Name file:line".
 # A number in place of the frames is the stack itself.
 class MadeUpApp
   Worker = Struct.new(:id, :point, :kinds, :ready, :steps, :unit)
   MILLISECOND = 1_000_000
+
+  # The last fields of each one's event.
+  RELEASES = { wait: [], query: [0, 1] }.freeze
 
   def initialize(seconds: 5, handover: 0, ending: {}, **header)
     @seconds = seconds
@@ -59,7 +62,7 @@ class MadeUpApp
     @now = worker.ready < @now ? @now + @handover : worker.ready
     add(worker, :acquired)
     @stall = [0, 0]
-    nil until step(worker) == :wait
+    nil until RELEASES.key?(step(worker))
   end
 
   # Returns its kind.
@@ -67,12 +70,12 @@ class MadeUpApp
     next_unit(worker) if worker.steps.empty?
     kind, milliseconds, *frames = worker.steps.shift
     length = (milliseconds * MILLISECOND * @random.rand(0.8..1.2)).round
-    kind == :wait ? release(worker, length, stack(frames)) : hold(worker, kind, length, stack(frames))
+    RELEASES.key?(kind) ? release(worker, kind, length, stack(frames)) : hold(worker, kind, length, stack(frames))
     kind
   end
 
-  def release(worker, length, at)
-    add(worker, :released, at, 0, 0, *@stall)
+  def release(worker, kind, length, at)
+    add(worker, :released, at, 0, 0, *@stall, *RELEASES.fetch(kind))
     worker.ready = @now + length
   end
 

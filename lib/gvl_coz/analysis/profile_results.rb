@@ -50,6 +50,7 @@ module GvlCoz
       def opening_limits(point) = opening_replay.limits(point)
       def measurements = @measurements ||= Measurements.of_profile(@dataset)
       def period(point) = Period.of_profile(@dataset.at(point), point, label)
+      def undelayed_windows(point) = @dataset.at(point).undelayed_windows
       def rounds(target, point) = @predictor.comparison(target, ranking_speedup, point).rounds
       def without_replay_at(points) = ProfileResults.new(@dataset, points, @focus)
       def focused(**focus) = ProfileResults.new(@dataset, @replayed_elsewhere, Focus.new(@dataset, **focus))

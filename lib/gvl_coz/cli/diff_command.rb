@@ -12,7 +12,9 @@ module GvlCoz
   module CLI
     # `gvl_coz diff`
     class DiffCommand
-      USAGE = "gvl_coz diff [--json] [--target T [--speedup PERCENT]] [--release NAME]... BEFORE AFTER | FOLDER"
+      USAGE = "gvl_coz diff [--json | --markdown] [--fail-above PERCENT] [--target T] BEFORE AFTER | FOLDER"
+      REGRESSED = 3
+      MOST_THRESHOLD = 1000
 
       def initialize(arguments)
         @options = {}
@@ -21,6 +23,7 @@ module GvlCoz
         @paths = parser.parse(arguments)
         check_paths
         raise UsageError, "--speedup needs a --target" if @options[:speedup] && !@options[:target]
+        raise UsageError, "diff takes --json or --markdown, not both" if @json && @markdown
       rescue ArgumentError => e
         raise UsageError, e.message
       end
@@ -34,12 +37,46 @@ module GvlCoz
         end
 
         report = Diff::Report.new(before, after, sources: sides.map { source(_1) }, **@options)
-        CLI.show(@json ? JSON.generate(report.to_h) : report.to_s)
+        show(render(report))
+        @options[:threshold] ? status(report.gate) : 0
       rescue ArgumentError => e
         raise Error, e.message
       end
 
       private
+
+      def render(report)
+        return JSON.generate(report.to_h) if @json
+
+        @markdown ? report.to_markdown : report.to_s
+      end
+
+      def show(text)
+        CLI.show(text)
+      rescue Errno::EPIPE
+        nil # A reader that has gone, such as `head`, must not turn a regression into a pass.
+      end
+
+      def status(gate)
+        return 0 if gate.verdict == :passed
+
+        headline = Reports::GateWords.new(gate) { |name| name }.headline
+        CLI.complain(headline, gate.verdict == :regressed ? REGRESSED : BAD_INPUT)
+      end
+
+      def threshold(text)
+        return text.to_f / 100 if text.match?(/\A\d+%?\z/) && text.to_i <= MOST_THRESHOLD
+
+        hint = "; for that fraction, write #{(text.to_f * 100).round}" if text.match?(/\A0?\.\d+\z/)
+        raise UsageError, "--fail-above takes a whole percentage from 0 to #{MOST_THRESHOLD}, not #{text}#{hint}"
+      end
+
+      def gate_options(parser)
+        parser.on("--fail-above PERCENT", "Exit with 3 if an endpoint or job has surely regressed by more") do |text|
+          @options[:threshold] = threshold(text)
+        end
+        parser.on("--markdown", "Print the regressions as a comment for a pull request") { @markdown = true }
+      end
 
       def check_paths
         unless @paths.size == 2 || (@paths.one? && File.directory?(@paths.fetch(0)))
@@ -80,6 +117,7 @@ module GvlCoz
           parser.on("--speedup PERCENT", "By how much (default: as its time in each unit fell)") do |text|
             @options[:speedup] = CLI.speedup(text)
           end
+          gate_options(parser)
           FocusOptions.on(parser, @options)
           selection_options(parser)
           CLI.json_option(parser) { @json = true }

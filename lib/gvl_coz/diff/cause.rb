@@ -25,8 +25,11 @@ module GvlCoz
       # `settings` are the threads and processes that differ, where both files say.
       attr_reader :target, :speedup, :settings, :shifts
 
-      # `ranks` are from before the change, and `periods` from before and after it.
-      def initialize(ranks, periods, settings, target, speedup)
+      # `ranks` are from before the change, and `periods` from before and after it. `stated` is a target and a
+      # speedup, if the user gave them. A fall that a negative `slowdown` of the machine explains is no change.
+      def initialize(ranks, periods, settings, stated, slowdown)
+        target, speedup = stated
+        @smallest = 1 - ((1 - SMALLEST) * (1 + [slowdown.to_f, 0.0].min))
         @settings = settings
         @stated = !target.nil?
         before, after = periods
@@ -54,7 +57,7 @@ module GvlCoz
         return if settings.any?
 
         large = ranks.select { |rank| rank.share.to_f >= SMALLEST_SHARE }.map(&:target) - [Target::GVL]
-        fallen = shifts.select { |shift| large.include?(shift.target) && fall(shift).to_f >= SMALLEST }
+        fallen = shifts.select { |shift| large.include?(shift.target) && fall(shift).to_f >= @smallest }
         furthest = fallen.map { |shift| fall(shift).to_f }.max.to_f
         fallen.select { |shift| fall(shift).to_f >= furthest * NEARLY }.max_by { _1.before - _1.after.to_f }
       end

@@ -2,6 +2,7 @@
 
 require_relative "cause"
 require_relative "curve"
+require_relative "outcome"
 require_relative "../values/estimate"
 require_relative "../values/prediction"
 
@@ -9,7 +10,7 @@ module GvlCoz
   module Diff
     # What a change did at one point, beside what was predicted for it.
     class Point
-      # `real` and `predicted` are Estimates. `outcome` is :as_predicted, :better, :worse, or nil if either is unknown.
+      # `real` and `predicted` are Estimates. `outcome` is as Outcome gives it.
       Row = Struct.new(:metric, :before, :after, :real, :predicted, :outcome)
 
       # Replay may count queueing that the units' own times leave out. Then its change is of another quantity.
@@ -18,17 +19,21 @@ module GvlCoz
       # A fleet's size is an estimate, and moves by about this much as processes come and go.
       SAME_FLEET = 0.1
 
-      attr_reader :name, :cause
+      # `slowdown` is how much slower the machine seems to have run, as a fraction, where that is allowed for.
+      attr_reader :name, :cause, :slowdown
 
       # `stated` is the target and speedup that the user gave. Profiles come with the focus already applied.
-      def initialize(before, after, name, stated, **focus)
+      def initialize(sides, name, stated, gate, **focus)
+        before, after = sides
         @before = before
+        @gate = gate
         @name = name
         @focus = focus
-        @periods = [before, after].map { |side| recorded? ? side.period(name, focus[:label]) : side.period(name) }
+        @periods = sides.map { |side| recorded? ? side.period(name, focus[:label]) : side.period(name) }
         ranks = recorded? ? before.ranking(point: name, **focus) : comparable_ranks(before, after)
-        target, speedup = stated
-        @cause = Cause.new(ranks, @periods, recorded? ? settings(before, after) : {}, target, speedup)
+        changed = recorded? ? settings(before, after) : {}
+        @slowdown = gate.slowdown(name) if changed.empty? && !fleet?
+        @cause = Cause.new(ranks, @periods, changed, stated, slowdown)
       end
 
       def engine = recorded? ? :replay : :live
@@ -38,9 +43,9 @@ module GvlCoz
           before, after = @periods
           next unless before.value(metric) || after.value(metric)
 
-          real = after.since(before, metric)
+          real = attributed(beside_machine(after.since(before, metric)))
           predicted = predicted(metric, real.baseline.to_f)
-          Row.new(metric, real.baseline, after.value(metric), real, predicted, outcome(real, predicted))
+          Row.new(metric, real.baseline, after.value(metric), real, predicted, Outcome.of(real, predicted))
         end
       end
 
@@ -58,6 +63,26 @@ module GvlCoz
       private
 
       def recorded? = @before.respond_to?(:what_if)
+
+      # Its many machines and hours even each other out.
+      def fleet? = recorded? && !@before.census(name).nil?
+
+      # The interval also covers what the change would have been on a machine that kept its pace.
+      def beside_machine(real)
+        return real unless real.change && slowdown
+
+        factor = (1 + slowdown.to_f)**(real.metric == :throughput ? 1 : -1)
+        low, high = [real.low, real.high].flat_map { |bound| [bound, ((1 + bound.to_f) * factor) - 1] }.minmax
+        Estimate.new(real.metric, **real.to_h.except(:verdict), low:, high:)
+      end
+
+      # Two runs of the same code differ too, so a change gets a verdict only if the files show something behind it.
+      def attributed(real)
+        return real if fleet? || cause.stated? || cause.settings.any?
+
+        unexplained = { helps: !cause.known?, hurts: (@gate.regressions + @gate.suspects).none? { _1.point == name } }
+        unexplained[real.verdict] ? Estimate.new(real.metric, **real.to_h, verdict: :inconclusive) : real
+      end
 
       # If only one profile counts waits for the GVL in its methods and lines, they would all seem to have changed.
       def comparable_ranks(*sides)
@@ -97,15 +122,6 @@ module GvlCoz
       def curve
         own = @before.predictions.select { |prediction| prediction.point == name && prediction.target == cause.target }
         Curve.new(own)
-      end
-
-      def outcome(real, predicted)
-        return unless real.change && predicted.change
-
-        overlap = real.low.to_f <= predicted.high.to_f && predicted.low.to_f <= real.high.to_f
-        return :as_predicted if overlap
-
-        real.gain.to_f > predicted.gain.to_f ? :better : :worse
       end
     end
   end

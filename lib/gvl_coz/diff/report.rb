@@ -1,7 +1,9 @@
 # frozen_string_literal: true
 
+require_relative "gate"
 require_relative "point"
 require_relative "../reports/diff_text"
+require_relative "../reports/gate_markdown"
 require_relative "../values/rows"
 
 module GvlCoz
@@ -14,21 +16,29 @@ module GvlCoz
       # What one side was chosen from: its release, its FleetFindings, and warnings about its files.
       Source = Struct.new(:release, :fleet, :warnings)
 
-      attr_reader :points, :label, :sources
+      attr_reader :gate, :label, :sources
 
-      def initialize(before, after, sources:, target: nil, speedup: nil, **focus)
+      def initialize(before, after, sources:, target: nil, speedup: nil, threshold: nil, **focus)
         @sources = { "before" => sources.fetch(0), "after" => sources.fetch(1) }
+        @stated = [target, speedup]
+        @gating = !threshold.nil?
+        @focus = focus
         @label = focus[:label]
-        before, after = [before, after].map { |side| side.respond_to?(:focused) ? side.focused(**focus) : side }
-        @sides = { "before" => before, "after" => after }
-        shared = @sides.map { |name, side| points_of(side, name) }.reduce(:&).first(POINTS)
-        raise Error, "these files have no point in common: #{listed(before)}, and #{listed(after)}" if shared.empty?
-
-        @points = shared.map { |point| Point.new(before, after, point, [target, speedup], **focus) }
+        @sides = { "before" => before, "after" => after }.transform_values do |side|
+          side.respond_to?(:focused) ? side.focused(**focus) : side
+        end
+        @shared = shared_points
+        @gate = Gate.between(before, after, threshold || Gate::USUAL_THRESHOLD, **focus)
         return if target.nil? || points.any? { |point| point.cause.target }
 
         raise Error, "the file from before has nothing on #{target}; `gvl_coz report` lists its targets"
       end
+
+      def points = @points ||= @shared.map { |point| Point.new(@sides.values, point, @stated, gate, **@focus) }
+
+      # The gate's verdict needs no replay, so it comes alone unless a prediction was asked for.
+      def gating? = @gating
+      def predicting? = !gating? || @stated.any?
 
       def warnings
         shared = sources.values.map(&:warnings).reduce(:&)
@@ -39,12 +49,21 @@ module GvlCoz
 
       def to_h
         { format: "gvl_coz.diff", version: 1, label:, points: points.map(&:to_h), warnings: warnings.map(&:to_h),
+          regressions: gate.regressions.map(&:to_h), gate: gate.to_h,
           **sources.to_h { |name, source| [name.to_sym, { release: source.release, **source.fleet&.used.to_h }] } }
       end
 
       def to_s = Reports::DiffText.new(self).to_s
+      def to_markdown = Reports::GateMarkdown.new(gate, warnings).to_s
 
       private
+
+      def shared_points
+        shared = @sides.map { |name, side| points_of(side, name) }.reduce(:&).first(POINTS)
+        return shared if shared.any?
+
+        raise Error, "these files have no point in common: #{@sides.values.map { listed(_1) }.join(", and ")}"
+      end
 
       def warnings_of(name)
         side = @sides.fetch(name)

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "../diagnosis/change_words"
+require_relative "gate_text"
 require_relative "sections"
 require_relative "table"
 require_relative "../formats/releases"
@@ -12,8 +13,10 @@ module GvlCoz
     class DiffText
       # Keeps the text to a screen. The JSON has them all.
       TARGETS_SHOWN = 8
-      OUTCOMES = { as_predicted: "as predicted", better: "better than predicted", worse: "worse than predicted" }.freeze
-      CAVEAT = "The intervals cover the noise within each run, not a change of load or machine between them."
+      OUTCOMES = { as_predicted: "as predicted", better: "better than predicted", worse: "worse than predicted",
+                   inconclusive: "too noisy to check the prediction" }.freeze
+      CAVEAT = "The intervals cover the noise within each run, but only in part a change of load or machine."
+      UNEXPLAINED = "Nothing in the code's own figures explains that, so it may be the machine or the load."
       DEMAND = "A fleet's throughput is mostly its demand, so go by latency and by the time in each unit."
 
       def initialize(report)
@@ -21,16 +24,37 @@ module GvlCoz
       end
 
       def to_s
-        sections = @report.points.flat_map do |point|
-          [[lead(point), cause(point), gap(point)].compact.flat_map { |text| Sections.wrap(text) }, metrics(point),
-           targets(point.cause)]
-        end
-        focus = @report.label&.then { |label| Text.printable("The latencies are those of #{label} alone.") }
-        caveats = [focus, CAVEAT, (DEMAND if fleets?)].compact
-        Sections.join(sides, *sections, caveats, Sections.warnings(@report.warnings))
+        verdict = @report.gating? ? GateText.new(@report.gate).sections : []
+        Sections.join(sides, *verdict, *(@report.predicting? ? changes : []), Sections.warnings(@report.warnings))
       end
 
       private
+
+      def changes
+        sections = @report.points.flat_map do |point|
+          sentences = [lead(point), machine(point), cause(point), gap(point)].compact
+          [sentences.flat_map { |text| Sections.wrap(text) }, metrics(point), targets(point.cause)]
+        end
+        focus = @report.label&.then { |label| Text.printable("The latencies are those of #{label} alone.") }
+        [*sections, [regressed, focus, CAVEAT, (DEMAND if fleets?)].compact]
+      end
+
+      def regressed
+        return if @report.gating? || @report.gate.regressions.empty?
+
+        "Some labels regressed by more than 10%. `--fail-above 10` says which, and where."
+      end
+
+      def machine(point)
+        slowdown = point.slowdown.to_f
+        if slowdown.abs >= GateWords::NOTABLE
+          "The unchanged code took #{Figures.percent(slowdown.abs)} #{slowdown.positive? ? "more" : "less"} time. " \
+            "That may be the machine, so the intervals are widened by as much."
+        elsif unexplained?(point.rows.map(&:real).find(&:change)) then UNEXPLAINED
+        end
+      end
+
+      def unexplained?(real) = real&.verdict == :inconclusive && !(real.low..real.high).cover?(0.0)
 
       def fleets? = @report.sources.each_value.any?(&:fleet)
 

@@ -81,6 +81,7 @@ module GvlCoz
     # For gvl_coz's own reports; these may change. The JSON report has what they measure.
     def measurements = results.measurements
     def period(point) = results.period(point)
+    def undelayed_windows(point) = results.undelayed_windows(point)
     def opening_limits(point) = results.opening_limits(point)
     def rounds(target, point) = results.rounds(target, point)
     def without_replay_at(points) = Profile.new { results.without_replay_at(points) }

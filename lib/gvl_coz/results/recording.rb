@@ -83,6 +83,7 @@ module GvlCoz
 
     # For gvl_coz's own reports; these may change. The JSON report has what they measure.
     def summary = results.summary
+    def tracks = results.tracks
     def census(point) = results.tracks.first&.census&.[](point)
     def measurements = summary.measurements
     def period(point, label = nil) = results.period(point, label)
