@@ -23,6 +23,9 @@ module GvlCoz
 
       RECLAIM_POLL = 0.001
 
+      # Nanoseconds. A child that is forked for one job should not pay for a look at its page tables.
+      LASTING = 5_000_000_000
+
       # Tells this process's part of a file from the others'.
       attr_reader :stream
 
@@ -160,7 +163,8 @@ module GvlCoz
 
       def ending
         { dropped: status[0], resident: ProcessFacts.resident_bytes, fault: Native.fault, cores: @core_use&.to_h,
-          sockets: Native.most_sockets, stacks: %i[guessed checked wrong].zip(Native.stack_guesses).to_h }
+          sockets: Native.most_sockets, stacks: %i[guessed checked wrong].zip(Native.stack_guesses).to_h,
+          forked: (ProcessFacts.forked_memory if Clock.nanoseconds - @facts.fetch(:monotonic_ns) > LASTING) }
       end
 
       def describe(output, all_threads: false)

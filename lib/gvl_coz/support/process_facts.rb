@@ -9,6 +9,9 @@ module GvlCoz
     # Seconds. A quota can be changed while the process runs, but the parts of one recording need not each look for it.
     QUOTA_LIFE = 1.0
 
+    # Of its memory. A program that was only just installed shares a few written pages with any other that runs it.
+    FORKED = 0.1
+
     def self.header(file, release)
       { format: file.format, version: file.version, gem: VERSION, ruby: RUBY_VERSION, yjit: yjit?, timeslice:,
         host: Native.hostname, pid: Process.pid, monotonic: Clock.now, wall: Time.now.to_f, quota: quota&.cores,
@@ -37,7 +40,19 @@ module GvlCoz
       @quota&.then { |found| found if found.cores < Native.cores }
     end
 
-    def self.resident_bytes = read("/proc/self/status").to_s[/^VmRSS:\s*(\d+)/, 1]&.then { |size| size.to_i * 1024 }
+    def self.resident_bytes(process = "self") = bytes(read("/proc/#{process}/status"), "VmRSS")
+
+    # The bytes that it still shares since it was forked, and all of its parent's. Nil unless it shares written pages.
+    # The kernel walks the page tables for this, which takes some milliseconds.
+    def self.forked_memory
+      pages = read("/proc/self/smaps_rollup")
+      written = bytes(pages, "Shared_Dirty").to_i
+      return unless written > bytes(pages, "Rss").to_i * FORKED
+
+      { shared: written + bytes(pages, "Shared_Clean").to_i, parent: resident_bytes(Process.ppid) }
+    end
+
+    def self.bytes(text, field) = text.to_s[/^#{field}:\s*(\d+)/, 1]&.then { |size| size.to_i * 1024 }
 
     def self.clock_name
       boot = read("/proc/sys/kernel/random/boot_id") or return
@@ -67,7 +82,7 @@ module GvlCoz
       milliseconds = Platform.at_least?(3, 4) ? ENV.fetch("RUBY_THREAD_TIMESLICE", "").to_i : 0
       milliseconds.positive? ? [milliseconds, 10].max / 1000.0 : 0.1
     end
-    private_class_method :clock_name, :yjit?, :zjit?, :timeslice
+    private_class_method :bytes, :clock_name, :yjit?, :zjit?, :timeslice
   end
   private_constant :ProcessFacts
 end

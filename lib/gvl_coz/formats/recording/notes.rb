@@ -40,6 +40,7 @@ module GvlCoz
         "end" => { "dropped" => COUNT, "resident" => maybe(COUNT), "allocations" => maybe(table(COUNT)),
                    "fault" => maybe(String), "sockets" => maybe(COUNT), "sums" => maybe(SUMS),
                    "ready" => maybe(TIME), "at" => maybe(TIME), "cpu" => maybe(SECONDS), "reaped" => maybe(SECONDS),
+                   "forked" => maybe({ "shared" => COUNT, "parent" => maybe(COUNT) }),
                    "cores" => maybe({ "own" => 0..1e6, "idle" => 0..1e6, "throttled" => maybe(0..1e6),
                                       "group" => maybe(0..1e6) }) }
       }.freeze
