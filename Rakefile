@@ -103,17 +103,18 @@ task :lint do
   side_by_side(halves) { |files| sh "clang-tidy", "--quiet", *files, "--", *flags, verbose: false }
 end
 
-BENCHMARKS = %w[overhead footprint idle accuracy discovery sizing replay children exports report rails clients
+BENCHMARKS = %w[overhead footprint idle accuracy discovery sizing queues replay children exports report rails clients
                 metrics].freeze
+LONG_BENCHMARKS = %w[real plan gate tuner fleet segments].freeze
 
 namespace :bench do
-  [*BENCHMARKS, "real", "fleet", "segments"].each do |name|
+  (BENCHMARKS + LONG_BENCHMARKS).each do |name|
     desc "Measure #{name} (FULL=1 for the long form)"
     task(name => :compile) { ruby "bench/#{name}.rb" }
   end
 end
 
-desc "Run the quick form of every benchmark but bench:real, bench:fleet and bench:segments"
+desc "Run the quick form of every benchmark but #{LONG_BENCHMARKS.join(", ")}"
 task bench: BENCHMARKS.map { |name| "bench:#{name}" }
 
 task default: :test

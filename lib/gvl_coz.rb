@@ -15,7 +15,7 @@ module GvlCoz
   { Profile: "results/profile", Recording: "results/recording", RunningProfile: "api/running_profile",
     RunningRecording: "api/running_recording", Estimate: "values/estimate", Prediction: "values/prediction",
     ReplayPrediction: "values/replay_prediction", Cause: "values/cause", Fix: "values/fix",
-    Sizing: "diagnosis/sizing", UnitTiming: "integrations/unit_timing",
+    Sizing: "diagnosis/sizing", Plan: "results/plan", UnitTiming: "integrations/unit_timing",
     Middleware: "integrations/middleware", SidekiqMiddleware: "integrations/sidekiq_middleware",
     Prometheus: "integrations/prometheus", OpenTelemetry: "integrations/open_telemetry" }.each do |name, part|
     autoload name, "#{__dir__}/gvl_coz/#{part}"

@@ -48,6 +48,12 @@ module RealBench
       traffic.closed_loop(clients) { Bench.now < deadline }
     end
 
+    # In bytes, of the master and its workers, with each shared page counted once.
+    def memory
+      pids = [@daemon.pid, *Dir["/proc/#{@daemon.pid}/task/*/children"].flat_map { |path| File.read(path).split }]
+      pids.sum { |pid| File.read("/proc/#{pid}/smaps_rollup")[/^Pss:\s*(\d+)/, 1].to_i * 1024 }
+    end
+
     def stop = @daemon.stop
 
     private

@@ -48,11 +48,12 @@ module RealBench
       count / (sent.last - sent[lead_in])
     end
 
-    # Requests that come on time, whatever became of those before. Returns their latencies.
-    def fixed_rate(rate, count)
+    # Requests that come on time, whatever became of those before: evenly, or at random. Returns their latencies.
+    def fixed_rate(rate, count, random: false)
       began = Bench.now
+      places = Array.new(count) { |number| random ? rand * count : number }.sort
       threads = Array.new(count) do |number|
-        sleep [began + (number / rate) - Bench.now, 0].max
+        sleep [began + (places[number] / rate) - Bench.now, 0].max
         Thread.new { Bench.timed { request(number, "X-Request-Start" => "t=#{Time.now.to_f}") } }
       end
       threads.map(&:value)

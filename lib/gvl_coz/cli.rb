@@ -6,6 +6,7 @@ require_relative "cli/ctl_command"
 require_relative "cli/diff_command"
 require_relative "cli/doctor_command"
 require_relative "cli/export_command"
+require_relative "cli/plan_command"
 require_relative "cli/record_command"
 require_relative "cli/report_command"
 require_relative "cli/run_command"
@@ -15,13 +16,14 @@ module GvlCoz
   # The gvl_coz command.
   module CLI
     COMMANDS = { "run" => RunCommand, "record" => RecordCommand, "whatif" => WhatifCommand,
-                 "report" => ReportCommand, "diff" => DiffCommand, "export" => ExportCommand,
+                 "plan" => PlanCommand, "report" => ReportCommand, "diff" => DiffCommand, "export" => ExportCommand,
                  "ctl" => CtlCommand, "doctor" => DoctorCommand }.freeze
 
     HELP = <<~TEXT.freeze
       Usage: #{RunCommand::USAGE}
              #{RecordCommand::USAGE}
              #{WhatifCommand::USAGE}
+             #{PlanCommand::USAGE}
              #{ReportCommand::USAGE}
              #{DiffCommand::USAGE}
              #{ExportCommand::USAGE}
@@ -31,6 +33,7 @@ module GvlCoz
       run     profiles a Ruby program, then says what making each part faster would gain
       record  records what its threads do with the GVL, without delaying any
       whatif  replays a recording with other speeds, thread counts, processes or load
+      plan    finds the fewest hosts, processes and threads that meet a rate and a p95
       report  reports on files that `run` and `record` wrote: as text, JSON or a page to share
       diff    shows what a change did, beside what was predicted for it
       export  writes a timeline for Firefox Profiler or Perfetto, or curves for Coz's viewer

@@ -4,7 +4,7 @@ require "test_helper"
 
 # The user's process carries only what it uses.
 class LoadingTest < GvlCozTest
-  OUTSIDE = %w[analysis replay exports reports diff analyst results cli].freeze
+  OUTSIDE = %w[analysis replay planning exports reports diff analyst results cli].freeze
   LOADED = "$LOADED_FEATURES.grep(%r{/lib/gvl_coz.*\\.rb\\z})"
 
   def test_requiring_the_gem_loads_under_1500_lines

@@ -9,7 +9,7 @@ class RubyLayersTest < GvlCozTest
   # Each may use those before it.
   COMMON = %w[support stacks values formats].freeze
   INSIDE = (COMMON + %w[collecting timers recorder experiments runtime integrations]).freeze
-  OUTSIDE = (COMMON + %w[analysis replay diagnosis exports reports diff analyst results]).freeze
+  OUTSIDE = (COMMON + %w[analysis replay diagnosis planning exports reports diff analyst results]).freeze
   BOTH = { "api" => [*INSIDE, "results"], "cli" => [*OUTSIDE, "collecting", "api"] }.freeze
 
   ENTRY_POINTS = %w[autostart cli middleware open_telemetry profile prometheus railtie recording resque

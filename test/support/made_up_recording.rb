@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require "json"
 require_relative "chunks"
 
 # One process's part of a recording, written from docs/formats.md and not by the recorder.

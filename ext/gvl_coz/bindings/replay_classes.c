@@ -170,10 +170,20 @@ static VALUE job_lengths_of(const model *program) {
     return rb_assoc_new(DBL2NUM(mean), DBL2NUM(sqrt(fmax(squares / count - mean * mean, 0))));
 }
 
+static VALUE job_steps_of(const model *program) {
+    uint32_t steps = 0;
+    for (uint32_t i = 0; i < program->jobs.count; i++) {
+        steps += program->jobs.items[i].end - program->jobs.items[i].first;
+    }
+    return UINT2NUM(steps);
+}
+
 static VALUE model_facts(VALUE self) {
     const model *program = to_model(self);
     VALUE facts = rb_hash_new();
     set(facts, "jobs", UINT2NUM(program->jobs.count));
+    set(facts, "steps", UINT2NUM(program->steps.count));
+    set(facts, "job_steps", job_steps_of(program));
     set(facts, "visits", UINT2NUM(program->visits.count));
     set(facts, "timed_visits", UINT2NUM(program->timed_visits));
     set(facts, "workers", INT2NUM(program->workers));
@@ -339,6 +349,16 @@ static scenario to_scenario(VALUE hash) {
     return change;
 }
 
+/* The times are packed doubles, in nanoseconds and in order. Their copy lasts as long as `keeper`.
+ */
+static timetable to_timetable(VALUE hash, volatile VALUE *keeper) {
+    if (NIL_P(field(hash, "arrivals"))) return (timetable){0};
+
+    uint64_t warmup = (uint64_t)bounded(hash, "warmup", 0, INT32_MAX);
+    VALUE times = bytes_of(hash, "arrivals", (warmup + 2) * sizeof(double));
+    return (timetable){copy_of(times, keeper), (size_t)RSTRING_LEN(times) / sizeof(double), warmup};
+}
+
 typedef struct {
     const model *program;
     const scenario *change;
@@ -359,11 +379,12 @@ static VALUE model_replay(VALUE self, VALUE counted, VALUE settings) {
     scenario change = to_scenario(settings);
     if (!program->jobs.count) return Qfalse;
 
-    volatile VALUE keeper = 0;
-    change.faster = to_speedups(settings, &keeper);
+    volatile VALUE keepers[2] = {0};
+    change.faster = to_speedups(settings, &keepers[0]);
+    change.given = to_timetable(settings, &keepers[1]);
     replay_order order = {program, &change, sum, REPLAY_STUCK};
     rb_thread_call_without_gvl(replay_without_gvl, &order, NULL, NULL);
-    rb_free_tmp_buffer(&keeper);
+    for (int i = 0; i < 2; i++) rb_free_tmp_buffer(&keepers[i]);
     RB_GC_GUARD(self);
     RB_GC_GUARD(counted);
     if (order.status == REPLAY_OUT_OF_MEMORY) rb_memerror();
@@ -388,10 +409,12 @@ static VALUE outcome_read_values(VALUE self) {
     return all;
 }
 
-/* For each of those: the logarithm of its ratio to the baseline's, and that's deviation. */
+/* For each of those: the logarithm of its ratio to the baseline's, if there is one, and that's
+ * deviation. */
 static VALUE outcome_compare_with(VALUE self, VALUE baseline, VALUE seed) {
     log_change changes[METRICS];
-    outcome_compare(to_outcome(self), to_outcome(baseline), NUM2ULL(seed), changes);
+    outcome_compare(to_outcome(self), NIL_P(baseline) ? NULL : to_outcome(baseline), NUM2ULL(seed),
+                    changes);
     VALUE all = rb_ary_new();
     for (const log_change *each = changes; each < changes + METRICS; each++) {
         rb_ary_push(all, each->known ? rb_assoc_new(DBL2NUM(each->centre), DBL2NUM(each->deviation))

@@ -31,7 +31,8 @@ module GvlCoz
         @above = above
       end
 
-      def change = Math.exp(@centre) - 1
+      def ratio = Math.exp(@centre)
+      def change = ratio - 1
       def low = Math.exp(@centre - @below) - 1
       def high = Math.exp([@centre + @above, LARGEST_LOGARITHM].min) - 1
 

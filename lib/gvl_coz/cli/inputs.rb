@@ -19,6 +19,11 @@ module GvlCoz
       MOST_EVENTS = 2_000_000
       EXCERPT_EVENTS = 600_000
 
+      # As much as a sample of segments has. A plan from more would take too long.
+      PLAN_BYTES = 14 << 20
+      PLANNED_IN_PART = "The recording is long, so the plan comes from its middle, and does not allow for bursts in " \
+                        "the rest."
+
       class << self
         def compile_for(paths)
           RubyVM::YJIT.enable if defined?(RubyVM::YJIT.enable) && paths.sum { File.size?(_1).to_i } > WORTH_COMPILING
@@ -62,10 +67,32 @@ module GvlCoz
           replay_run(run, Recording.new { run.reader }, **options, &)
         end
 
+        # Only as much of a long recording is decoded as is replayed.
+        def plan(paths, since: nil, release: nil, **asked)
+          ProgressLine.painting do |line|
+            line&.paint("gvl_coz: planning")
+            selection = select(paths, since:, release:)
+            reader, notes = part_to_plan(latest_run(selection.as_recordings, **selection.reading))
+            warnings = notes.map { |code, message| ReportWarning.new(code, message) } + selection.warnings
+            recording = Recording.new { reader } #: untyped
+            recording.plan(**asked).noting(warnings)
+          end
+        rescue ArgumentError => e
+          raise Error, e.message
+        end
+
         # Its recordings if it has any, and otherwise its profiles.
         def load(selection) = selection.recordings.any? ? recording(selection) : Profile.load(*selection.profiles)
 
         private
+
+        def part_to_plan(run)
+          fraction = PLAN_BYTES.fdiv(run.paths.sum { |path| File.size(path) })
+          return [run.reader, []] if fraction >= 1
+
+          excerpt = RecordingFile::Excerpt.new(run.paths, fraction, **run.reading)
+          [excerpt, [*run.reader.warnings, ["replayed_in_part", PLANNED_IN_PART]]]
+        end
 
         # A label need only be in one of the two, as when the profile is of the web and the recording of jobs.
         def combine(selection, profile, run, by, focus, &)

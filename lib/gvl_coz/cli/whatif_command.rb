@@ -2,9 +2,9 @@
 
 require_relative "change_options"
 require_relative "console"
-require_relative "focus_options"
 require_relative "inputs"
 require_relative "progress_line"
+require_relative "replay_options"
 require_relative "selection_options"
 require_relative "../reports/replay_findings"
 
@@ -13,7 +13,6 @@ module GvlCoz
     # `gvl_coz whatif`
     class WhatifCommand
       USAGE = "gvl_coz whatif [--json] [--target T --speedup PERCENT]... [--threads N] [--processes N] FILE|FOLDER..."
-      TRAFFIC = %w[closed arrivals].freeze
 
       def initialize(arguments)
         @change = ChangeOptions.new
@@ -49,13 +48,8 @@ module GvlCoz
       end
 
       def report_options(parser)
-        parser.on("--traffic KIND", TRAFFIC, "closed, if clients wait for each answer, or arrivals") do |kind|
-          @options[:traffic] = kind.to_sym
-        end
-        parser.on("--point NAME", "Answer for this point only") { |name| @options[:point] = name }
-        FocusOptions.on(parser, @options)
+        ReplayOptions.on(parser, @options)
         SelectionOptions.on(parser, @among)
-        parser.on("--seed N", Integer, "Seed for the intervals (default: 0)") { |seed| @options[:seed] = seed }
         CLI.report_options(parser, json: -> { @json = true }, all: -> { @all = true },
                                    by: ->(metric) { @options[:by] = metric })
       end

@@ -28,6 +28,8 @@ module GvlCoz
       # How many could be busy at once.
       def whole = [on_all_hosts { |tracks, _quota| whole_on(tracks) }.round, 1].max
 
+      def hosts = @fleet.census&.whole_hosts || @hosts.size
+
       # How many could be kept busy, which a quota can make a fraction.
       def count = over_hosts(&:cores).round(3).then { |cores| cores == cores.to_i ? cores.to_i : cores }
 

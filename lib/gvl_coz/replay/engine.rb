@@ -40,7 +40,7 @@ module GvlCoz
         targets.check(change)
         label &&= Text.valid(label.to_s)
         ([*label, *change.isolate] - [Blame::OTHER]).each { |name| Checks.known(name, @labels, "label", "recording") }
-        prediction = @predictor.predict(change, label:, seed: Checks.within(seed, 0..(1 << 62), "seed"))
+        prediction = @predictor.predict(change, label:, seed: Checks.seed(seed))
         hidden = change.speedups.keys.filter_map { |target| targets.stand_in(target) }
         return prediction if hidden.empty?
 

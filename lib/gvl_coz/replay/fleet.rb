@@ -30,6 +30,15 @@ module GvlCoz
       # Of the whole fleet, where the tracks are a few segments that stand for it. Otherwise nil.
       attr_reader :census
 
+      # For each metric that has enough units: its ratio to the baseline's, or with none its value. `unseen` are
+      # logarithms to add.
+      def self.intervals(outcome, baseline, seed, unseen = {})
+        reach = Analysis::Interval.student(Native::Outcome::BATCHES - 1)
+        Prediction::METRICS.zip(outcome.compare(baseline, seed)).to_h.compact.to_h do |metric, (centre, deviation)|
+          [metric, Analysis::Interval.new(centre + unseen.fetch(metric, 0.0), deviation * reach)]
+        end
+      end
+
       def initialize(tracks, point, traffic:, scope:)
         @point = point
         @forking = Forking.new(tracks, point)
@@ -103,6 +112,12 @@ module GvlCoz
         free / capped
       end
 
+      # An Outcome of so many of the processes that the change asks for, with their share of its cores.
+      def replay_some(change, count, **variant)
+        all = change.processes.to_i
+        run(change, true, scale: Scale.new(all, all.fdiv(count)), **variant)
+      end
+
       private
 
       # Clients who take whichever worker answers look like arrivals to each one. Only all together show the loop.
@@ -120,7 +135,7 @@ module GvlCoz
       def by_metric(values) = Prediction::METRICS.zip(values).to_h.compact
       def together?(change) = [change.processes, change.cores, @shared_loop].any?
 
-      def scale(change) = Scale.new(change.processes || processes, census&.hosts || 1.0)
+      def scale_of(change) = Scale.new(change.processes || processes, census&.hosts || 1.0)
 
       def widen(interval, opposites, far_end)
         wider = opposites.reduce(interval) { |so_far, other| so_far.widen(interval.distance(other)) }
@@ -141,23 +156,19 @@ module GvlCoz
       def intervals(change, seed, variant, only_changed = {})
         together = together?(change)
         changed = run(change, together, **variant, **only_changed)
-        changes = by_metric(changed.compare(baseline(together, **variant), seed))
-        reach = Analysis::Interval.student(Native::Outcome::BATCHES - 1)
-        unseen = { throughput: together ? Math.log(scale(change).factor / scale(Change.new).factor) : 0.0 }
-        changes.to_h do |metric, (centre, deviation)|
-          [metric, Analysis::Interval.new(centre + unseen.fetch(metric, 0.0), deviation * reach)]
-        end
+        unseen = { throughput: together ? Math.log(scale_of(change).factor / scale_of(Change.new).factor) : 0.0 }
+        Fleet.intervals(changed, baseline(together, **variant), seed, unseen)
       end
 
       def baseline(together, **variant) = @baselines[[together, variant]] ||= run(Change.new, together, **variant)
 
       # To vary their number, the busiest stands for them all and takes all their traffic.
-      def run(change, together, growing_neighbours: false, **variant)
+      def run(change, together, growing_neighbours: false, scale: scale_of(change), **variant)
         outcome = Native::Outcome.new
         chosen = together ? [busiest] : models
         variant = variant.merge(cores.settings(change, growing_neighbours:)) if together
         variant = variant.merge(quota: cores.quota(change, together:, recorded: variant.key?(:recorded)))
-        variant = scale(change).apply(variant, load: @shared_loop ? 1 : processes) if together
+        variant = scale.apply(variant, load: @shared_loop ? 1 : processes) if together
         return outcome if chosen.all? { |model| model.replay?(outcome, change, **variant) }
 
         raise Unanswerable, "The replay got stuck: this program's threads wait for each other in a way that it " \

@@ -13,10 +13,11 @@ module GvlCoz
       # How many processes each of the few stands for.
       def factor = @processes.fdiv(@replayed)
 
-      # `settings` and `load` are for them all, and the result is for ProcessModel#replay?.
+      # `settings` and `load` are for them all, and the result is for ProcessModel#replay?. A load in the settings is
+      # already that of the few.
       def apply(settings, load:)
         all_cores = settings.fetch(:all_cores)
-        settings.merge(processes: @replayed, load: load / factor,
+        settings.merge(processes: @replayed, load: settings.fetch(:load, load / factor),
                        cores: [settings.fetch(:cores) / factor, 0.01].max, quota: settings.fetch(:quota) / factor,
                        all_cores: all_cores.zero? ? 0 : (all_cores / factor).round.clamp(1..))
       end

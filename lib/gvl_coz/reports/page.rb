@@ -13,7 +13,7 @@ module GvlCoz
     # The report as a page. It is the JSON report, cut to a size that opens quickly, and the scripts that draw it.
     class Page
       SCRIPTS = %w[answer.js advice.js targets.js units.js flames.js sizing.js contention.js timeline.js fleet.js
-                   report.js].freeze
+                   plan.js report.js].freeze
 
       # They are large, so a page with no flame graph goes without them.
       FLAME_LIBRARIES = %w[d3/d3.min.js d3-flame-graph/d3-flamegraph.umd.min.js].freeze
@@ -29,8 +29,9 @@ module GvlCoz
       LIMITS = { threads: [1000, :waited], blame: [1000, :seconds], holders: [1000, :seconds],
                  units: [1000, :wall], processes: [500, :duration] }.freeze
 
-      # `source` is the folder whose code may be quoted, or nil.
-      def initialize(findings, source:)
+      # `source` is the folder whose code may be quoted, or nil. `plan` is a PlanPage, to open with.
+      def initialize(findings, source:, plan: nil)
+        @plan = plan
         @findings = findings
         @report = JsonReport.new(findings).to_h.except(:skipped)
         @sources = source ? quote(source) : {}
@@ -41,7 +42,7 @@ module GvlCoz
       def to_s
         flames = @findings.replay&.diagnoses.to_a.flat_map { |diagnosis| Flames.new(diagnosis).to_a }
         data = { report: shorten(@report).merge(kept_predictions), sources: @sources.to_a, changes:, flames:, scenes:,
-                 fleet_sentence: @findings.fleet&.sentence, version: VERSION }
+                 fleet_sentence: @findings.fleet&.sentence, plan: @plan&.data, version: VERSION }
         text = TextReport.new(@findings).to_s.lines.first(MOST_PREDICTIONS).join
         Document.new(title, data, (flames.empty? ? [] : FLAME_LIBRARIES) + SCRIPTS, text).to_s
       end

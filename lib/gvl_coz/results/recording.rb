@@ -66,6 +66,18 @@ module GvlCoz
       Sizing.new(results.engine(point, traffic, scope).thread_counts(seed:))
     end
 
+    # The cheapest hosts, processes and threads for `rate` units a second with a `p95` in seconds, on hosts of so many
+    # `cores`. The goal may also have `memory` in GB, `connections`, `price` and `spare`, which is a fraction.
+    def plan(rate:, p95:, cores:, point: nil, label: nil, traffic: nil, scope: nil, seed: 0, **goal)
+      Parts.load("results/plan")
+      asked = Planning::Goal.new(rate:, p95:, cores:, **goal)
+      label &&= Text.valid(label.to_s)
+      having = points_with(label)
+      engine = results.engine(point || having.first, traffic, scope)
+      planner = Planning::Planner.new(engine.fleet, asked, label:, seed: Checks.seed(seed))
+      Plan.new(planner, warnings, other_points: point ? [] : having.drop(1))
+    end
+
     # Writes a timeline for :firefox or :perfetto, or sums by stack for :pprof. `from` and `to` are seconds since the
     # recording began. `label` keeps only the units that have it, and `scope` only the frames in those files.
     def export(output, format:, from: nil, to: nil, force: false, label: nil, scope: nil)

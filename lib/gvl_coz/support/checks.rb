@@ -22,6 +22,8 @@ module GvlCoz
       raise ArgumentError, "#{name} must be from #{range.begin} to #{range.end}, not #{value}"
     end
 
+    def self.seed(value) = within(value, 0..(1 << 62), "seed")
+
     def self.known(value, values, what, owner)
       return value if values.include?(value)
 

@@ -27,6 +27,8 @@ module GvlCoz
       seconds >= 1 ? "#{number(seconds)} s" : "#{number(seconds * 1000)} ms"
     end
 
+    def self.bytes(count) = count >= 1e9 ? "#{number(count / 1e9)} GB" : "#{(count / 1e6).round} MB"
+
     # From seconds since 1970.
     def self.moment(time) = Time.at(time).utc.strftime("%F %R UTC")
 

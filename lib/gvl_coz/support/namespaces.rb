@@ -26,6 +26,9 @@ module GvlCoz
   # Names what limits a point, and the changes that would help.
   module Diagnosis; end
 
+  # Searches hosts, processes and threads for the cheapest set-up that meets a goal.
+  module Planning; end
+
   # Writes the formats of other viewers.
   module Exports; end
 
@@ -42,5 +45,5 @@ module GvlCoz
   module CLI; end
 
   private_constant :ProfileFile, :RecordingFile, :Recorder, :Experiments, :Integrations, :Analysis, :Replay, :Exports,
-                   :Diagnosis, :Reports, :Diff, :Analyst, :CLI
+                   :Diagnosis, :Planning, :Reports, :Diff, :Analyst, :CLI
 end

@@ -78,6 +78,8 @@ static uint32_t next_to_send(simulation *sim) {
 }
 
 static double arrival_of(const simulation *sim, uint64_t serial) {
+    if (sim->change->given.count) return sim->change->given.times[serial];
+
     uint64_t round = serial / sim->program->jobs.count;
     return ((double)job_at(sim, serial)->arrival +
             (double)round * (double)sim->program->arrival_period) /
@@ -139,6 +141,10 @@ void dispatch_begin(simulation *sim) {
         closed ? (uint64_t)later(WANTED_JOBS, (int64_t)clients * JOBS_FOR_EACH_WORKER) : 1;
     sim->total = (wanted + jobs - 1) / jobs * jobs;
     sim->warmup = closed ? WARMUP_JOBS_A_CLIENT * clients + workers : 0;
+    if (sim->change->given.count) {
+        sim->warmup = sim->change->given.warmup;
+        sim->total = sim->change->given.count - sim->warmup - 1;
+    }
     sim->next_arrival = closed ? INFINITY : fmax(arrival_of(sim, 0), 0);
     for (uint64_t i = 0; closed && i < clients && !sim->failed; i++) {
         dispatch_send(sim, next_to_send(sim), 0);

@@ -17,6 +17,8 @@ typedef struct {
 
 static view view_of(const outcome *counted) {
     view seen = {counted, LATENCY_BUCKETS, 0};
+    if (!counted) return seen;
+
     for (const batch *each = counted->batches; each < counted->batches + BATCHES; each++) {
         for (int i = 0; each->latency.count && i < LATENCY_BUCKETS; i++) {
             if (!each->latency.buckets[i]) continue;
@@ -49,6 +51,10 @@ static void find_percentiles(const view *seen, const uint32_t weights[BATCHES], 
 
 /* Returns how many latencies there were. */
 static double weigh(const view *seen, const uint32_t weights[BATCHES], double values[METRICS]) {
+    if (!seen->counted) {
+        for (metric each = 0; each < METRICS; each++) values[each] = 1;
+        return INFINITY;
+    }
     double time = 0;
     double visits = 0;
     double count = 0;

@@ -36,6 +36,7 @@ typedef struct {
 /* Visits a second, and latencies in seconds: 0 where there are too few units. */
 void outcome_values(const outcome *counted, double values[METRICS]);
 
+/* With no baseline, the logarithms are of the values themselves. */
 void outcome_compare(const outcome *changed, const outcome *baseline, uint64_t seed,
                      log_change changes[METRICS]);
 void outcome_free(outcome *counted);

@@ -371,6 +371,11 @@ static bool pool_runs(const model *program, int label) {
     return false;
 }
 
+static traffic_kind traffic_of(const model *program, const scenario *change) {
+    if (change->given.count) return TRAFFIC_ARRIVALS;
+    return change->backlog ? TRAFFIC_BACKLOG : program->traffic;
+}
+
 replay_status replay(const model *program, const scenario *change, outcome *counted) {
     simulation sim = {.program = program,
                       .change = change,
@@ -378,7 +383,7 @@ replay_status replay(const model *program, const scenario *change, outcome *coun
                       .isolates = pool_runs(program, change->isolated),
                       .spare = NONE,
                       .recorder_cost = change->recorded ? (double)program->recorder_cost : 0,
-                      .traffic = change->backlog ? TRAFFIC_BACKLOG : program->traffic,
+                      .traffic = traffic_of(program, change),
                       .queues = {{.idle = NOBODY_IN_LINE}, {.idle = NOBODY_IN_LINE}}};
     sim.process_count = change->processes + sim.isolates;
     size_t gates_each = (size_t)program->resource_count + program->channels.count;

@@ -7,8 +7,16 @@
 #define MAX_PROCESSES 64
 #define MAX_WORKERS 1024
 
+/* Arrivals in place of the recorded traffic. The first `warmup` are not counted, and the last one's
+ * pick-up ends the replay. */
+typedef struct {
+    const double *times;
+    uint64_t count, warmup;
+} timetable;
+
 typedef struct {
     speedups faster;
+    timetable given;        /* or none */
     int workers, processes; /* workers: in each process */
     double cores;           /* that other programs leave free */
     int all_cores;          /* with so many busy, a thread that wakes must wait for one; or 0 */

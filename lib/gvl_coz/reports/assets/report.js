@@ -78,7 +78,7 @@ const ANSWER = ["answer", REPORT.causes.length || DATA.changes.length ? "More an
 
 // With nothing predicted, the warnings are the news.
 showPage("gvl_coz report", subtitle(), [
-  ["busiest", "The busiest period", busiestSection], ...ADVICE, ["trend", "The trend", trendSection], ["releases", "Releases", releasesSection],
+  ["plan", "The plan", planSection], ["busiest", "The busiest period", busiestSection], ...ADVICE, ["trend", "The trend", trendSection], ["releases", "Releases", releasesSection],
   ...(hasPredictions() ? [FLAMES, ANSWER, ...FINDINGS, WARNINGS] : [ANSWER, WARNINGS, FLAMES, ...FINDINGS]),
   ["settings", "The run", () => SOURCES.map(settingsCard)], ["method", "What this assumes", methodSection],
 ], `Made by gvl_coz ${DATA.version}. ${CREDITS} This page works offline and sends nothing anywhere.`, INTRODUCTION);
