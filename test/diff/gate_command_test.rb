@@ -10,7 +10,7 @@ class GateCommandTest < GvlCozTest
   # Each line of the action is `moved` lines further down.
   def action(name, *more, moved: 0, pace: 1)
     at = ->(line) { "#{name} app/#{name.downcase[/\w+/]}.rb:#{line + moved}" }
-    [*%w[JSON.parse String#gsub Array#sort].map.with_index(3) { |call, line| [:run, 2 * pace, at[line], call] },
+    [*%w[parse price sort].map.with_index(3) { |call, line| [:run, 2 * pace, at[line], "Shop##{call} app/shop.rb:2"] },
      [:query, 1, at[7], "PG::Connection#exec"], *more.map { |kind, time, line, call| [kind, time, at[line], call] }]
   end
 
@@ -55,11 +55,29 @@ class GateCommandTest < GvlCozTest
     assert_operator real["high"], :>=, 0
   end
 
+  def test_a_database_that_is_slower_for_every_label_neither_hurts_nor_helps
+    slow = app("slow.gvlrec", usual.transform_values { [*_1.first(3), [:query, 12, *_1.last.drop(2)]] }, seconds: 1.5)
+    reals = [[before, slow], [slow, before]].map { json("diff", *_1).dig("points", 0, "metrics", "throughput", "real") }
+
+    assert_equal([[true, "inconclusive"]] * 2, reals.map { [(_1["low"] * _1["high"]).positive?, _1["verdict"]] })
+    assert_match(/No label's own costs surely explain that/, output("diff", before, slow))
+  end
+
   def test_labels_that_are_new_or_gone_are_listed
     result = gate(before, app("after.gvlrec", [usual.first, usual.first, ["a", action("A#b")]]))
 
     assert_equal 0, result.status
     assert_match(/2 more could not be judged.*Not judged: a\. New.*Not judged: tags#index\. Gone/m, result.out)
+  end
+
+  def test_one_method_is_no_clock_so_its_rise_is_only_suspected_and_its_fall_is_a_gain
+    paths = [2, 4].map do |time|
+      calls = %w[JSON.parse String#gsub Array#sort].map { [:run, time, "Job#run app/job.rb:3", _1] }
+      app("#{time}.gvlrec", { "Job" => [*calls, [:query, 1, "Job#run app/job.rb:4"]] }, seconds: 1.5)
+    end
+
+    assert_match(/may have regressed.* from 6\.\d ms to 1[12]\.\d ms: \+\d+% \(.*?\)\. /, squeeze(gate(*paths).out))
+    assert_equal "helps", json("diff", *paths.reverse).dig("points", 0, "metrics", "throughput", "real", "verdict")
   end
 
   def test_too_little_data_is_not_a_pass
@@ -121,6 +139,15 @@ class GateCommandTest < GvlCozTest
 
     assert_operator text.bytesize, :<, 65_536
     assert_match(%r{150 of 150 labels.*And \d+ more.*</details>\n\z}m, text)
+  end
+
+  # Active Record's preloader makes queries with several names at one stack, and either may be the commonest.
+  def test_a_place_does_not_depend_on_the_name_of_its_query
+    track = GvlCoz::Recording.load(before).tracks.first
+    paths = GvlCoz.const_get(:Replay)::ProcessModel.new(track, "request", nil, nil).paths
+    sites = ["Tag Load", "Post Load"].map { GvlCoz.const_get(:Diff)::Site.at(paths, 2, _1) }
+
+    assert_equal [["Tag Load", "Post Load"], 1], [sites.map(&:name), sites.uniq(&:place).size]
   end
 
   def test_bad_options_are_bad_usage

@@ -21,13 +21,14 @@ class GateTest < GvlCozTest
   def with_new_work(places, part = 0.2) = places.merge("new" => places.values.sum * part)
   def scaled(places, factor) = places.transform_values { |time| time * factor }
 
+  # GATE_TRIALS=1500 measures the rate.
   def test_the_same_code_gives_no_alarm_whatever_the_machine_and_the_mix
     alarms = Array.new(Integer(ENV.fetch("GATE_TRIALS", 40))) do |trial|
       app = MadeUpCosts.app([1, 2, 3, 6, 12][trial % 5])
       found(app, app, pace: @made.rand(0.6..1.6), spread: @made.rand(0.05..0.6), units: -> { @made.rand(8..50) })
     end
 
-    assert_empty alarms.flatten(1)
+    assert_operator alarms.count(&:any?), :<=, alarms.size / 200
   end
 
   def test_many_labels_that_rose_by_just_the_threshold_give_no_alarm
@@ -44,6 +45,13 @@ class GateTest < GvlCozTest
       assert_equal([["label1", :held]], regressions.map { [_1.label, _1.metric] }, "#{labels} at #{pace}")
       assert_in_delta 0.2, regressions.first.change, 0.03
     end
+  end
+
+  def test_a_new_method_counts_whole_however_many_others_it_calls
+    app = MadeUpCosts.app(1)
+    after = changed(app, "label1") { |own| own.merge((1..30).to_h { ["new\0call#{_1}", own.values.sum / 100] }) }
+
+    assert_equal [["label1", :held]], found(app, after)
   end
 
   def test_a_rise_under_the_threshold_passes

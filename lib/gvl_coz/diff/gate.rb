@@ -4,6 +4,7 @@ require_relative "label_checks"
 require_relative "pair"
 require_relative "profiled_costs"
 require_relative "recorded_costs"
+require_relative "../values/estimate"
 
 module GvlCoz
   module Diff
@@ -39,24 +40,26 @@ module GvlCoz
       # show what the machine did.
       def initialize(before, after, threshold, label = nil)
         @threshold = threshold
+        @sides = [before, after]
         all = (before.keys | after.keys).flat_map { |point| pairs_at(point, before[point].to_h, after[point].to_h) }
         @peers = all.select(&:enough?).group_by(&:point)
         @pairs = all.select { |pair| label.nil? || pair.label == label }
-        @checks = judge(@pairs.select(&:enough?))
-        @judged = checks.group_by { |check| [check.point, check.label] }
+        tried = judge(@pairs.select(&:enough?))
+        @checks = tried.values.flat_map(&:to_a)
+        @judged = tried.select { |_pair, own| own.telling? }.transform_values(&:to_a)
       end
 
       def regressions = worst_first(:regressed)
       def suspects = worst_first(:suspect)
 
       # The Pairs that were, each with its checks, the costliest first.
-      def judged = @pairs.filter_map { |pair| @judged[[pair.point, pair.label]]&.then { |own| [pair, own] } }
+      def judged = @judged.to_a
 
       # The Pairs that were not, each with the reason.
-      def unjudged = @pairs.reject { |pair| @judged.key?([pair.point, pair.label]) }.map { [_1, reason(_1)] }
+      def unjudged = (@pairs - @judged.keys).map { |pair| [pair, reason(pair)] }
 
       # The figures that no label could be judged by.
-      def unmeasured = checks.empty? ? [] : LabelChecks::METRICS - checks.map(&:metric)
+      def unmeasured = @judged.empty? ? [] : LabelChecks::METRICS - checks.map(&:metric)
 
       def verdict
         return :regressed if checks.any?(&:regressed?)
@@ -74,6 +77,10 @@ module GvlCoz
       # The same, with the time in which the GVL's holder had no core.
       def slowdown(point) = machine[point]&.then { ((1 + _1) * Median.of(@peers.fetch(point).map(&:stretch))) - 1 }
 
+      # Whether any label there costs surely more, or surely less, by however little.
+      def costlier?(point) = moved?(point, *@sides)
+      def cheaper?(point) = moved?(point, @sides.last, @sides.first)
+
       def to_h
         { threshold:, verdict:, machine: machine.map { |point, change| { point:, change: } }, unmeasured:,
           checks: checks.map(&:to_h), unjudged: unjudged.map do |pair, reason|
@@ -83,6 +90,10 @@ module GvlCoz
 
       private
 
+      def moved?(point, from, to)
+        Gate.new(from.slice(point), to.slice(point), Estimate::NEGLIGIBLE).verdict == :regressed
+      end
+
       def pairs_at(point, before, after)
         labels = before.keys | after.keys
         pairs = labels.map { |label| Pair.new(point, label, before[label] || Costs.new, after[label] || Costs.new) }
@@ -91,7 +102,7 @@ module GvlCoz
 
       def judge(pairs)
         chance = FALSE_ALARM / (pairs.size * LabelChecks::METRICS.size)
-        pairs.flat_map { |pair| LabelChecks.new(pair, @peers.fetch(pair.point) - [pair], threshold, chance).to_a }
+        pairs.to_h { |pair| [pair, LabelChecks.new(pair, @peers.fetch(pair.point) - [pair], threshold, chance)] }
       end
 
       def worst_first(verdict)

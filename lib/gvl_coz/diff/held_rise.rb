@@ -33,20 +33,21 @@ module GvlCoz
         @paces = paces
       end
 
-      def clock? = @paces.any? || @pair.code.varied? || !@pair.code.rise.nil?
+      def clock? = @paces.any? || @pair.code.varied?
 
       def surest(threshold, chance)
         own = @pair.code.rise
         [by_others, *([own] if own && trusted?(threshold))].max_by { |rise| rise.interval(chance).low }
       end
 
-      # By its own clock, trusted or not.
-      def possible = (@pair.code.rise if @pair.pace > FASTEST)
+      # Rises that may be the true one: by its own clock, trusted or not, and as measured if there is no good clock.
+      def possible = [plausible, (@pair.rise(:held).widen(UNSEEN_DRIFT) unless clock?)].compact
 
       private
 
+      def plausible = (@pair.code.rise if @pair.pace > FASTEST)
       def many? = @paces.size >= MANY
-      def new_work? = possible&.logarithm.to_f.positive? && @pair.code.changed_share <= NEW_CODE
+      def new_work? = plausible&.logarithm.to_f.positive? && @pair.code.changed_share <= NEW_CODE
 
       # Code that got faster makes the rest look slower beside it. So the other clock must also put the rise above the
       # threshold, or for new work must not rule that out.

@@ -31,7 +31,10 @@ module GvlCoz
         @held = HeldRise.new(pair, others.map(&:pace))
       end
 
-      def to_a = [count(:calls), count(:releases), count(:allocations), held, hog, blocked].compact
+      def to_a = @to_a ||= [count(:calls), count(:releases), count(:allocations), held, hog, blocked].compact
+
+      # Whether finding nothing would mean anything.
+      def telling? = @held.clock? || @pair.measured?(:calls) || @pair.measured?(:allocations) || to_a.any?(&:regressed?)
 
       private
 
@@ -47,8 +50,8 @@ module GvlCoz
       # With nothing to measure the machine by, only a rise that no machine explains is a finding.
       def held
         found = check_held(held_rise)
-        doubted = @held.possible&.then { |rise| check_held(rise) } if found.verdict == :passed
-        return doubted.tap { doubted.verdict = :suspect } if doubted&.regressed?
+        doubted = @held.possible.map { |rise| check_held(rise) }.find(&:regressed?) if found.verdict == :passed
+        return doubted.tap { doubted.verdict = :suspect } if doubted
 
         found if @held.clock? || found.regressed?
       end
@@ -57,12 +60,14 @@ module GvlCoz
 
       def held_rise = @held_rise ||= @held.surest(@threshold, @chance)
 
-      # Taking queries out of a loop also makes its holds longer, so the time held must have risen too.
+      # Taking queries out of a loop also makes its holds longer, so the time held must have risen too. If that is
+      # sure, this raises no alarm of its own, and needs no allowance for the other checks.
       def hog
         return unless @pair.measured?(:longest_hold)
 
         holds = LongHolds.new(@pair, machine_in(:held, held_rise))
-        sure = held_rise.logarithm > Math.log(1 + @threshold) && holds.chance(@threshold) < @chance
+        allowed = held&.regressed? ? SUSPECT : @chance
+        sure = held_rise.logarithm > Math.log(1 + @threshold) && holds.chance(@threshold) < allowed
         found = Check.new(@pair.point, @pair.label, :hog, *holds.shares, nil, sure ? :regressed : :passed)
         locate(found, :held, held_rise)
       end

@@ -27,6 +27,7 @@ module GvlCoz
         before, after = sides
         @before = before
         @gate = gate
+        @explained = {}
         @name = name
         @focus = focus
         @periods = sides.map { |side| recorded? ? side.period(name, focus[:label]) : side.period(name) }
@@ -80,8 +81,18 @@ module GvlCoz
       def attributed(real)
         return real if fleet? || cause.stated? || cause.settings.any?
 
-        unexplained = { helps: !cause.known?, hurts: (@gate.regressions + @gate.suspects).none? { _1.point == name } }
-        unexplained[real.verdict] ? Estimate.new(real.metric, **real.to_h, verdict: :inconclusive) : real
+        explained?(real.verdict) ? real : Estimate.new(real.metric, **real.to_h, verdict: :inconclusive)
+      end
+
+      # A target's time also falls on a quieter machine, so that is enough only where the gate has no clock.
+      def explained?(verdict)
+        @explained.fetch(verdict) do
+          @explained[verdict] = case verdict
+                                when :hurts then @gate.costlier?(name)
+                                when :helps then (slowdown.nil? && cause.known?) || @gate.cheaper?(name)
+                                else true
+                                end
+        end
       end
 
       # If only one profile counts waits for the GVL in its methods and lines, they would all seem to have changed.

@@ -12,15 +12,17 @@ module GvlCoz
       GEM_VERSION = %r{\A([^/]+?)-(?:\d[^/]*|\h{12})/}
 
       class << self
-        # `query` is the name of one that was made there.
+        # `query` is the commonest name of those made there. That may differ by chance, so it is no part of the place.
         def at(paths, stack, query = nil)
           return if stack.zero? || stack >= paths.size
 
           own = paths.own(stack)
-          method, call = [paths.method_name(stack), query || paths.library_call(stack)].map { _1 && Text.valid(_1) }
-          new(-"#{method&.sub(GEM_VERSION, "\\1/")} > #{call}", paths.line(own) - paths.frame(own).first_line.to_i,
-              paths.where(stack)&.then { |where| Text.valid(where) }, query || own.zero? ? call : method)
+          method, call = [paths.method_name(stack), paths.library_call(stack)].map { _1 && Text.valid(_1) }
+          new(-"#{method&.sub(GEM_VERSION, "\\1/")}\0#{call}", paths.line(own) - paths.frame(own).first_line.to_i,
+              paths.where(stack)&.then { |where| Text.valid(where) }, query || (own.zero? ? call : method))
         end
+
+        def method_of(place) = place.partition("\0").first
 
         # From each side's amounts by site: the one after at which most was added, and how much that was.
         def most_risen(before, after)
@@ -41,7 +43,8 @@ module GvlCoz
 
         # The line that grew by that much, or that is all of it, if new lines have pushed the old ones down.
         def line_of(rise, before, after)
-          after.min_by do |site, amount|
+          after.sort_by { |_site, amount| -amount }.min_by do |site, _amount|
+            amount = after.sum { |other, own| other.offset == site.offset ? own : 0 }
             was = before.sum { |old, earlier| old.offset == site.offset ? earlier : 0 }
             [amount - was, amount].map { |grown| (grown - rise).abs }.min
           end.first

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "rise"
+require_relative "site"
 
 module GvlCoz
   module Diff
@@ -15,9 +16,8 @@ module GvlCoz
       # A busy machine slows some code more than other code: by this part of its time, as a standard deviation.
       DRIFT = 0.08
 
-      # With fewer places that have so many samples, nothing shows that they moved together.
-      FEWEST_PLACES = 3
-      SAMPLES_IN_PLACE = 10
+      # If one method has more of the samples, the machine cannot be told from a change to that method.
+      DOMINANT = 0.6
 
       # A place's samples in all units, and the variance of that sum.
       Count = Struct.new(:samples, :variance)
@@ -31,7 +31,12 @@ module GvlCoz
       end
 
       def sampled? = [@before, @after].all? { |side| total(side, side.keys) >= FEWEST_SAMPLES }
-      def varied? = sampled? && @before.except(*@changed).count { _2.samples >= SAMPLES_IN_PLACE } >= FEWEST_PLACES
+
+      # Whether several methods kept their proportions, which is unlikely unless they were left alone.
+      def varied?
+        kept = @before.keys - @changed.to_a
+        sampled? && by_method(kept).values.all? { |places| total(@before, places) <= DOMINANT * total(@before, kept) }
+      end
 
       # Of the time before.
       def changed_share = total(@before, @changed).fdiv([total(@before, @before.keys), 1].max)
@@ -50,6 +55,7 @@ module GvlCoz
 
       private
 
+      def by_method(places) = places.group_by { |place| Site.method_of(place) }
       def total(side, places) = places.sum { |place| side.fetch(place, NONE).samples }
 
       # A place may have all its samples in a few units, which says less than the same number spread over many.
@@ -66,7 +72,17 @@ module GvlCoz
         return Set.new if shared.empty?
 
         kept = shared - apart(middle_ratio(shared))
-        kept.empty? ? Set.new : apart(total(@after, kept).fdiv(total(@before, kept))).to_set
+        return Set.new if kept.empty?
+
+        Set[*apart(total(@after, kept).fdiv(total(@before, kept))), *lone(@before, @after), *lone(@after, @before)]
+      end
+
+      # A method that only one side has is judged whole, since each of its places may have too few samples.
+      def lone(side, other)
+        methods = by_method(side.keys).except(*by_method(other.keys).keys)
+        methods.values.select do |places|
+          total(side, places) > DEVIATIONS * Math.sqrt(places.sum(0.0) { |place| side.fetch(place).variance })
+        end.flatten
       end
 
       # Each place's weight is its precision, so that no one large place decides.

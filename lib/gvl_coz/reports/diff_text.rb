@@ -14,9 +14,9 @@ module GvlCoz
       # Keeps the text to a screen. The JSON has them all.
       TARGETS_SHOWN = 8
       OUTCOMES = { as_predicted: "as predicted", better: "better than predicted", worse: "worse than predicted",
-                   inconclusive: "too noisy to check the prediction" }.freeze
+                   inconclusive: "too noisy" }.freeze
       CAVEAT = "The intervals cover the noise within each run, but only in part a change of load or machine."
-      UNEXPLAINED = "Nothing in the code's own figures explains that, so it may be the machine or the load."
+      UNEXPLAINED = "No label's own costs surely explain that, so it may be the machine or the load."
       DEMAND = "A fleet's throughput is mostly its demand, so go by latency and by the time in each unit."
 
       def initialize(report)
@@ -32,7 +32,7 @@ module GvlCoz
 
       def changes
         sections = @report.points.flat_map do |point|
-          sentences = [lead(point), machine(point), cause(point), gap(point)].compact
+          sentences = [lead(point), unexplained(point), machine(point), cause(point), gap(point)].compact
           [sentences.flat_map { |text| Sections.wrap(text) }, metrics(point), targets(point.cause)]
         end
         focus = @report.label&.then { |label| Text.printable("The latencies are those of #{label} alone.") }
@@ -47,14 +47,16 @@ module GvlCoz
 
       def machine(point)
         slowdown = point.slowdown.to_f
-        if slowdown.abs >= GateWords::NOTABLE
-          "The unchanged code took #{Figures.percent(slowdown.abs)} #{slowdown.positive? ? "more" : "less"} time. " \
-            "That may be the machine, so the intervals are widened by as much."
-        elsif unexplained?(point.rows.map(&:real).find(&:change)) then UNEXPLAINED
-        end
+        return if slowdown.abs < GateWords::NOTABLE
+
+        "The unchanged code took #{Figures.percent(slowdown.abs)} #{slowdown.positive? ? "more" : "less"} time. " \
+          "That may be the machine, so the intervals are widened by as much."
       end
 
-      def unexplained?(real) = real&.verdict == :inconclusive && !(real.low..real.high).cover?(0.0)
+      def unexplained(point)
+        real = point.rows.map(&:real).find(&:change)
+        UNEXPLAINED if real && real.verdict == :inconclusive && !(real.low..real.high).cover?(0.0)
+      end
 
       def fleets? = @report.sources.each_value.any?(&:fleet)
 
@@ -77,7 +79,10 @@ module GvlCoz
       end
 
       def judged(row)
-        ", #{OUTCOMES.fetch(row.outcome)}: #{Figures.change(row.predicted)}" if row.outcome
+        return unless row.outcome
+
+        against = " to check against the prediction" if row.outcome == :inconclusive
+        ", #{OUTCOMES.fetch(row.outcome)}#{against}: #{Figures.change(row.predicted)}"
       end
 
       def cause(point)

@@ -9,10 +9,10 @@ module GvlCoz
       HEADINGS = { calls: "queries", releases: "releases", allocations: "objects", held: "held" }.freeze
       SUBJECTS = { calls: "Queries", releases: "Releases of the GVL", allocations: "Objects allocated",
                    held: "Time holding the GVL", blocked: "Time blocked" }.freeze
-      FIGURES = { calls: "queries", releases: "releases", allocations: "allocations", held: "time held",
-                  hog: "long holds", blocked: "time blocked" }.freeze
+      FIGURES = { calls: "queries", releases: "releases", allocations: "allocations", hog: "long holds",
+                  blocked: "time blocked" }.freeze
       REASONS = { new: "New, so there is nothing to compare with", gone: "Gone",
-                  too_few: "Too few units, which takes 8 on each side (in a profile, 8 periods that have some)",
+                  too_few: "Too few units: each side needs 8, or in a profile 8 periods with some",
                   alone: "No other label or unchanged code shows how fast the machine ran" }.freeze
 
       # A figure that only repeats one of these for the same label is left to the JSON.
@@ -63,7 +63,7 @@ module GvlCoz
         [["label", "units", *HEADINGS.fetch_values(*metrics)], *rows]
       end
 
-      def notes = [*unjudged, *unmeasured, *imprecise, *machine]
+      def notes = [*unjudged, *unmeasured, *unplaced, *imprecise, *machine]
 
       private
 
@@ -88,7 +88,9 @@ module GvlCoz
         before, after = [check.before, check.after].map { |value| amount(check.metric, value) }
         return "It hogs the GVL in #{after} of its units, and did in #{before}." if check.metric == :hog
 
-        beside = " beside the unchanged code" if %i[held blocked].include?(check.metric)
+        if (check.after - (check.before * (1 + check.change.to_f))).abs > check.before / 200
+          beside = " beside the unchanged code"
+        end
         change = ": #{Figures.change(check)}#{beside}" if check.change
         "#{SUBJECTS.fetch(check.metric)} for each unit went from #{before} to #{after}#{change}."
       end
@@ -111,7 +113,7 @@ module GvlCoz
         return "-" unless check
         return Figures.change(check) if check.metric == :held
 
-        check.change ? "#{Figures.signed(check.change)}%" : "#{"+" if check.after.positive?}#{check.after.round(1)}"
+        check.change || check.after.zero? ? "#{Figures.signed(check.change)}%" : "+#{Figures.number(check.after)}"
       end
 
       def listed(names)
@@ -129,9 +131,15 @@ module GvlCoz
       end
 
       def unmeasured
-        return [] if @gate.unmeasured.empty?
+        missing = FIGURES.slice(*@gate.unmeasured).values
+        [("Not judged, since these files do not show them: #{missing.join(", ")}." if missing.any?),
+         ("Not judged: time held. #{REASONS.fetch(:alone)}." if @gate.unmeasured.include?(:held))].compact
+      end
 
-        ["Not judged, since these files do not show them: #{FIGURES.values_at(*@gate.unmeasured).join(", ")}."]
+      def unplaced
+        return [] if @gate.regressions.empty? || @gate.regressions.any?(&:site)
+
+        ["These files do not show where. Recordings with stacks, from gvl_coz record, name the line."]
       end
 
       def imprecise
