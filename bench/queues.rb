@@ -22,7 +22,7 @@ module Bench
     module_function
 
     def run
-      rows = Dir.mktmpdir { |folder| CASES.map { |one| trial(File.join(folder, "queue.gvlrec"), *one) } }
+      rows = Dir.mktmpdir { |folder| CASES.map { |one| trial(File.join(folder, "queue.gvlrec"), one) } }
       Bench.table(["queue", "cores", "rate", "goal, ms", "hosts", "fewest", "p95, ms", "exact"], rows.map { line(_1) })
       Bench.goals(goals(rows))
       Bench.save("queues", { rows:, goals: goals(rows) })
@@ -41,7 +41,7 @@ module Bench
       [*row.values_at(:queue, :cores, :rate), goal, *row.values_at(:hosts, :fewest), p95, exact]
     end
 
-    def trial(path, server, exponential, cores, rate, goal)
+    def trial(path, (server, exponential, cores, rate, goal))
       File.binwrite(path, MadeUpQueue.new(exponential:, computes: true, server: "#{server}::Worker#run").to_s)
       best = GvlCoz::Recording.load(path).plan(rate:, p95: goal, cores:).best
       one_queue = server == "Resque"

@@ -17,7 +17,7 @@ module RealBench
     # that of a lone client.
     GOALS = [[0.4, 2.0], [0.7, 3.0], [1.1, 2.5]].freeze
 
-    RECORDING = 20
+    RECORDING = 30
     TURN = 12
 
     def initialize(shop, pg_version, folder)
@@ -42,7 +42,7 @@ module RealBench
       plan = nil
       seconds = Bench.timed { plan = GvlCoz::Recording.load(path).plan(**goal) }
       real = plan.best && really(plan.best, goal[:rate] / plan.best.hosts, random: traffic != :even)
-      { processes:, traffic:, plan: plan.to_h, seconds:, real: }.tap { |row| warn JSON.generate(row[:real]) }
+      { processes:, traffic:, plan: plan.to_h, seconds:, real: }
     end
 
     def lone_p95(server)

@@ -33,6 +33,16 @@ class QueuesTest < GvlCozTest
     assert_in_delta (1..).find { QueueingTheory.exponential_p95(2, 12.5 / _1) <= 3.5 }, web.hosts, 1
   end
 
+  # The busiest process is so because its units were cheap.
+  def test_many_short_recordings_give_the_plan_for_their_usual_unit
+    parts = [0.005, 0.009, 0.01, 0.01, 0.011, 0.015].map.with_index(1) do |mean, pid|
+      MadeUpQueue.new(mean:, units: pid == 1 ? 99 : 80, exponential: false, computes: true, pid:, clock: "host #{pid}")
+    end
+    best = GvlCoz::Recording.load(write("parts.gvlrec", parts.join)).plan(rate: 100, p95: 1, cores: 4).best
+
+    assert_in_epsilon 100 * best.processes, best.capacity, 0.03
+  end
+
   def test_work_that_only_waits_takes_threads_and_no_more_processes
     plan = recording(server: "Puma::Server#run").plan(rate: 300, p95: 0.04, cores: 4)
 

@@ -49,6 +49,12 @@ class PlannedTrafficTest < GvlCozTest
     assert_in_delta 2, counts.max(counts.size / 4).sum / (counts.size / 4) / 500.0, 0.25
   end
 
+  def test_a_short_recording_does_not_make_random_arrivals_regular
+    counts = traffic(queue(MadeUpQueue.random(5, count: 80))).times(100.0, 40_000).map { (_1 / 2e9).floor }.tally
+
+    assert_in_epsilon 1 / Math.sqrt(200), spread(counts.values), 0.35
+  end
+
   def test_the_processes_of_a_host_show_its_arrivals_together
     halves = MadeUpQueue.random(20).partition.with_index { |_time, index| index.even? }
     made = traffic(*halves.map.with_index(1) { |arrivals, pid| queue(arrivals, pid:) })

@@ -19,7 +19,7 @@ class ForkedMemoryTest < GvlCozTest
     RUBY
 
     assert_nil alone
-    assert_includes 50e6..90e6, child.transform_keys(&:to_s).fetch("shared")
-    assert_operator child.transform_keys(&:to_s).fetch("parent"), :>, 100e6
+    assert_includes 5e7..9e7, child.transform_keys(&:to_s).fetch("shared")
+    assert_operator child.transform_keys(&:to_s).fetch("parent"), :>, 1e8
   end
 end

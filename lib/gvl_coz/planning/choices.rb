@@ -20,14 +20,14 @@ module GvlCoz
       CAPPING = 1.15
       SUSPECTS = 3
 
-      def initialize(model, replays, threaded:)
-        @model = model
+      def initialize(sample, replays, threaded:)
+        @sample = sample
         @replays = replays
         @threaded = threaded
       end
 
       def threads
-        @threads ||= (@threaded ? THREAD_COUNTS : [@model[:workers]]).each_with_object([]) do |count, counts|
+        @threads ||= (@threaded ? THREAD_COUNTS : [@sample.first[:workers]]).each_with_object([]) do |count, counts|
           break counts if counts.size > 2 && rate(counts.fetch(-1)) <= rate(counts.fetch(-3)) * GAIN
 
           counts << count
@@ -49,13 +49,13 @@ module GvlCoz
       def cap
         return @cap if defined?(@cap)
 
-        suspects = gvl_use < FULL ? @model.resources.to_a.max_by(SUSPECTS, &:queued) : []
+        suspects = gvl_use < FULL ? @sample.first.resources.to_a.max_by(SUSPECTS, &:queued) : []
         @cap = suspects.find { |resource| rate(threads.fetch(-1), **without(resource)) > most * CAPPING }
       end
 
       private
 
-      def gvl_use = most * Float(@model[:held] / @model[:visits])
+      def gvl_use = most * @sample.ratio(:held, :visits)
 
       def without(resource)
         name = resource.name

@@ -8,8 +8,8 @@ module GvlCoz
     class Memory
       # Of a recorded process that was not forked: the part that a worker would still share, and its master's size.
       # docs/plan.md says where they come from.
-      USUALLY_SHARED = 0.2
-      USUAL_MASTER = 0.7
+      USUALLY_SHARED = 0.25
+      USUAL_MASTER = 0.6
 
       # `forks` is whether the server would fork its processes.
       def initialize(models, forks:)

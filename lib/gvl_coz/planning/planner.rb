@@ -6,6 +6,7 @@ require_relative "choices"
 require_relative "goal"
 require_relative "memory"
 require_relative "replays"
+require_relative "sample"
 require_relative "search"
 require_relative "../diagnosis/server"
 require_relative "../replay/verification"
@@ -45,10 +46,11 @@ module GvlCoz
       def assumptions = sound? ? Assumptions.new(self).to_a : []
       def server = @server ||= Diagnosis::Server.of(fleet.busiest.track.stacks.frames(0).map(&:first))
       def memory = @memory ||= Memory.new(fleet.models, forks: !server.jobs?)
-      def choices = @choices ||= Choices.new(fleet.busiest, replays, threaded: threaded?)
+      def choices = @choices ||= Choices.new(sample, replays, threaded: threaded?)
 
       def replays
-        @replays ||= Replays.new(fleet, goal.cores, one_queue: server.jobs?, threaded: threaded?, label:, seed: @seed)
+        @replays ||= Replays.new(fleet, sample, goal.cores, one_queue: server.jobs?, threaded: threaded?, label:,
+                                                            seed: @seed)
       end
 
       # The p95 of units that meet no others.
@@ -73,6 +75,7 @@ module GvlCoz
 
       private
 
+      def sample = @sample ||= Sample.new(fleet)
       def threaded? = !(server.threads.nil? || fleet.forking.any?)
 
       def most_processes
@@ -87,10 +90,10 @@ module GvlCoz
         return "Its units are only counted and not timed. Mark them with GvlCoz.latency." if timed.zero?
         return if timed >= FEWEST_TIMED && Replay::Verification.new(fleet, label).real[:p95] && alone
 
-        "A p95 takes #{FEWEST_TIMED} units#{" of #{label}" if label} in one process. Record for longer."
+        "A p95 takes #{FEWEST_TIMED} units#{" of #{label}" if label}. Record for longer."
       end
 
-      def timed = fleet.busiest[:timed_visits]
+      def timed = sample.total(:timed_visits)
 
       # Returns why it found nothing.
       def search
@@ -104,13 +107,17 @@ module GvlCoz
         nil
       end
 
+      def cost_error(chance)
+        errors = [COST_ERROR, chance, sample.error, @verification.error(:throughput)]
+        Math.sqrt(errors.sum(0.0) { |error| error * error })
+      end
+
       # A queue magnifies an error in the cost of a unit: by 1 / (1 - utilisation) at one server, and not at all where
       # nothing waits.
       def p95(set_up, rate)
         replayed = replays.p95(set_up, rate) or return {}
         queueing = (1 - (alone.to_f / replayed.ratio)).clamp(0.0, 1.0)
-        errors = [COST_ERROR, replays.capacity_reach(set_up) * queueing, @verification.error(:throughput)]
-        cost = Math.sqrt(errors.sum(0.0) { |error| error * error })
+        cost = cost_error(replays.capacity_reach(set_up) * queueing)
         used = rate / replays.capacity(set_up)
         below, above = [used * Math.exp(-cost), used].map do |utilisation|
           Math.hypot(cost * (1 + (queueing / (1 - utilisation))), @verification.error(:p95))

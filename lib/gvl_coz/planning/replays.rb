@@ -33,9 +33,9 @@ module GvlCoz
       attr_reader :traffic
 
       # With `one_queue`, the processes of all hosts take their work from the same place.
-      def initialize(fleet, cores, one_queue:, threaded:, label:, seed:)
+      def initialize(fleet, sample, cores, one_queue:, threaded:, label:, seed:)
         @fleet = fleet
-        @model = fleet.busiest
+        @sample = sample
         @cores = cores
         @one_queue = one_queue
         @threaded = threaded
@@ -57,7 +57,7 @@ module GvlCoz
 
       # An Interval whose ratio is the seconds, or nil if there are too few units.
       def p95(set_up, rate)
-        each_process = rate * Float(@model[:jobs].fdiv(@model[:visits])) / set_up.all_processes
+        each_process = rate * @sample.ratio(:jobs, :visits) / set_up.all_processes
         @latencies[[set_up, rate]] ||= intervals(under_load(set_up, [each_process, idle_rate].max))
         @latencies.fetch([set_up, rate])[:p95]
       end
@@ -76,22 +76,23 @@ module GvlCoz
       private
 
       def few(set_up) = [set_up.processes, FLAT_OUT_GROUP].min
-      def idle_rate = IDLE / Float([@model[:job_lengths].first, 1e-6].max)
-      def rate_of(change, **variant) = @fleet.replay_some(change, 1, backlog: true, **variant).values.first || 1e-9
+      def idle_rate = IDLE / @sample.job_length
+      def rate_of(change, **variant) = replay(change, 1, backlog: true, **variant).values.first || 1e-9
       def worse(threads) = doubts(threads).reduce({}) { |all, doubt| all.merge(doubt.both, doubt.changed) }
 
+      def replay(change, count, **variant) = @fleet.replay_some(change, count, chosen: @sample.models, **variant)
       def intervals(outcome) = Replay::Fleet.intervals(outcome, nil, @seed)
 
       def flat_out(set_up, growing_neighbours: false, **changed)
         @flat_out[[set_up.processes, set_up.threads, growing_neighbours, changed]] ||=
-          @fleet.replay_some(change(set_up.processes, set_up.threads, **changed), few(set_up),
-                             backlog: true, growing_neighbours:, **worse(set_up.threads))
+          replay(change(set_up.processes, set_up.threads, **changed), few(set_up),
+                 backlog: true, growing_neighbours:, **worse(set_up.threads))
       end
 
       # On each of the recorded hosts, which have other programs to allow for. The database's pool follows the threads.
       def change(processes, threads, pool: {}, unlock: nil)
         hosts = [@fleet.cores.hosts, Replay::Change::CORES.end / [processes, @cores].max].min
-        small = @model.known_pools.any? { |size, of_database| of_database && size < threads }
+        small = @sample.first.known_pools.any? { |size, of_database| of_database && size < threads }
         pool = pool.merge(Replay::Resources::ACTIVE_RECORD => threads) if small
         Replay::Change.new(processes: processes * hosts, cores: @cores * hosts, threads: (threads if @threaded), pool:,
                            unlock:)
@@ -102,10 +103,10 @@ module GvlCoz
         rate = each_process * processes
         warmup = WARM_UP_A_THREAD * processes * set_up.threads
         times = traffic.times(rate, warmup + jobs(processes, set_up.threads, each_process) + 1)
-        @fleet.replay_some(change(set_up.processes, set_up.threads), processes,
-                           arrivals: times.pack("d*"), warmup:, label: @label,
-                           load: (each_process * @model[:duration] / @model[:jobs]).clamp(1e-6, 1.0),
-                           **worse(set_up.threads))
+        replay(change(set_up.processes, set_up.threads), processes,
+               arrivals: times.pack("d*"), warmup:, label: @label,
+               load: (each_process * @sample.ratio(:duration, :jobs)).clamp(1e-6, 1.0),
+               **worse(set_up.threads))
       end
 
       def group(set_up, each_process)
@@ -119,17 +120,18 @@ module GvlCoz
 
       # Whole rounds of the swings, or else of the recorded jobs, so that each has its due weight.
       def jobs(processes, threads, each_process)
-        wanted = [affordable(processes, each_process), JOBS_A_THREAD * processes * threads, @model[:jobs]].max
+        recorded = @sample.models.map { |model| model[:jobs] }.max
+        wanted = [affordable(processes, each_process), JOBS_A_THREAD * processes * threads, recorded].max
         swings = traffic.round(each_process * processes)
-        round = swings.positive? ? [swings, 2 * wanted].min : @model[:jobs]
+        round = swings.positive? ? [swings, 2 * wanted].min : recorded
         (wanted.fdiv(round).round.clamp(1..) * round).round
       end
 
-      # The other threads go on at their recorded pace, however few jobs there are.
+      # Jobs for each model. The other threads go on at their recorded pace, however few jobs there are.
       def affordable(processes, each_process)
-        others = (@model[:steps] - @model[:job_steps]) / [@model[:duration] * each_process, 1e-9].max
-        steps = (@model[:job_steps].fdiv(@model[:jobs]) + others) * (1 + (processes / SLOWER_WITH))
-        [STEPS / steps, MOST_JOBS].min.floor
+        others = (@sample.ratio(:steps, :duration) - @sample.ratio(:job_steps, :duration)) / each_process
+        steps = (@sample.ratio(:job_steps, :jobs) + others) * (1 + (processes / SLOWER_WITH))
+        ([STEPS / steps, MOST_JOBS].min / @sample.models.size).floor
       end
     end
   end

@@ -48,18 +48,21 @@ module GvlCoz
 
       private
 
-      # Of the arrivals, for each window. Chance alone makes the variance equal to the mean, and that part is taken out.
+      # Of the arrivals, for each window.
       def shares(counts)
-        return [1.0] if counts.one?
-
         mean = counts.sum.fdiv(counts.size)
-        dispersion = counts.sum(0.0) { |count| (count - mean) * (count - mean) } / (counts.size - 1) / mean
-        return [1.0] if dispersion <= 1 + (CHANCE * Math.sqrt(2.0 / (counts.size - 1)))
-
-        real = Math.sqrt(1 - (1 / dispersion))
+        real = real_part(counts, mean) or return [1.0]
         rates = counts.map { |count| [1 + (real * ((count / mean) - 1)), QUIETEST].max }
         total = rates.sum(0.0)
         rates.map { |rate| rate / total }
+      end
+
+      # Of the counts' distances from their mean, or nil. Chance alone makes the variance equal to the mean.
+      def real_part(counts, mean)
+        return if counts.size < 2
+
+        dispersion = counts.sum(0.0) { |count| Float((count - mean)**2) } / (counts.size - 1) / mean
+        Math.sqrt(1 - (1 / dispersion)) if dispersion > 1 + (CHANCE * Math.sqrt(2.0 / (counts.size - 1)))
       end
     end
   end

@@ -8,7 +8,11 @@ module GvlCoz
     # Makes arrivals at any rate that are as bursty as those of one recorded host. A load test that waited for its
     # answers shows nothing of how users arrive, so arrivals are then random and independent.
     class Traffic
-      RANDOM_ARRIVALS = 65_536
+      # Arrivals, after which a pattern repeats. One that repeated sooner would keep a queue from growing by chance.
+      PATTERN = 65_536
+
+      # The recorded gaps are followed by stretches of them from random places, each this part of the whole.
+      STRETCH = 0.125
 
       # Of the recorded arrivals. So few of any traffic are as good as random.
       SPARSE = 0.02
@@ -22,7 +26,7 @@ module GvlCoz
         @swings = Swings.new(times, period)
         @rate = times.size / period
         guessed = models.sum { _1[:unknown_arrivals] } > models.sum { _1[:jobs] } * Replay::Arrivals::UNKNOWN
-        @places = times.map { |time| swings.to_even(time / period) * times.size } unless guessed || times.empty?
+        @places = prolong(times.map { |time| swings.to_even(time / period) }) unless guessed || times.empty?
       end
 
       # Whether the gaps between arrivals are the recorded ones.
@@ -45,7 +49,7 @@ module GvlCoz
 
       # The processes of a host share its arrivals unevenly, so only all together show what came.
       def side_by_side(fleet)
-        own = fleet.busiest.track
+        own = fleet.most(:jobs).track
         middle = (own.start + own.finish) / 2
         fleet.models.select { _1.track.machine == own.machine && middle.between?(_1.track.start, _1.track.finish) }
       end
@@ -57,6 +61,17 @@ module GvlCoz
         to = lists.filter_map(&:max).min.to_i
         times = lists.flatten.grep(from..to).sort.map { |time| (time - from) / 1e9 }
         to > from ? [times, times.fetch(-1) * times.size / (times.size - 1)] : [[], 1.0]
+      end
+
+      # From parts of the period, to a pattern in mean gaps.
+      def prolong(places)
+        recorded = [*places, 1.0].each_cons(2).map { |before, after| after.to_f - before.to_f }
+        twice = recorded * 2
+        chance = Random.new(@seed)
+        gaps = recorded.dup
+        gaps.concat(twice[chance.rand(recorded.size), (recorded.size * STRETCH).ceil].to_a) while gaps.size < PATTERN
+        mean = Float(gaps.sum) / gaps.size
+        gaps.each_with_object([0.0]) { |gap, all| all << (all.fetch(-1) + (gap.to_f / mean)) }.tap(&:pop)
       end
 
       # In even time and in mean gaps. For less than the recorded rate, a random part of the arrivals is kept, as by a
@@ -82,7 +97,7 @@ module GvlCoz
 
       def random
         @random ||= Random.new(@seed).then do |chance|
-          Array.new(RANDOM_ARRIVALS) { chance.rand * RANDOM_ARRIVALS }.sort
+          Array.new(PATTERN) { chance.rand * PATTERN }.sort
         end
       end
     end

@@ -112,7 +112,8 @@ module GvlCoz
         free / capped
       end
 
-      # An Outcome of so many of the processes that the change asks for, with their share of its cores.
+      # An Outcome of so many of the processes that the change asks for, with their share of its cores. The
+      # variant may name the `chosen` models, each of which then stands for them in turn.
       def replay_some(change, count, **variant)
         all = change.processes.to_i
         run(change, true, scale: Scale.new(all, all.fdiv(count)), **variant)
@@ -163,9 +164,9 @@ module GvlCoz
       def baseline(together, **variant) = @baselines[[together, variant]] ||= run(Change.new, together, **variant)
 
       # To vary their number, the busiest stands for them all and takes all their traffic.
-      def run(change, together, growing_neighbours: false, scale: scale_of(change), **variant)
+      def run(change, together, growing_neighbours: false, scale: scale_of(change), chosen: nil, **variant)
         outcome = Native::Outcome.new
-        chosen = together ? [busiest] : models
+        chosen ||= together ? [busiest] : models
         variant = variant.merge(cores.settings(change, growing_neighbours:)) if together
         variant = variant.merge(quota: cores.quota(change, together:, recorded: variant.key?(:recorded)))
         variant = scale.apply(variant, load: @shared_loop ? 1 : processes) if together
