@@ -78,6 +78,16 @@ class PrometheusCases < PrometheusCase
     assert_equal [Process.pid], pids
   end
 
+  def test_the_tuners_choice_is_shown_for_as_long_as_it_has_one
+    install
+    GvlCoz.const_get(:App).tuned = { threads: 3, needed: 2, applied: 1 }
+    await { own(:tuner_updated_timestamp_seconds) }
+
+    assert_equal([3, 2, 1], %i[threads needed_threads applied].map { |name| own("tuner_#{name}") })
+    GvlCoz.const_get(:App).tuned = nil
+    await { values(:tuner_threads).empty? }
+  end
+
   def test_the_figures_move_in_the_middle_of_one_long_unit
     install
     beside_a_hog do
@@ -258,6 +268,13 @@ class OpenTelemetryCases < MetricsCase
     assert_equal [true, true, 1], [held.between?(0.3, measured), waited > 0.3, threads]
     assert_equal({ "point" => "request", "process.pid" => Process.pid }, queued.attributes)
     assert_equal 0.5, queued.explicit_bounds[queued.bucket_counts.index(1)]
+  end
+
+  def test_the_sdk_gets_the_tuners_choice
+    install
+    GvlCoz.const_get(:App).tuned = { threads: 3, needed: 2, applied: 0 }
+
+    assert_equal([3, 2, 0], %w[threads needed_threads applied].map { |name| await { points("tuner.#{name}").first }.value })
   end
 
   def test_a_worker_forked_from_a_worker_sends_only_its_own_sums

@@ -41,6 +41,11 @@ enum { KEY_COUNT = sizeof key_names / sizeof *key_names };
 static VALUE keys[KEY_COUNT];
 static ID current_id;
 
+/* The sums over every measured unit that has finished. The GVL guards them. */
+static struct {
+    uint64_t units, held, blocked;
+} totals;
+
 static void mark_fields(void *data) {
     const served_unit *unit = data;
     for (int i = 0; i < FIELD_COUNT; i++) rb_gc_mark(unit->fields[i]);
@@ -160,12 +165,22 @@ static VALUE unit_finish(VALUE self) {
 
     unit->final = reading;
     unit->finished = true;
+    if (reading.measured) {
+        totals.units++;
+        totals.held += (uint64_t)reading.times.held;
+        totals.blocked += (uint64_t)reading.times.blocked;
+    }
     bool labelled = !NIL_P(unit->fields[LABEL]);
     short_name point = name_in(unit, POINT);
     short_name label;
     if (labelled) label = name_in(unit, LABEL);
     marks_finish_unit(&unit->mark, &point, labelled ? &label : NULL, unit->arrived_at);
     return Qtrue;
+}
+
+static VALUE unit_totals(VALUE klass) {
+    return rb_ary_new_from_args(3, ULL2NUM(totals.units), ULL2NUM(totals.held),
+                                ULL2NUM(totals.blocked));
 }
 
 static VALUE unit_point(VALUE self) { return unit_of(self)->fields[POINT]; }
@@ -248,6 +263,7 @@ void define_served_unit_class(VALUE native) {
     VALUE unit = rb_define_class_under(native, "ServedUnit", rb_cObject);
     rb_undef_alloc_func(unit);
     rb_define_singleton_method(unit, "begin", unit_begin, 4);
+    rb_define_singleton_method(unit, "totals", unit_totals, 0);
     rb_define_method(unit, "relabel", unit_relabel, 1);
     rb_define_method(unit, "keep_action", unit_keep_action, 1);
     rb_define_method(unit, "finish", unit_finish, 0);

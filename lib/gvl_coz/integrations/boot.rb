@@ -19,11 +19,13 @@ module GvlCoz
           load_code
           return if App.booted || held
 
+          take_tuning(config)
           App.booted = true
           Config.current.release = config.release unless config.release == Config.current.release
           Guard.attempt("starting in #{mode}") { enter(config, mode) }
           Guard.attempt("listening for gvl_coz ctl") { listen(config) } if config.control
           Guard.attempt("polling for orders") { poll(config) } if config.orders
+          (App.on_tune = method(:tune)).call
         end
 
         private
@@ -45,6 +47,23 @@ module GvlCoz
         def enter(config, mode)
           chosen = Launched.app_booted ? :measure : mode #: mode
           Modes.enter(chosen, config) unless chosen == :off
+        end
+
+        # The tuner follows GvlCoz.config, so that it can be switched while the server runs. GVL_COZ_TUNE wins at boot.
+        def take_tuning(config)
+          Parts.load("values/tuner_checks")
+          asked = ENV.fetch("GVL_COZ_TUNE", "")
+          Config.current.tune = asked.empty? ? config.tune : TunerChecks.tune(asked, "GVL_COZ_TUNE")
+          Config.current.tune_threads = config.tune_threads
+        end
+
+        def tune
+          return if Config.current.tune == :off
+
+          Guard.attempt("starting the tuner") do
+            Parts.load("integrations/tuning/tuner")
+            Tuning::Tuner.start
+          end
         end
 
         def listen(config)

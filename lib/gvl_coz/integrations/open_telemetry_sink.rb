@@ -16,7 +16,10 @@ module GvlCoz
         caused: [:counter, "wait_caused", "s", "Waits for the GVL, by its holder."],
         queued: [:histogram, "queued", "s", "Each unit's time from its arrival until a thread took it up."],
         utilisation: [:gauge, "process.utilisation", "1", "The part of the time for which the GVL was held."],
-        threads: [:gauge, "process.queued_threads", "{thread}", "The mean number of threads waiting for the GVL."]
+        threads: [:gauge, "process.queued_threads", "{thread}", "The mean number of threads waiting for the GVL."],
+        tuned_threads: [:gauge, "tuner.threads", "{thread}", "The thread count that the tuner has set, or advises."],
+        tuned_needed: [:gauge, "tuner.needed_threads", "{thread}", "The threads that would fill the GVL."],
+        tuned_applied: [:gauge, "tuner.applied", "1", "1 if the tuner sets the thread count, and 0 if it advises."]
       }.freeze
 
       # Many apps have the API, for their instrumentation's sake, and no SDK to send anything.
@@ -50,8 +53,11 @@ module GvlCoz
         instrument(:threads).record(interval.waited / interval.measured, attributes:)
       end
 
+      def show_tuned(figures) = figures.each { |name, value| instrument(:"tuned_#{name}").record(value, attributes:) }
+
       # The SDK sends a gauge only if it was set since the last export.
       def hide = nil
+      def hide_tuned = nil
 
       # The SDK would go on sending the parent's sums as they were at the fork, which its backend would take for a
       # counter that keeps falling back. It has no public way to drop them.

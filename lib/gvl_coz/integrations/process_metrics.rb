@@ -29,7 +29,8 @@ module GvlCoz
 
       def self.check(interval) = Checks.within(interval, INTERVALS, "interval")
 
-      # The sink answers `ready?`, `add(interval)`, `add_queued(point, times)`, `show(interval)`, `hide` and `forked`.
+      # The sink answers `ready?`, `add(interval)`, `add_queued(point, times)`, `show(interval)`, `hide`,
+      # `show_tuned(figures)`, `hide_tuned` and `forked`.
       def self.start(sink, interval)
         metrics = new(sink, interval)
         metrics.begin_rounds
@@ -51,7 +52,7 @@ module GvlCoz
         @lock = Thread::Mutex.new
         @queued = {}
         @units_before = App.units_served
-        @has_forked = @shown = false
+        @has_forked = @shown = @tuned_shown = false
         BackgroundThread.killable(NAME) { loop { sleep_and_publish } }
       end
 
@@ -103,6 +104,13 @@ module GvlCoz
         @sink.add(interval) if interval
         @queued.to_a.each { |point, times| @sink.add_queued(point, times.shift(times.size)) if times.any? }
         show(last ? nil : interval)
+        show_tuned(last ? nil : App.tuned)
+      end
+
+      def show_tuned(figures)
+        @sink.show_tuned(figures) if figures
+        @sink.hide_tuned if @tuned_shown && !figures
+        @tuned_shown = !figures.nil?
       end
 
       def show(interval)

@@ -24,7 +24,8 @@ module GvlCoz
       # Threads of one pool differ by a number or an id, and a new process may give them new ones.
       NUMBERED_WORD = /[[:alnum:]]*\d[[:alnum:]]*/
 
-      def initialize
+      def initialize(blame: true)
+        @blame = blame
         @labels = {}
         @epoch = @ledger_epoch = nil
         @delay_phase = Native.delay_phase
@@ -45,7 +46,7 @@ module GvlCoz
         threads, totals = Native.read_process(FINISHED_THREADS, false, false)
         return unless threads && epoch == Native.epoch
 
-        Interval.new(*times(epoch, threads, totals), caused)
+        Interval.new(*times(epoch, threads, totals), @blame ? caused : {})
       end
 
       # The oldest thread's times add up to the time for which the timers have been on.

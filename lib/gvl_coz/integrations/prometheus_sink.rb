@@ -62,6 +62,10 @@ module GvlCoz
       COUNTERS = { measured: "Time for which processes were measured.", held: "Time for which the GVL was held.",
                    waited: "Time for which threads waited for the GVL." }.freeze
 
+      TUNED = { threads: ["tuner_threads", "The thread count that the tuner has set, or advises."],
+                needed: ["tuner_needed_threads", "The threads that would fill the GVL with the present work."],
+                applied: ["tuner_applied", "1 if the tuner sets the thread count, and 0 if it advises."] }.freeze
+
       def initialize(registry)
         @registry = registry
         @counters = COUNTERS.to_h { |name, text| [name, make(Counter, "process_#{name}_seconds_total", text)] }
@@ -73,6 +77,9 @@ module GvlCoz
         @threads = make(Gauge, "process_queued_threads", "The mean number of threads waiting for the GVL.")
         @updated.expire(@updated, GONE)
         [@utilisation, @threads].each { |gauge| gauge.expire(@updated, STALE) }
+        @tuned = TUNED.transform_values { |name, text| make(Gauge, name, text) }
+        @tuned_at = make(Gauge, "tuner_updated_timestamp_seconds", "When the tuner last gave its figures.")
+        [@tuned_at, *@tuned.values].each { |gauge| gauge.expire(@tuned_at, STALE) }
       end
 
       def ready? = true
@@ -94,6 +101,13 @@ module GvlCoz
       end
 
       def hide = @updated.set(0)
+
+      def show_tuned(figures)
+        @tuned.each { |name, gauge| gauge.set(figures.fetch(name)) }
+        @tuned_at.set(Process.clock_gettime(Process::CLOCK_REALTIME))
+      end
+
+      def hide_tuned = @tuned_at.set(0)
 
       # A store in files opens new ones by itself.
       def forked = nil

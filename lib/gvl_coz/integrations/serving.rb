@@ -24,6 +24,8 @@ module GvlCoz
         give_up(e)
       end
 
+      def self.faulted? = @faulted ? true : false
+
       def self.within(unit)
         outer = ServedUnit.current
         ServedUnit.current = unit

@@ -10,7 +10,8 @@ module GvlCoz
 
     class << self
       # `root` is its folder, where a framework has said which that is. `booted` is true in a server.
-      attr_accessor :root, :booted, :executor, :units_served
+      # `on_tune` is called whenever the setting `tune` is written, and `tuned` is what the tuner has chosen.
+      attr_accessor :root, :booted, :executor, :units_served, :on_tune, :tuned
     end
   end
   private_constant :App

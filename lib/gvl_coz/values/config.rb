@@ -17,7 +17,7 @@ module GvlCoz
     private_constant :RELEASE_VARIABLES
 
     attr_reader :mode, :duration, :max_delay, :targets, :speedups, :scope, :skip, :label,
-                :segment, :every, :retain, :store, :orders
+                :segment, :every, :retain, :store, :orders, :tune, :tune_threads
     attr_accessor :control, :server_timing, :log, :events
 
     # The process's own: GvlCoz.config.
@@ -44,7 +44,7 @@ module GvlCoz
       @control = @server_timing = false
       @log = true
       @events = []
-      self.segment = self.every = self.retain = nil
+      self.segment = self.every = self.retain = self.tune = nil
     end
 
     # The mode to boot in. GvlCoz.mode= switches a running process.
@@ -80,11 +80,13 @@ module GvlCoz
       @scope = checked(:scope, globs)
     end
 
-    # Those of the mode `continuous`, with their defaults, which nil brings back.
-    { segment: 20.0, every: 300.0, retain: 256 << 20, store: nil, orders: nil, release: nil }.each do |name, default|
+    # Those of the mode `continuous` and of the tuner, with their defaults, which nil brings back.
+    { segment: 20.0, every: 300.0, retain: 256 << 20, store: nil, orders: nil, release: nil,
+      tune: :off, tune_threads: nil }.each do |name, default|
       define_method("#{name}=") do |value|
         # @type self: Config
         instance_variable_set("@#{name}", checked(name, value) || default)
+        App.on_tune&.call if name == :tune
       end
     end
 

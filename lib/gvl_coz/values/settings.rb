@@ -2,6 +2,7 @@
 
 require_relative "continuous_checks"
 require_relative "limits"
+require_relative "tuner_checks"
 require_relative "../stacks/target"
 require_relative "../support/checks"
 
@@ -51,6 +52,7 @@ module GvlCoz
       interval: ->(value) { Checks.within(value, INTERVALS, "interval") },
       keep: ->(value) { Checks.within(value, KEEPS, "keep") },
       dump_on_wait: ->(value) { Checks.within(value, DUMP_WAITS, "dump_on_wait") },
+      **%i[tune tune_threads].to_h { |name| [name, TunerChecks.method(name)] },
       **%i[segment every retain store orders release].to_h { |name| [name, ContinuousChecks.method(name)] }
     }.freeze
 
