@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-# How long the page for an hour of 16 processes takes to build and to open, and how large it is.
+# How long the page for an hour of 16 processes takes to build and to open, and how large it is; and a plan.
 # RATE sets each process's units a second. The files are made up, so that it need not take an hour.
 $LOAD_PATH.unshift(File.expand_path("../lib", __dir__))
 require_relative "support"
@@ -46,6 +46,8 @@ runs = files.map do |name, path|
   times = Array.new(Bench.full? ? 5 : 1) { build(page, [path]) }.sort_by { |each| each[:build] }
   { name:, input: File.size(path) / 1e6, **times[times.size / 2], size: File.size(page) / 1e6, open: opening(page) }
 end
+plan = [RbConfig.ruby, "#{Bench::ROOT}/exe/gvl_coz", "plan", *%w[--rate 5000 --p95 300 --cores 8], files["recording"]]
+planning = Bench.timed { system("timeout", "600", *plan, out: File::NULL, exception: true) }
 File.delete(*files.values) unless ENV["KEEP"] == "1"
 
 Bench.table(["an hour of 16 processes", "file, MB", "build, s", "its CPU time, s", "page, MB", "open, s"],
@@ -54,5 +56,6 @@ goals = { build: ["built in 10 s", 10], size: ["under 5 MB", 5], open: ["opens i
   worst = runs.filter_map { |run| run[key] }.max
   { goal: "an hour's page: #{goal}", measured: worst&.round(2) || "not measured", met: worst&.<=(limit) }
 end
+goals << { goal: "an hour's plan in 10 s", measured: planning.round(2), met: planning <= 10 }
 Bench.goals(goals)
 Bench.save("report", rate: RATE, runs:, goals:)
