@@ -24,7 +24,8 @@ module TunerBench
   def cell(figures) = "#{figures[:rate].round}/s, #{%i[latency service].map { (figures[_1] * 1000).round }.join(", ")}"
 
   def show(name, phases)
-    puts "#{name}: throughput, then the p95 in ms from sending or enqueuing, and from when a thread took the unit up", ""
+    puts "#{name}: throughput, then the p95 in ms from sending or enqueuing, and from when a thread took the unit up",
+         ""
     Bench.table(["work", "the tuner's counts", "tuned", *Phase::FIXED], phases.map do |phase|
       [phase[:name], phase[:counts].join(" "), cell(phase[:tuned]), *Phase::FIXED.map { cell(phase[:fixed][_1]) }]
     end)

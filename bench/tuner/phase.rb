@@ -8,7 +8,7 @@ module TunerBench
     STEADY = 15
     FIXED = [1, 2, 4, 8, 16, 24].freeze
     ROUNDS = 3
-    SETTLE = 0.35
+    SETTLE = 0.45
     TURN = 0.85
 
     def initialize(name, kind, delay)

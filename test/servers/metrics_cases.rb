@@ -274,7 +274,11 @@ class OpenTelemetryCases < MetricsCase
     install
     GvlCoz.const_get(:App).tuned = { threads: 3, needed: 2, applied: 0 }
 
-    assert_equal([3, 2, 0], %w[threads needed_threads applied].map { |name| await { points("tuner.#{name}").first }.value })
+    assert_equal([3, 2, 0], %w[threads needed_threads applied].map do |name|
+      await do
+        points("tuner.#{name}").first
+      end.value
+    end)
   end
 
   def test_a_worker_forked_from_a_worker_sends_only_its_own_sums

@@ -35,7 +35,10 @@ class TunerCheck < ServerCase
     done = true
   end
 
-  def await_threads(web, counts) = web.daemon.await("#{counts} threads") { counts.cover?(web.get("/threads").body.to_i) }
+  def await_threads(web, counts)
+    web.daemon.await("#{counts} threads") { counts.cover?(web.get("/threads").body.to_i) }
+  end
+
   def beside(runner) = runner.log.scan(/^job \d+ beside (\d+)$/).last(30).flatten.map(&:to_i).max
   def await_beside(runner, counts) = runner.await("#{counts} jobs at once") { counts.cover?(beside(runner)) }
 

@@ -2,7 +2,7 @@
 
 require_relative "../servers/server_case"
 
-# The example app under load for SECONDS, while its modes change. Linux only.
+# The example app under load for SECONDS, while its modes change and the tuner resizes it. Linux only.
 class Soak < ServerCase
   SECONDS = Integer(ENV.fetch("SECONDS", 1200))
   RANDOM = Random.new(Integer(ENV.fetch("SEED", 1)))
@@ -12,8 +12,8 @@ class Soak < ServerCase
   def time_limit = SECONDS + 300
 
   def test_no_request_fails_and_nothing_grows
-    runner = sidekiq(env: SEGMENTS)
-    web = puma(workers: 2, env: SEGMENTS).ready
+    runner = sidekiq(env: settings)
+    web = puma(workers: 2, env: settings).ready
     await_listeners(4)
     pids = ctl("status").map { |status| status["pid"] }
     loader = Thread.new { web.load(SECONDS, connections: 6) }
@@ -22,11 +22,15 @@ class Soak < ServerCase
 
     puts "", "#{loader.value.requests} requests, #{loader.value.failures} failed; #{readings.size} cycles of the modes"
     assert_equal 0, loader.value.failures
-    assert_empty (web.log + runner.log).lines.grep(/gvl_coz: |: fail$/)
+    assert_empty (web.log + runner.log).lines.grep(/gvl_coz: |: fail$/).grep_v(/gvl_coz: (tuner in|the tuner rests)/)
+    [web, runner].each { |server| assert_match(/threads?, from 3.*back to the server's own count/m, server.log) }
     assert_flat(pids.zip(readings.transpose))
   end
 
   private
+
+  # With a connection too few, the tuner takes a thread away in every cycle, and gives it back when it rests.
+  def settings = { **SEGMENTS, "GVL_COZ_TUNE" => "apply", "DATABASE_URL" => "#{stack.database_url}?pool=2" }
 
   # Reads each process once it is off again, and checks that what it wrote opens.
   def cycle(pids)

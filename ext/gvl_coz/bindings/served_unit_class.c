@@ -42,9 +42,7 @@ static VALUE keys[KEY_COUNT];
 static ID current_id;
 
 /* The sums over every measured unit that has finished. The GVL guards them. */
-static struct {
-    uint64_t units, held, blocked;
-} totals;
+static struct { uint64_t units, held, blocked; } totals;
 
 static void mark_fields(void *data) {
     const served_unit *unit = data;

@@ -6,7 +6,7 @@ require "gvl_coz/integrations/tuning/policy"
 require_relative "../../support/simulated_pool"
 
 # The tuner's judgement, against a simulated server. A tick is a second, and the seeds are fixed.
-class PolicyTest < GvlCozTest
+class SimulatedCase < GvlCozTest
   Tuning = GvlCoz.const_get(:Integrations)::Tuning
 
   def self.work(held, blocked, **) = SimulatedPool::Work.new(held:, blocked:, **)
@@ -35,7 +35,9 @@ class PolicyTest < GvlCozTest
     @pool.work = work
     live(seconds)
   end
+end
 
+class PolicyTest < SimulatedCase
   def test_the_count_follows_the_work_within_a_minute_and_then_stays
     start(2, WAITING)
     { WAITING => 14..19, COMPUTING => 2..3, work(0.01, 0.101) => 14..19 }.each do |work, counts|
@@ -162,7 +164,9 @@ class PolicyTest < GvlCozTest
     assert_equal [11, 7, 6], live(3).map(&:threads)
     assert_equal [4, 6], [shift(COMPUTING, 60), shift(WAITING, 60)].flatten.map(&:threads).minmax
   end
+end
 
+class AdviserTest < SimulatedCase
   def test_advice_is_given_once_for_each_kind_of_work
     start(24, COMPUTING, chooser: Tuning::Adviser)
 

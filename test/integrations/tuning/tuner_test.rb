@@ -27,7 +27,9 @@ class TunerTest < GvlCozTest
     assert_match(/tune must be one of off, advise, apply, not true/,
                  assert_raises(ArgumentError) { config.tune = true }.message)
     [8, [2, 8], 1.0..4, "2..8"].each do |bad|
-      assert_match(/range of whole numbers, such as 2..16/, assert_raises(TypeError) { config.tune_threads = bad }.message)
+      assert_match(/range of whole numbers, such as 2..16/, assert_raises(TypeError) do
+        config.tune_threads = bad
+      end.message)
     end
     [0..4, 8..2, 2...2, 1..513, (600..)].each do |bad|
       assert_match(/tune_threads must run upwards/, assert_raises(ArgumentError) { config.tune_threads = bad }.message)
@@ -46,7 +48,8 @@ class TunerTest < GvlCozTest
       [refused, off, state]
     RUBY
 
-    assert_equal ['GVL_COZ_TUNE must be one of off, advise, apply, not "yes"', [false, 0], [true, 1]], [refused, off, on]
+    assert_equal ['GVL_COZ_TUNE must be one of off, advise, apply, not "yes"', [false, 0], [true, 1]],
+                 [refused, off, on]
   end
 
   def test_the_meter_counts_a_unit_in_hand_once_and_idle_threads_never

@@ -6,7 +6,7 @@ require_relative "windows"
 module GvlCoz
   module Integrations
     module Tuning
-      # Says where a Policy would end up, for a pool that does not move. It cannot try a step, so it goes by the work alone.
+      # Says where a Policy would end up, for a pool that does not move. It cannot try a step to make sure.
       class Adviser
         WINDOW = 5..30
 

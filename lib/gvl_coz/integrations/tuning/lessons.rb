@@ -5,7 +5,7 @@ module GvlCoz
     module Tuning
       # Which ways, :up and :down, the count has been seen not to go. Each lesson holds for the work that taught it.
       class Lessons
-        # Ticks. A service can gain capacity without any sign of it here, so more threads are tried again, ever less often.
+        # Ticks. A service can gain capacity with no sign of it here, so more threads are tried again, ever less often.
         RETRIES = 40..3600
 
         # Work whose turns differ by this factor is of another kind.

@@ -8,7 +8,7 @@ require_relative "windows"
 module GvlCoz
   module Integrations
     module Tuning
-      # Decides the count of a pool that obeys. It reads nothing itself, and its only clock is the ticks that it is given.
+      # Decides the count of a pool that obeys. It reads nothing, and its only clock is the ticks that it is given.
       class Policy
         WINDOW = 2..10
         STEP = 1.5
@@ -26,7 +26,7 @@ module GvlCoz
         # A step down on the chance that it costs nothing is judged by windows of so many units, if the GVL has room.
         PROBE_UNITS = 150
 
-        # `latest` is the last window, if there has been one.
+        # `latest` is the last window with any work in it.
         attr_reader :threads, :latest
 
         def initialize(configured, range)
@@ -43,20 +43,19 @@ module GvlCoz
         def call(sample)
           @lessons.tick
           return move(toward(@resting), :range, nil) unless @range.cover?(threads)
-          return move(toward(@resting), :stalled, nil) if stalled?(sample)
-          return rest if @calm >= CALM && threads < @resting
+          return rest(:stalled, nil) if stalled?(sample)
+          return rest(:light, latest) if @calm >= CALM && threads < @resting
           return if settling?
 
           window = @windows.add(sample) or return
-          @latest = window
+          @latest = window if window.units.positive?
           @trial ? conclude(@trial, window) : consider(window)
         end
 
         private
 
         def stalled?(sample)
-          threads < @resting && !@lessons.against?(:up) &&
-            sample.units.zero? && sample.all_busy?(threads) && sample.utilisation < ROOMY / 2
+          threads < @resting && sample.units.zero? && sample.all_busy?(threads) && sample.utilisation < ROOMY / 2
         end
 
         # The tick after a step has some of both counts in it.
@@ -98,9 +97,9 @@ module GvlCoz
         def surplus?(window) = crowded?(window) || (@lessons.probe_due? && may_be_queueing?(window))
         def patience = @windows.sum.needed * 2 <= threads ? PATIENCE.begin : PATIENCE.end
 
-        def rest
+        def rest(reason, sample)
           @lessons.forget
-          move(toward(@resting), :light, latest)
+          move(toward(@resting), reason, sample)
         end
 
         def grow

@@ -19,17 +19,19 @@ module GvlCoz
           def configured = nil
           def most = nil
           def obstacle = "only a process that runs either Puma or Sidekiq can be resized"
-          def current? = true
+          def current? = !Session.pools.one?
           def restore = nil
         end
 
         # The most that is advised where nothing else sets a limit.
         MOST_ADVISED = 64
 
+        def self.pools = [PumaPool.find, SidekiqPool.find].compact
+
         def initialize(config)
           @config = config
           @settings = settings
-          pools = [PumaPool.find, SidekiqPool.find].compact
+          pools = Session.pools
           @pool = pools.one? ? pools.first : UnknownPool.new
           @applies = config.tune == :apply && !@pool.obstacle
           @chooser = (@applies ? Policy : Adviser).new(@pool.configured, range)
@@ -66,7 +68,7 @@ module GvlCoz
         # The size of Active Record's primary pool, if there is one and it has a limit.
         def connections
           base = Constants.loaded("ActiveRecord::Base") #: untyped
-          base&.connection_handler&.retrieve_connection_pool("ActiveRecord::Base")&.size
+          base.connection_handler.retrieve_connection_pool("ActiveRecord::Base")&.size if base
         end
 
         def range

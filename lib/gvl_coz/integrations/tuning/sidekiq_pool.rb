@@ -46,9 +46,13 @@ module GvlCoz
         end
 
         def obstacle
-          return "this Sidekiq has several capsules, whose counts are left as they are" if @capsule.config.capsules.size > 1
+          if @capsule.config.capsules.size > 1
+            return "this Sidekiq has several capsules, whose counts are left as they are"
+          end
 
-          "Sidekiq #{::Sidekiq::VERSION} cannot be resized" unless ::Sidekiq::Processor.private_method_defined?(:process_one)
+          return if ::Sidekiq::Processor.private_method_defined?(:process_one)
+
+          "Sidekiq #{::Sidekiq::VERSION} cannot be resized"
         end
 
         def current? = true

@@ -53,6 +53,11 @@ module GvlCoz
         def judge_up(after, gain, more_units)
           return :kept unless @before.all_busy?(@from) && after.all_busy?(@to)
           return gain > promised / 2 ? :helped : :kept if gain >= GAIN && more_units >= GAIN
+
+          judge_no_gain(after, gain)
+        end
+
+        def judge_no_gain(after, gain)
           return :kept if promised < PROMISE && gain >= -HARM
           return gain < -HARM ? :hurt : :useless if gain < promised - noise(after)
 
