@@ -7,7 +7,7 @@ module TunerBench
     FOLLOW = 45
     STEADY = 15
     FIXED = [1, 2, 4, 8, 16, 24].freeze
-    ROUNDS = 3
+    ROUNDS = 5
     SETTLE = 0.45
     TURN = 0.85
 
