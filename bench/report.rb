@@ -46,7 +46,7 @@ runs = files.map do |name, path|
   times = Array.new(Bench.full? ? 5 : 1) { build(page, [path]) }.sort_by { |each| each[:build] }
   { name:, input: File.size(path) / 1e6, **times[times.size / 2], size: File.size(page) / 1e6, open: opening(page) }
 end
-plan = [RbConfig.ruby, "#{Bench::ROOT}/exe/gvl_coz", "plan", *%w[--rate 5000 --p95 300 --cores 8], files["recording"]]
+plan = %W[#{RbConfig.ruby} #{Bench::ROOT}/exe/gvl_coz plan --rate 5000 --p95 300 --cores 8 #{files["recording"]}]
 planning = Bench.timed { system("timeout", "600", *plan, out: File::NULL, exception: true) }
 File.delete(*files.values) unless ENV["KEEP"] == "1"
 

@@ -107,8 +107,9 @@ module GvlCoz
         nil
       end
 
-      def cost_error(chance)
-        errors = [COST_ERROR, chance, sample.error, @verification.error(:throughput)]
+      # Chance in the mean cost matters only as far as units queue, since the p95's own interval has the rest.
+      def cost_error(set_up, queueing)
+        errors = [COST_ERROR, replays.capacity_reach(set_up) * queueing, sample.error, @verification.error(:throughput)]
         Math.sqrt(errors.sum(0.0) { |error| error * error })
       end
 
@@ -117,7 +118,7 @@ module GvlCoz
       def p95(set_up, rate)
         replayed = replays.p95(set_up, rate) or return {}
         queueing = (1 - (alone.to_f / replayed.ratio)).clamp(0.0, 1.0)
-        cost = cost_error(replays.capacity_reach(set_up) * queueing)
+        cost = cost_error(set_up, queueing)
         used = rate / replays.capacity(set_up)
         below, above = [used * Math.exp(-cost), used].map do |utilisation|
           Math.hypot(cost * (1 + (queueing / (1 - utilisation))), @verification.error(:p95))
