@@ -70,6 +70,12 @@ class ShortChildrenTest < GvlCozTest
     assert_match(/no thread count to change/, reason(one_by_one, threads: 4))
   end
 
+  def test_a_plan_adds_workers_and_has_no_lines_for_puma
+    best = one_by_one.plan(rate: 100, p95: 1, cores: 4).best
+
+    assert_equal [1, 3, 1, {}], best.to_h.values_at(:hosts, :processes, :threads, :configuration)
+  end
+
   def test_without_their_parent_nothing_shows_what_set_the_pace
     assert_match(/the one that started them is not in the recording/, reason(recording(*children)))
   end

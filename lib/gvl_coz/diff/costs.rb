@@ -32,7 +32,7 @@ module GvlCoz
       # Of the sums of the two figures that the block gives for a row.
       def ratio(chosen = rows, &)
         count = [BATCHES, chosen.size].min
-        batches = chosen.map(&).group_by.with_index { |_pair, index| index * count / chosen.size }
+        batches = chosen.map(&).group_by.with_index { |_pair, index| index * count / chosen.size } #: untyped
         sums = Analysis::Ratio.new(batches.values.map { |pairs| pairs.transpose.map(&:sum) })
         squares = sums.value.positive? ? sums.residuals.sum(0.0) { |residual| residual**2 } : 0.0
         Mean.new(sums.value, squares * count / (count - 1), count - 1)

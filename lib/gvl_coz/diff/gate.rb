@@ -78,7 +78,7 @@ module GvlCoz
       def slowdown(point) = machine[point]&.then { ((1 + _1) * Median.of(@peers.fetch(point).map(&:stretch))) - 1 }
 
       # Whether any label there costs surely more, or surely less, by however little.
-      def costlier?(point) = moved?(point, *@sides)
+      def costlier?(point) = moved?(point, @sides.first, @sides.last)
       def cheaper?(point) = moved?(point, @sides.last, @sides.first)
 
       def to_h

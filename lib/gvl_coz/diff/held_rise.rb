@@ -37,7 +37,9 @@ module GvlCoz
 
       def surest(threshold, chance)
         own = @pair.code.rise
-        [by_others, *([own] if own && trusted?(threshold))].max_by { |rise| rise.interval(chance).low }
+        return by_others unless own && trusted?(threshold)
+
+        [by_others, own].max_by(1) { |rise| rise.interval(chance).low }.fetch(0)
       end
 
       # Rises that may be the true one: by its own clock, trusted or not, and as measured if there is no good clock.

@@ -68,7 +68,8 @@ module GvlCoz
         holds = LongHolds.new(@pair, machine_in(:held, held_rise))
         allowed = held&.regressed? ? SUSPECT : @chance
         sure = held_rise.logarithm > Math.log(1 + @threshold) && holds.chance(@threshold) < allowed
-        found = Check.new(@pair.point, @pair.label, :hog, *holds.shares, nil, sure ? :regressed : :passed)
+        before, after = holds.shares
+        found = Check.new(@pair.point, @pair.label, :hog, before, after, nil, sure ? :regressed : :passed)
         locate(found, :held, held_rise)
       end
 

@@ -16,14 +16,14 @@ module GvlCoz
         @before = before
         @after = after
         @means = {}
-        @measured = Hash.new { |all, metric| all[metric] = before.measured?(metric) && after.measured?(metric) }
+        @measured = {}
       end
 
       def enough? = before.enough? && after.enough?
-      def measured?(metric) = @measured[metric]
+      def measured?(metric) = @measured.fetch(metric) { @measured[metric] = both_have?(metric) }
       def means(metric) = @means[metric] ||= [before.mean(metric), after.mean(metric)]
       def values(metric) = means(metric).map(&:value)
-      def rise(metric, floor = 1e-9) = Rise.between(*means(metric), floor)
+      def rise(metric, floor = 1e-9) = Rise.between(means(metric).first, means(metric).last, floor)
       def code = @code ||= UnchangedCode.new(before, after)
 
       # How much slower its unchanged code ran, as a logarithm.
@@ -50,6 +50,10 @@ module GvlCoz
         earlier, later = means(metric)
         [site, (added / [later.value - (earlier.value * factor), added].max)] if site && added
       end
+
+      private
+
+      def both_have?(metric) = before.measured?(metric) && after.measured?(metric)
     end
   end
 end

@@ -70,10 +70,10 @@ module GvlCoz
       end
 
       def add_samples(track, paths, units)
-        sites = Hash.new { |all, stack| all[stack] = Site.at(paths, stack) }
+        sites = {}
         track.timeline.each_unit_sample do |number, stack|
           unit = units[number] or next
-          site = sites[stack] or next
+          site = sites.fetch(stack) { sites[stack] = Site.at(paths, stack) } or next
           unit.row.samples << site.place
           by_label.fetch(unit.label).add_at(:held, site, 1)
         end

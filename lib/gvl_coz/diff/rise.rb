@@ -40,7 +40,7 @@ module GvlCoz
       # With Welch's degrees of freedom.
       def deviations(chance)
         parts = @errors.sum(0.0) { |own, degrees| (own**2) / degrees }
-        Rise.student(chance, parts.positive? ? ((variance**2) / parts).clamp(3.0, ASSUMED.to_f) : ASSUMED.to_f)
+        Rise.student(chance, parts.positive? ? Float((variance**2) / parts).clamp(3.0, ASSUMED.to_f) : ASSUMED.to_f)
       end
     end
   end

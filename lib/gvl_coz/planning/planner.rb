@@ -45,7 +45,7 @@ module GvlCoz
       def warnings = sound? ? Caveats.new(self).warnings : [refusal].compact
       def assumptions = sound? ? Assumptions.new(self).to_a : []
       def server = @server ||= Diagnosis::Server.of(fleet.busiest.track.stacks.frames(0).map(&:first))
-      def memory = @memory ||= Memory.new(fleet.models, forks: !server.jobs?)
+      def memory = @memory ||= Memory.new(fleet.models, forks: !(server.jobs? || fleet.forking.any?))
       def choices = @choices ||= Choices.new(sample, replays, threaded: threaded?)
 
       def replays
@@ -61,7 +61,7 @@ module GvlCoz
         { **set_up.to_h, p95: p95(set_up, goal.rate), capacity:, utilisation: goal.rate / capacity,
                          connections: set_up.connections, memory: memory.for(set_up.processes),
                          cost: goal.price&.*(set_up.hosts),
-                         configuration: server.configuration(set_up.processes, set_up.threads) }
+                         configuration: configuration(set_up) }
       end
 
       # The p95 at rates from almost none to almost its capacity, and at those of the goal.
@@ -77,6 +77,11 @@ module GvlCoz
 
       def sample = @sample ||= Sample.new(fleet)
       def threaded? = !(server.threads.nil? || fleet.forking.any?)
+
+      # A program of its own that forks for each job is neither Puma nor Sidekiq.
+      def configuration(set_up)
+        threaded? || server.file ? server.configuration(set_up.processes, set_up.threads) : {}
+      end
 
       def most_processes
         (1..choices.processes(goal.cores)).take_while { |count| fits?(count) }.size

@@ -54,7 +54,7 @@ module GvlCoz
         real = real_part(counts, mean) or return [1.0]
         rates = counts.map { |count| [1 + (real * ((count / mean) - 1)), QUIETEST].max }
         total = rates.sum(0.0)
-        rates.map { |rate| rate / total }
+        rates.map { |rate| Float(rate / total) }
       end
 
       # Of the counts' distances from their mean, or nil. Chance alone makes the variance equal to the mean.

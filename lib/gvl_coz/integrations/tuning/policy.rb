@@ -49,7 +49,8 @@ module GvlCoz
 
           window = @windows.add(sample) or return
           @latest = window if window.units.positive?
-          @trial ? conclude(@trial, window) : consider(window)
+          trial = @trial
+          trial ? conclude(trial, window) : consider(window)
         end
 
         private

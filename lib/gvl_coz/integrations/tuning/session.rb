@@ -41,7 +41,7 @@ module GvlCoz
         def announce
           obstacle = @pool.obstacle if @config.tune == :apply
           doing = "#{@applies ? "keeping" : "advising"} a count from #{range.begin} to #{range.end}"
-          Guard.warn_once([:tuner, Process.pid, doing], words([obstacle, doing].compact.join("; ")))
+          Guard.warn_once("tuner #{Process.pid} #{doing}", words([obstacle, doing].compact.join("; ")))
         end
 
         def current? = settings == @settings && @pool.current?
